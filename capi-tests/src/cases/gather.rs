@@ -1,0 +1,59 @@
+use super::prelude::*;
+
+/// An index below `len` or, one time in four, just outside.
+pub fn maybe_outside(t: &Trial<'_>, len: usize) -> i64 {
+    if len == 0 || t.below(4) == 0 {
+        t.pick(&[-1, len as i64, i32::MIN.into()])
+    } else {
+        t.below(len) as i64
+    }
+}
+
+pub fn picked_col(x: &Matrix, i: usize, index: f64, missing: f64) -> Expected {
+    Exact(if (0.0..x.cols as f64).contains(&index) { x.at(i, index as usize) } else { missing })
+}
+
+pub fn offset(t: &Trial<'_>) -> i64 {
+    t.pick(&[-2, -1, 0, 1, 3, i32::MIN.into(), i32::MAX.into()])
+}
+
+pub fn spliced(x: &Matrix, offsets: &Matrix, i: usize, j: usize) -> Expected {
+    let row = (i as f64 + offsets.values()[j / x.cols]).clamp(0.0, x.rows as f64 - 1.0);
+    Exact(x.at(row as usize, j % x.cols))
+}
+
+pub const CASES: &[Case] = &[
+    Case::swept("rk_gather_rows", |t| {
+        let x = t.matrix(1 + t.below(t.rows + 3), t.cols, |_, _| t.value());
+        let (y, indices) =
+            (t.stale(t.rows, t.cols), t.integers(t.rows, |_| t.below(x.rows) as i64));
+        call!(t, rk_gather_rows(y, x, indices));
+        y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
+    }),
+    Case::once("rk_gather_rows refuses a bad index", |t| {
+        for bad in [-1, 4] {
+            let (y, x, indices) =
+                (t.stale(3, 5), t.random(4, 5), t.integers(3, |k| [0, 3, bad][k]));
+            attempt!(t, rk_gather_rows(y, x, indices))
+                .is_refused(RK_ERROR_INDEX, &[&format!("indices[2] is {bad}"), "less than 4"]);
+        }
+    })
+    .host_only(),
+    Case::swept("rk_gather_cols", |t| {
+        let (x, missing) = (t.matrix(t.rows, t.below(t.cols + 3), |_, _| t.value()), t.value());
+        let (y, indices) =
+            (t.stale(t.rows, t.cols), t.integers(t.cols, |_| maybe_outside(t, x.cols)));
+        call!(t, rk_gather_cols(y, x, indices, missing));
+        y.expect(|i, j| picked_col(&x, i, indices.values()[j], missing));
+    }),
+    Case::swept("rk_splice", |t| {
+        let x =
+            t.matrix(1 + t.below(t.rows + 3), 1 + t.below(t.cols.clamp(1, 40)), |_, _| t.value());
+        let (y, offsets) =
+            (t.stale(t.rows, t.cols), t.integers(t.cols.div_ceil(x.cols), |_| offset(t)));
+        x.any_shape.set(true);
+        y.any_shape.set(true);
+        call!(t, rk_splice(y, x, offsets));
+        y.expect(|i, j| spliced(&x, &offsets, i, j));
+    }),
+];

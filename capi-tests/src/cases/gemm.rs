@@ -1,0 +1,35 @@
+use super::prelude::*;
+
+fn product(t: &Trial<'_>, [m, n, k]: [usize; 3], trans_a: bool, trans_b: bool) {
+    t.uses_gemm();
+    let factor =
+        |trans, rows, cols| if trans { t.random(cols, rows) } else { t.random(rows, cols) };
+    let at = |x: &Matrix, trans, i, j| if trans { x.at(j, i) } else { x.at(i, j) };
+    let (a, b, alpha, beta) =
+        (factor(trans_a, m, k), factor(trans_b, k, n), t.scalar(), t.scalar());
+    let c = if beta == 0.0 { t.stale(m, n) } else { t.random(m, n) };
+    call!(t, rk_gemm(c, alpha, a, u32::from(trans_a), b, u32::from(trans_b), beta));
+    c.expect(|i, j| {
+        let terms = (0..k).map(|l| alpha * at(&a, trans_a, i, l) * at(&b, trans_b, l, j));
+        Sum::of(terms).plus(if beta == 0.0 { 0.0 } else { beta * c.at(i, j) }).like_blas()
+    });
+}
+
+pub const CASES: &[Case] = &[
+    Case::swept("rk_gemm", |t| {
+        let depth = t.pick(&[0, 1, 2, 3, 9, if t.rows * t.cols < 5000 { 51 } else { 12 }]);
+        product(t, [t.rows, t.cols, depth], t.below(2) == 0, t.below(2) == 0);
+    }),
+    Case::once("rk_gemm in tiles", |t| {
+        for shape in [[67, 45, 700], [1, 700, 600], [700, 1, 600], [1, 1, 9000]] {
+            for flags in 0..4 {
+                product(t, shape, flags & 1 != 0, flags & 2 != 0);
+            }
+        }
+    }),
+    Case::once("rk_gemm refuses an unknown flag", |t| {
+        let (c, a) = (t.stale(2, 2), t.random(2, 2));
+        attempt!(t, rk_gemm(c, 1.0, a, 0_u32, a, 84_u32, 0.0))
+            .is_refused(RK_ERROR_ARGUMENT, &["trans_b is 84"]);
+    }),
+];

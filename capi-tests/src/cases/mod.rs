@@ -1,0 +1,43 @@
+//! The table: one file for each family of operations.
+
+mod accuracy;
+mod bitcode;
+mod elementwise;
+mod gather;
+mod gemm;
+mod reduce;
+mod softmax;
+mod tnet;
+mod tnet_rules;
+
+pub use accuracy::EVERY_FLOAT;
+
+use crate::runner::Case;
+
+pub fn all() -> Vec<Case> {
+    [
+        accuracy::CASES,
+        bitcode::CASES,
+        elementwise::CASES,
+        gather::CASES,
+        gemm::CASES,
+        reduce::CASES,
+        softmax::CASES,
+        tnet::CASES,
+        tnet_rules::CASES,
+    ]
+    .concat()
+}
+
+/// What every file of cases uses.
+mod prelude {
+    pub use crate::expect::{Epsilons, Exact, Expected, Sum, Ulps};
+    pub use crate::library::*;
+    pub use crate::matrix::{DType, Matrix};
+    pub use crate::runner::Case;
+    pub use crate::trial::Trial;
+    pub use crate::{attempt, call, legacy};
+
+    pub const INF: f64 = f64::INFINITY;
+    pub const NAN: f64 = f64::NAN;
+}

@@ -1,0 +1,82 @@
+use super::prelude::*;
+
+/// Each row's maximum and Σ e^(x - maximum). The sum is NaN for a row that has no softmax.
+fn normalisers(x: &Matrix, cols: usize) -> Vec<(f64, f64)> {
+    let normaliser = |row: &[f64]| {
+        let max = row.iter().copied().fold(-INF, f64::max);
+        (max, Sum::of(row.iter().map(|x| (x - max).exp())).value())
+    };
+    (0..x.rows).map(|i| normaliser(&x.row(i)[..cols])).collect()
+}
+
+/// The softmax of the first `cols` columns. Rounding x - max costs up to half its size in ULP.
+pub fn softmax(x: &Matrix, cols: usize) -> impl Fn(usize, usize) -> Expected {
+    let normalisers = normalisers(x, cols);
+    move |i, j| {
+        let (max, sum) = normalisers[i];
+        let shifted = x.at(i, j) - max;
+        if shifted == -INF { Exact(0.0 / sum) } else { Ulps(shifted.exp() / sum, 16.0 - shifted) }
+    }
+}
+
+fn row_sums(rows: usize, cols: usize, term: impl Fn(usize, usize) -> f64) -> Vec<Sum> {
+    (0..rows).map(|i| Sum::of((0..cols).map(|j| term(i, j)))).collect()
+}
+
+pub const CASES: &[Case] = &[
+    Case::swept("rk_softmax", |t| {
+        let x = t.input();
+        let y = t.output(&[&x]);
+        call!(t, rk_softmax(y, x));
+        y.expect(softmax(&x, t.cols));
+    }),
+    Case::swept("rk_log_softmax", |t| {
+        let x = t.input();
+        let y = t.output(&[&x]);
+        call!(t, rk_log_softmax(y, x));
+        let normalisers = normalisers(&x, t.cols);
+        y.expect(|i, j| {
+            let value = (x.at(i, j) - normalisers[i].0) - normalisers[i].1.ln();
+            Epsilons(value, 8.0 + 4.0 * value.abs())
+        });
+    }),
+    Case::swept("rk_softmax_grad", |t| {
+        let (y, dy) = (t.random(t.rows, t.cols), t.random(t.rows, t.cols));
+        let dx = t.output(&[&y, &dy]);
+        call!(t, rk_softmax_grad(dx, y, dy));
+        let dots = row_sums(t.rows, t.cols, |i, j| y.at(i, j) * dy.at(i, j));
+        dx.expect(|i, j| {
+            let (y, dy) = (y.at(i, j), dy.at(i, j));
+            Epsilons(
+                y * (dy - dots[i].value()),
+                y.abs() * (2.0 * dy.abs() + 16.0 * dots[i].magnitude),
+            )
+        });
+    }),
+    Case::swept("rk_log_softmax_grad", |t| {
+        let (y, dy) =
+            (t.matrix(t.rows, t.cols, |_, _| t.between(-9.0, 0.0)), t.random(t.rows, t.cols));
+        let dx = t.output(&[&y, &dy]);
+        call!(t, rk_log_softmax_grad(dx, y, dy));
+        let sums = row_sums(t.rows, t.cols, |i, j| dy.at(i, j));
+        dx.expect(|i, j| {
+            let (p, dy) = (y.at(i, j).exp(), dy.at(i, j));
+            Epsilons(dy - p * sums[i].value(), dy.abs() + 16.0 * p * sums[i].magnitude)
+        });
+    }),
+    Case::once("softmax of extreme rows", |t| {
+        let rows = [
+            ([-250.0, 378.0, -293.0], [0.0, 1.0, 0.0]),
+            ([-INF, 1e8, 1e8], [0.0, 0.5, 0.5]),
+            ([-INF, -INF, -INF], [NAN; 3]),
+            ([0.0, INF, 1.0], [NAN; 3]),
+            ([NAN, 0.0, -INF], [NAN; 3]),
+        ];
+        let (x, y) = (t.matrix(rows.len(), 3, |i, j| rows[i].0[j]), t.random(rows.len(), 3));
+        call!(t, rk_softmax(y, x));
+        y.expect(|i, j| Epsilons(rows[i].1[j], 1e-20));
+        let large = t.matrix(1, 2, |_, _| 1e8);
+        call!(t, rk_log_softmax(large, large));
+        large.expect(|_, _| Ulps(-std::f64::consts::LN_2, 4.0));
+    }),
+];

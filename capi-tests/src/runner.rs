@@ -1,0 +1,116 @@
+//! Runs cases over shapes, types, thread counts and spoiled arguments.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use fastrand::Rng;
+
+use crate::call::{Refused, Sabotage};
+use crate::matrix::DType;
+use crate::memory::Memory;
+use crate::trial::{Plan, Trial};
+
+#[derive(Clone, Copy)]
+pub struct Case {
+    pub name: &'static str,
+    pub body: fn(&Trial<'_>),
+    /// Whether it runs at every shape, or brings its own and runs once for each type.
+    pub sweeps: bool,
+    pub host_only: bool,
+}
+
+impl Case {
+    pub const fn swept(name: &'static str, body: fn(&Trial<'_>)) -> Self {
+        Self { name, body, sweeps: true, host_only: false }
+    }
+
+    pub const fn once(name: &'static str, body: fn(&Trial<'_>)) -> Self {
+        Self { name, body, sweeps: false, host_only: false }
+    }
+
+    pub const fn host_only(self) -> Self {
+        Self { host_only: true, ..self }
+    }
+}
+
+/// Below, at and above each vector width and each block of vectors.
+const WIDTHS: &[usize] =
+    &[1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 135, 385, 1025];
+
+/// Square, wide and tall, each large enough for threads.
+const LARGE: &[(usize, usize)] = &[(131, 1031), (2, 70_001), (17_003, 8)];
+
+const EMPTY: &[(usize, usize)] = &[(0, 0), (0, 5), (3, 0)];
+
+/// Trials at random small shapes, beside the fixed ones.
+const RANDOM_SHAPES: usize = 20;
+
+/// Trials that are replayed with each argument spoiled in each way.
+const SPOILED: &[(usize, usize)] = &[(3, 5), (4, 19)];
+
+pub struct Runner<'a> {
+    pub memory: &'a dyn Memory,
+    pub seed: u64,
+}
+
+impl Runner<'_> {
+    /// Returns how many trials ran, or a description of the first that failed.
+    pub fn run(&self, case: Case) -> Result<usize, String> {
+        let mut rng = Rng::with_seed(
+            case.name.bytes().fold(self.seed, |hash, byte| hash.wrapping_mul(31) + u64::from(byte)),
+        );
+        let mut trials = 0;
+        for real in [DType::F32, DType::F64] {
+            let mut shapes = vec![(3, 5)];
+            if case.sweeps {
+                shapes = [SPOILED, EMPTY, LARGE].concat();
+                shapes
+                    .extend(WIDTHS.iter().flat_map(|&cols| [(1, cols), (rng.usize(2..12), cols)]));
+                shapes.extend((0..RANDOM_SHAPES).map(|_| (rng.usize(1..70), rng.usize(1..70))));
+            }
+            for (position, (rows, cols)) in shapes.into_iter().enumerate() {
+                let plan = Plan { rows, cols, real, seed: rng.u64(..) };
+                let trial = self.attempt(case, plan, 3, None)?;
+                trials += 1;
+                if trial.on_host() && trial.thread_invariant.get() && LARGE.contains(&(rows, cols))
+                {
+                    let bytes = |trial: &Trial<'_>| {
+                        trial.matrices.borrow().iter().map(|m| m.bytes()).collect::<Vec<_>>()
+                    };
+                    if bytes(&trial) != bytes(&self.attempt(case, plan, 1, None)?) {
+                        return Err(format!("{plan:?}: 1 thread and 3 give different bits"));
+                    }
+                }
+                if case.sweeps && position < SPOILED.len() {
+                    for (argument, kind) in trial.arguments.take().into_iter().enumerate() {
+                        for &fault in kind.faults() {
+                            self.attempt(case, plan, 1, Some(Sabotage { argument, fault }))?;
+                            trials += 1;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(trials)
+    }
+
+    fn attempt(
+        &self,
+        case: Case,
+        plan: Plan,
+        threads: usize,
+        sabotage: Option<Sabotage>,
+    ) -> Result<Trial<'_>, String> {
+        assert_eq!(crate::raw!(rk_set_num_threads(threads) -> i32), 0);
+        let trial = Trial::new(plan, self.memory, sabotage);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            (case.body)(&trial);
+            trial.matrices.borrow().iter().for_each(|matrix| matrix.assert_nothing_else_changed());
+        }));
+        match outcome {
+            Err(panic) if !panic.is::<Refused>() => {
+                Err(format!("{plan:?}, {threads} threads, {sabotage:?}"))
+            }
+            _ => Ok(trial),
+        }
+    }
+}

@@ -1,0 +1,50 @@
+# Turns a Rust package into C libraries that define nothing but its public names.
+#
+# Cargo's own outputs will not do. A cdylib ignores a version script, and a staticlib defines hundreds
+# of globals, which collide with a second Rust archive and replace the program's own `sqrt`.
+
+find_program(REKERN_CARGO cargo HINTS "$ENV{CARGO_HOME}/bin" "$ENV{HOME}/.cargo/bin")
+if(NOT REKERN_CARGO)
+  message(FATAL_ERROR "rekern is written in Rust, and cargo was not found; see https://rustup.rs")
+endif()
+
+# Adds a target that builds PACKAGE into one object. EXPORTS is a version script.
+function(rekern_rust_object target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PACKAGE;EXPORTS" "FEATURES;ENVIRONMENT")
+  set(object "${PROJECT_BINARY_DIR}/${target}.o")
+  string(REPLACE "-" "_" crate "${arg_PACKAGE}")
+  string(REPLACE ";" "," features "${arg_FEATURES}")
+  if(REKERN_RUST_TARGET)
+    set(cross "--target=${REKERN_RUST_TARGET}")
+  endif()
+  # It always runs: cargo knows best what is out of date.
+  add_custom_target(${target}
+    COMMAND "${CMAKE_COMMAND}" -E env ${arg_ENVIRONMENT}
+      "${REKERN_CARGO}" rustc --release --locked --lib --crate-type=staticlib ${cross}
+      "--package=${arg_PACKAGE}" "--features=${features}" "--target-dir=${REKERN_CARGO_TARGET_DIR}"
+    COMMAND "${CMAKE_COMMAND}"
+      "-DARCHIVE=${REKERN_CARGO_TARGET_DIR}/${REKERN_RUST_TARGET}/release/lib${crate}.a"
+      "-DOBJECT=${object}" "-DEXPORTS=${arg_EXPORTS}"
+      "-DLD=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}"
+      -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Prelink.cmake"
+    BYPRODUCTS "${object}"
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    USES_TERMINAL VERBATIM)
+  set_target_properties(${target} PROPERTIES REKERN_OBJECT "${object}" REKERN_EXPORTS "${arg_EXPORTS}")
+endfunction()
+
+# Adds a SHARED or STATIC library made of such an object.
+function(rekern_library name kind object_target)
+  get_target_property(object ${object_target} REKERN_OBJECT)
+  get_target_property(exports ${object_target} REKERN_EXPORTS)
+  add_library(${name} ${kind} "${object}")
+  add_dependencies(${name} ${object_target})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+  if(kind STREQUAL "SHARED")
+    set_target_properties(${name} PROPERTIES
+      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${exports}")
+    # nodelete: sleeping workers and fork hooks point into the library, so dlclose must not unmap it.
+    target_link_options(${name} PRIVATE
+      "LINKER:--version-script=${exports}" "LINKER:--gc-sections,-z,defs,-z,nodelete")
+  endif()
+endfunction()

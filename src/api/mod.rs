@@ -1,0 +1,51 @@
+//! The safe Rust API: each function names its views and calls `ops`.
+
+pub mod bitcode;
+mod elementwise;
+mod matrices;
+
+pub use elementwise::*;
+pub use matrices::*;
+
+use crate::element::Element;
+use crate::operand::Operand;
+use crate::view::{View, ViewMut};
+
+/// Turns a public argument into the parameter that `ops` declares.
+trait Argument<Parameter> {
+    fn named(self, name: &'static str) -> Parameter;
+}
+
+impl<Same> Argument<Same> for Same {
+    fn named(self, _: &'static str) -> Same {
+        self
+    }
+}
+
+impl<T: Element> Argument<Operand> for View<'_, T> {
+    fn named(self, name: &'static str) -> Operand {
+        self.operand(name)
+    }
+}
+
+impl<T: Element> Argument<Operand> for ViewMut<'_, T> {
+    fn named(self, name: &'static str) -> Operand {
+        self.as_view().operand(name)
+    }
+}
+
+/// Declares public functions that forward to the functions of the same names in `ops::$module`.
+macro_rules! forward {
+    ($module:ident: $(
+        $(#[$attribute:meta])*
+        pub fn $name:ident<$($generic:ident: $bound:ident),*>($($argument:ident: $type:ty),* $(,)?);
+    )*) => {$(
+        $(#[$attribute])*
+        pub fn $name<$($generic: $bound),*>($($argument: $type),*) -> $crate::Result<()> {
+            $crate::ops::$module::$name($($crate::api::Argument::named($argument, stringify!($argument))),*)
+                .map_err(|error| error.within(stringify!($name)))
+        }
+    )*};
+}
+
+use forward;

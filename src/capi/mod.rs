@@ -1,0 +1,10 @@
+//! The C boundary, one module for each ABI: translate the arguments, call `ops`, report.
+//!
+//! Doc comments on exported items become the headers' comments, so they are written for C.
+
+#![allow(non_camel_case_types, non_snake_case)]
+
+mod native;
+mod report;
+#[cfg(feature = "tnet")]
+mod tnet;

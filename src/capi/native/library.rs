@@ -1,0 +1,45 @@
+//! Queries and settings of the library as a whole.
+
+use std::ffi::c_char;
+
+use super::status::rk_status;
+use crate::capi::report::guard;
+use crate::cpu::{isa, pool};
+
+/// The loaded library's version, such as "1.0.0".
+#[unsafe(no_mangle)]
+pub extern "C" fn rk_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+/// How the library was built, as space-separated `key=value` pairs: `blas` is `embedded` or
+/// `system`, and `cuda` is `none` or the GPU architectures. Later releases may add keys.
+#[unsafe(no_mangle)]
+pub extern "C" fn rk_build_info() -> *const c_char {
+    if cfg!(feature = "system-blas") {
+        c"blas=system cuda=none"
+    } else {
+        c"blas=embedded cuda=none"
+    }
+    .as_ptr()
+}
+
+/// The instruction set that CPU kernels run on: "sse2", "avx2", "avx512" or "neon". It is the best
+/// that the CPU has, unless REKERN_CPU names a weaker one.
+#[unsafe(no_mangle)]
+pub extern "C" fn rk_instruction_set() -> *const c_char {
+    isa::name().as_ptr()
+}
+
+/// Sets how many threads a large call may use, the caller included. 0 restores the default:
+/// REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
+#[unsafe(no_mangle)]
+pub extern "C" fn rk_set_num_threads(count: usize) -> rk_status {
+    guard("rk_set_num_threads", || pool::set_num_threads(count))
+}
+
+/// How many threads a large call may use, the caller included.
+#[unsafe(no_mangle)]
+pub extern "C" fn rk_num_threads() -> usize {
+    pool::num_threads()
+}

@@ -1,0 +1,55 @@
+//! Operations on whole rows and columns.
+
+use super::export;
+use super::types::rk_matrix;
+use crate::ops::{gather, gemm, reduce, softmax};
+
+export! {
+    /// Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
+    /// +inf, or only -inf, is all NaN.
+    fn rk_softmax(y: rk_matrix, x: rk_matrix) => softmax::softmax;
+
+    /// Overwrites each row of dx with y * (dy - sum(y * dy)), where y is the output of `rk_softmax`.
+    /// One shape.
+    fn rk_softmax_grad(dx: rk_matrix, y: rk_matrix, dy: rk_matrix) => softmax::softmax_grad;
+
+    /// Overwrites each row of y with x - ln(sum(e^x)). One shape.
+    fn rk_log_softmax(y: rk_matrix, x: rk_matrix) => softmax::log_softmax;
+
+    /// Overwrites each row of dx with dy - e^y * sum(dy), where y is the output of `rk_log_softmax`.
+    /// One shape.
+    fn rk_log_softmax_grad(dx: rk_matrix, y: rk_matrix, dy: rk_matrix) => softmax::log_softmax_grad;
+
+    /// Sets y (1 x n) to alpha times the column sums of x (m x n), plus beta * y. With beta = 0, y is
+    /// not read.
+    fn rk_col_sum(y: rk_matrix, alpha: f64, x: rk_matrix, beta: f64) => reduce::col_sum;
+
+    /// Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
+    /// skipping NaN, or with -1 if there is none.
+    fn rk_argmax(index: rk_matrix, x: rk_matrix) => reduce::argmax;
+
+    /// Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
+    /// a row of x.
+    fn rk_gather_rows(y: rk_matrix, x: rk_matrix, indices: rk_matrix) => gather::gather_rows;
+
+    /// Overwrites column j of y (m x n) with column indices[j] of x (m x any), or with `missing` if x
+    /// has no such column. `indices` is n integers.
+    fn rk_gather_cols(y: rk_matrix, x: rk_matrix, indices: rk_matrix, missing: f64) => gather::gather_cols;
+
+    /// Overwrites row i of y (m x n) with the rows i + offsets[k] of x (any x w) side by side, each
+    /// clamped to the rows that x has. `offsets` is ceil(n / w) integers.
+    fn rk_splice(y: rk_matrix, x: rk_matrix, offsets: rk_matrix) => gather::splice;
+
+    /// Sets c (m x n) to alpha * op(a) * op(b) + beta * c, where op(a) is m x k and op(b) is k x n.
+    /// Each flag is `RK_NO_TRANS` or `RK_TRANS`. With beta = 0, c is not read; with alpha = 0, a and b
+    /// are not. Matrix-vector and outer products are the cases with an extent of 1.
+    fn rk_gemm(
+        c: rk_matrix,
+        alpha: f64,
+        a: rk_matrix,
+        trans_a: u32,
+        b: rk_matrix,
+        trans_b: u32,
+        beta: f64,
+    ) => gemm::gemm;
+}

@@ -1,0 +1,28 @@
+//! The native C API, `<rekern/rekern.h>`.
+
+mod bitcode;
+mod elementwise;
+mod library;
+mod matrices;
+pub mod status;
+mod types;
+
+/// Exports functions that convert each argument to what the `ops` function declares, and call it.
+macro_rules! export {
+    ($(
+        $(#[$attribute:meta])*
+        fn $name:ident($($argument:ident: $type:ty),* $(,)?) => $operation:path;
+    )*) => {$(
+        $(#[$attribute])*
+        #[unsafe(no_mangle)]
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::native::status::rk_status {
+            use $crate::capi::native::types::FromC;
+            $crate::capi::report::guard(stringify!($name), || {
+                // SAFETY: the header asks the caller for what `from_c` needs: valid memory.
+                $operation($(unsafe { FromC::from_c($argument, stringify!($argument)) }?),*)
+            })
+        }
+    )*};
+}
+
+use export;

@@ -1,0 +1,97 @@
+//! The argument types of the native API, and their checked conversions.
+
+use std::ffi::c_void;
+
+use crate::element::DType;
+use crate::error::{Result, error};
+use crate::operand::{Layout, Operand, Place};
+use crate::ops::gemm::Transpose;
+
+/// `dtype`: float.
+pub const RK_F32: u32 = 1;
+/// `dtype`: double.
+pub const RK_F64: u32 = 2;
+/// `dtype`: int32_t.
+pub const RK_I32: u32 = 3;
+/// `dtype`: int64_t.
+pub const RK_I64: u32 = 4;
+
+/// `place`: memory that the CPU addresses.
+pub const RK_HOST: u32 = 0;
+/// `place`: memory that a CUDA device addresses.
+pub const RK_CUDA: u32 = 1;
+
+/// Use a factor of `rk_gemm` as it is stored.
+pub const RK_NO_TRANS: u32 = 0;
+/// Use a factor of `rk_gemm` transposed.
+pub const RK_TRANS: u32 = 1;
+
+/// A row-major matrix in memory that the caller owns. Nothing outside its `rows` x `cols` cells is
+/// read or written. An all-zero `rk_matrix` leaves out an optional operand.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rk_matrix {
+    /// Aligned to one element. May be null if there are no cells.
+    pub data: *mut c_void,
+    pub rows: usize,
+    pub cols: usize,
+    /// Elements from the start of one row to the start of the next.
+    pub stride: usize,
+    /// `RK_F32`, `RK_F64`, `RK_I32` or `RK_I64`.
+    pub dtype: u32,
+    /// `RK_HOST` or `RK_CUDA`.
+    pub place: u32,
+}
+
+/// Turns a C argument into the parameter that `ops` declares.
+pub trait FromC<C>: Sized {
+    /// # Safety
+    /// Memory that the argument describes must be valid for the length of the call.
+    unsafe fn from_c(argument: C, name: &'static str) -> Result<Self>;
+}
+
+impl<Same> FromC<Same> for Same {
+    #[inline(always)]
+    unsafe fn from_c(argument: Same, _: &'static str) -> Result<Self> {
+        Ok(argument)
+    }
+}
+
+impl FromC<rk_matrix> for Operand {
+    #[inline(always)]
+    unsafe fn from_c(matrix: rk_matrix, name: &'static str) -> Result<Self> {
+        let dtype = match matrix.dtype {
+            RK_F32 => DType::F32,
+            RK_F64 => DType::F64,
+            RK_I32 => DType::I32,
+            RK_I64 => DType::I64,
+            other => {
+                return Err(unknown(name, ".dtype", other, "RK_F32, RK_F64, RK_I32 or RK_I64"));
+            }
+        };
+        let place = match matrix.place {
+            RK_HOST => Place::Host,
+            RK_CUDA => Place::Cuda,
+            other => return Err(unknown(name, ".place", other, "RK_HOST or RK_CUDA")),
+        };
+        let layout = Layout { rows: matrix.rows, cols: matrix.cols, stride: matrix.stride };
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(name, matrix.data.cast(), layout, dtype, place) }
+    }
+}
+
+impl FromC<u32> for Transpose {
+    unsafe fn from_c(flag: u32, name: &'static str) -> Result<Self> {
+        match flag {
+            RK_NO_TRANS => Ok(Self::No),
+            RK_TRANS => Ok(Self::Yes),
+            other => Err(unknown(name, "", other, "RK_NO_TRANS or RK_TRANS")),
+        }
+    }
+}
+
+/// The error for an integer that is none of an enum's values.
+#[cold]
+pub fn unknown(name: &str, field: &str, value: u32, expected: &str) -> crate::Error {
+    error!(Argument, "{name}{field} is {value}; expected {expected}")
+}

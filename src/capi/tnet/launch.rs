@@ -1,0 +1,158 @@
+//! From TNet's launch geometry and raw pointers to checked operands.
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_uint};
+
+use crate::capi::native::status::RK_OK;
+use crate::capi::report;
+use crate::cpu::grid::Indices;
+use crate::element::Element;
+use crate::error::{Result, error, require};
+use crate::operand::{Layout, Operand, Place};
+use crate::ops::check;
+
+/// CUDA's extents of a grid or a block.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct dim3 {
+    x: c_uint,
+    y: c_uint,
+    z: c_uint,
+}
+
+/// TNet's shape of a row-major matrix, with the stride in elements.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct MatrixDim {
+    rows: c_int,
+    cols: c_int,
+    stride: c_int,
+}
+
+impl MatrixDim {
+    #[inline(always)]
+    pub fn layout(self, name: &'static str) -> Result<Layout> {
+        let Self { rows, cols, stride } = self;
+        if rows | cols | stride < 0 || stride < cols && rows > 1 {
+            return Err(self.refusal(name));
+        }
+        Ok(Layout { rows: rows as usize, cols: cols as usize, stride: stride as usize })
+    }
+
+    #[cold]
+    fn refusal(self, name: &str) -> crate::Error {
+        let Self { rows, cols, stride } = self;
+        let expected =
+            if rows | cols | stride < 0 { "no negative size" } else { "a stride of at least cols" };
+        error!(
+            Argument,
+            "{name} has rows {rows}, cols {cols} and stride {stride}; expected {expected}"
+        )
+    }
+
+    /// The part that a launch of one thread for each cell covers.
+    #[inline(always)]
+    pub fn covered(self, name: &'static str, Gr: dim3, Bl: dim3) -> Result<Layout> {
+        let threads =
+            |blocks: c_uint, each: c_uint| (blocks as usize).saturating_mul(each as usize);
+        let rows = if Gr.z == 0 || Bl.z == 0 { 0 } else { threads(Gr.y, Bl.y) };
+        Ok(self.layout(name)?.cropped(rows, threads(Gr.x, Bl.x)))
+    }
+
+    /// The layout of an operand that must have at least `rows` and `cols`, cut to `rows`.
+    #[inline(always)]
+    pub fn spanning(self, name: &'static str, rows: usize, cols: usize) -> Result<Layout> {
+        let layout = self.layout(name)?;
+        let (height, width) = (layout.rows, layout.cols);
+        require!(
+            height >= rows && width >= cols,
+            Shape,
+            "{name} is {height} x {width}; expected at least {rows} x {cols}"
+        );
+        Ok(Layout { rows, ..layout })
+    }
+
+    /// The stride alone, for the kernel that reads nothing else of its source's shape.
+    pub fn stride(self, name: &'static str) -> Result<usize> {
+        usize::try_from(self.stride).map_err(|_| self.refusal(name))
+    }
+}
+
+/// The blocks of a `*_reduce` launch and the threads in each. One block reduces one row or column.
+#[inline(always)]
+pub fn reduction(Gr: dim3, Bl: dim3) -> Result<(usize, usize)> {
+    let height = Bl.y;
+    require!(height <= 1, Argument, "Bl.y is {height}; expected 1, as each block reduces one line");
+    let empty = [Gr.x, Gr.z, Bl.y, Bl.z].contains(&0);
+    Ok((if empty { 0 } else { Gr.y as usize }, Bl.x as usize))
+}
+
+/// One call of a legacy symbol. Holding it is the proof that the call's pointers are valid.
+pub struct Launch {
+    /// Where the first pointer lies, and whether any lies on a device.
+    first: Cell<Option<Place>>,
+    any_on_device: Cell<bool>,
+}
+
+impl Launch {
+    /// Runs a symbol's body, and passes a failure to the handler.
+    ///
+    /// # Safety
+    /// Each pointer that `body` turns into an operand must be valid for the layout given with it.
+    #[inline(always)]
+    pub unsafe fn run(symbol: &'static str, body: impl FnOnce(&Self) -> Result<()>) {
+        let launch = Self { first: Cell::new(None), any_on_device: Cell::new(false) };
+        let status = report::guard(symbol, || body(&launch));
+        if status != RK_OK {
+            report::handle(
+                status,
+                if launch.any_on_device.get() { Place::Cuda } else { Place::Host },
+            );
+        }
+    }
+
+    #[inline(always)]
+    pub fn matrix<T: Element>(
+        &self,
+        name: &'static str,
+        data: *const T,
+        layout: Layout,
+    ) -> Result<Operand> {
+        // An operand with no cells may be null, so it goes wherever the first one went.
+        let place = self.first.get().filter(|_| layout.is_empty()).unwrap_or(Place::Host);
+        self.first.set(self.first.get().or(Some(place)));
+        self.any_on_device.set(self.any_on_device.get() || place == Place::Cuda);
+        // SAFETY: the promise made to `run`.
+        unsafe { Operand::new(name, data.cast_mut().cast(), layout, T::DTYPE, place) }
+    }
+
+    #[inline(always)]
+    pub fn row<T: Element>(
+        &self,
+        name: &'static str,
+        data: *const T,
+        len: usize,
+    ) -> Result<Operand> {
+        self.matrix(name, data, Layout { rows: 1, cols: len, stride: len })
+    }
+
+    #[inline(always)]
+    pub fn column<T: Element>(
+        &self,
+        name: &'static str,
+        data: *const T,
+        len: usize,
+    ) -> Result<Operand> {
+        self.matrix(name, data, Layout { rows: len, cols: 1, stride: 1 })
+    }
+}
+
+/// The rows that a source must have for these indices. TNet does not say how many it has.
+pub fn rows_named(indices: Operand) -> Result<usize> {
+    let limit = c_int::MAX as usize + 1;
+    check::in_range(indices, limit)?;
+    Ok(match indices.place() {
+        Place::Host => Indices::new(indices).iter().max().map_or(0, |last| last as usize + 1),
+        Place::Cuda => limit,
+    })
+}

@@ -1,0 +1,112 @@
+//! The engine for reductions along a row.
+
+use std::ops::{Add, Sub};
+
+use super::grid::Row;
+use super::real::Real;
+use super::vector::{At, Simd, Vector, for_vectors};
+
+/// Independent accumulators, enough to hide the latency of an addition.
+const WAYS: usize = 4;
+
+/// The terms that one accumulator takes before it is added to the compensated total. This bounds the
+/// error of a sum by 12 ε · Σ|terms| at any length.
+const RUN: usize = 12;
+
+/// A running sum, with the rounding error of each addition kept beside it.
+#[derive(Clone, Copy)]
+pub struct Compensated<V> {
+    pub sum: V,
+    pub error: V,
+}
+
+impl<V: Copy + Add<Output = V> + Sub<Output = V>> Compensated<V> {
+    #[inline(always)]
+    pub fn plus(self, term: V) -> Self {
+        let sum = self.sum + term;
+        let taken = sum - self.sum;
+        Self { sum, error: self.error + ((self.sum - (sum - taken)) + (term - taken)) }
+    }
+}
+
+impl<T: Real, S: Simd> Compensated<Vector<T, S>> {
+    #[inline(always)]
+    pub fn total(self) -> Vector<T, S> {
+        // An infinite sum makes the error NaN.
+        self.error.eq(self.error).select(self.sum + self.error, self.sum)
+    }
+}
+
+/// Σ `term(at)` over `len` cells. The lanes beyond the end do not count.
+#[inline(always)]
+pub fn sum<T: Real, S: Simd>(
+    simd: S,
+    len: usize,
+    mut term: impl FnMut(At<T, S>) -> Vector<T, S>,
+) -> T {
+    let (lanes, zero) = (Vector::<T, S>::LANES, Vector::zero(simd));
+    let mut total = Compensated { sum: zero, error: zero };
+    let mut index = 0;
+    loop {
+        let end = len.min(index + RUN * WAYS * lanes);
+        let mut ways = [zero; WAYS];
+        while index + WAYS * lanes <= end {
+            for (way, sum) in ways.iter_mut().enumerate() {
+                *sum = *sum + term(At::full(simd, index + way * lanes));
+            }
+            index += WAYS * lanes;
+        }
+        let mut rest = zero;
+        for_vectors!(at: T, simd, index..end => rest = rest + at.padded(term(at), 0.0));
+        let run = ((ways[0] + ways[1]) + (ways[2] + ways[3])) + rest;
+        if len <= RUN * WAYS * lanes {
+            return run.sum_lanes();
+        }
+        total = total.plus(run);
+        if end == len {
+            return total.total().sum_lanes();
+        }
+    }
+}
+
+/// Combines the cells of a row lane by lane, in no particular order. `identity` pads the tail.
+#[inline(always)]
+pub fn lanewise<T: Real, S: Simd>(
+    simd: S,
+    row: Row<T>,
+    identity: f64,
+    combine: impl Fn(Vector<T, S>, Vector<T, S>) -> Vector<T, S>,
+) -> Vector<T, S> {
+    let lanes = Vector::<T, S>::LANES;
+    let mut result = Vector::splat(simd, T::of(identity));
+    let mut index = 0;
+    if row.len() >= WAYS * lanes {
+        let mut ways = [result; WAYS];
+        while index + WAYS * lanes <= row.len() {
+            let cells = row.slice(index..index + WAYS * lanes);
+            for (way, so_far) in ways.iter_mut().enumerate() {
+                *so_far = combine(*so_far, cells.load(At::full(simd, way * lanes)));
+            }
+            index += WAYS * lanes;
+        }
+        result = combine(combine(ways[0], ways[1]), combine(ways[2], ways[3]));
+    }
+    for_vectors!(at: T, simd, index..row.len() => result = combine(result, at.padded(row.load(at), identity)));
+    result
+}
+
+/// Runs `$body` for each row of `$grid`, vectorised and in parallel. `$work` is that of one cell, in
+/// operands streamed.
+macro_rules! for_rows {
+    ($grid:ident: $type:ty, $work:expr, |$simd:ident, $row:ident| $body:expr) => {{
+        // A row has a fixed cost too: its reductions end in a chain of shuffles.
+        let work = ($grid.cols() + 16) * $work * size_of::<$type>();
+        $crate::cpu::pool::for_ranges($grid.rows(), work, |rows| {
+            $crate::cpu::isa::with_simd!(|$simd| for $row in rows {
+                $body;
+            })
+        });
+    }};
+}
+
+pub(crate) use for_rows;

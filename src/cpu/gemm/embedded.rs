@@ -1,0 +1,75 @@
+//! The `gemm` crate's single-threaded product, run on one tile of the output for each thread.
+
+use std::ops::Range;
+
+use super::Factor;
+use crate::cpu::grid::Grid;
+use crate::cpu::pool;
+use crate::cpu::real::Real;
+use crate::error::{Result, error};
+
+/// The multiply-adds that are worth a thread.
+const THREAD_PRODUCTS: usize = 1 << 19;
+
+/// Tile edges are multiples of this, so that only the last tile has a ragged micro-kernel.
+const EDGE: usize = 16;
+
+pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) -> Result<()> {
+    if gemm_common::gemm::L2_SLAB.try_with(|_| ()).is_err() {
+        // This thread is exiting and the crate's buffer is gone, as in a C++ static destructor.
+        let product = || gemm(c, alpha, a, b, beta);
+        return std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, &product);
+            let thread =
+                thread.map_err(|cause| error!(Memory, "cannot start a thread: {cause}"))?;
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+    }
+    let (rows, cols, depth) = (c.rows(), c.cols(), a.shape().1);
+    // A thin product is bound by reading its operands, not by arithmetic.
+    let products = (rows + 4).saturating_mul(cols + 4).saturating_mul(depth + 4);
+    let (down, across) = match products / THREAD_PRODUCTS {
+        0 | 1 => (1, 1),
+        worth => tiling(rows, cols, worth.min(pool::num_threads())),
+    };
+    let (height, width) =
+        (rows.div_ceil(down).next_multiple_of(EDGE), cols.div_ceil(across).next_multiple_of(EDGE));
+    pool::run(down * across, &|tile| {
+        let (rows, cols) =
+            (pool::piece(tile / across, height, rows), pool::piece(tile % across, width, cols));
+        let (a, b) = (block(a, rows.clone(), 0..depth), block(b, 0..depth, cols.clone()));
+        multiply(c.block(rows, cols), alpha, a, b, beta);
+    });
+    Ok(())
+}
+
+/// The grid of `tiles` tiles with the shortest edges, which is the one that packs the least.
+fn tiling(rows: usize, cols: usize, tiles: usize) -> (usize, usize) {
+    (1..=tiles)
+        .filter(|&down| tiles.is_multiple_of(down))
+        .map(|down| (down, tiles / down))
+        .min_by_key(|&(down, across)| rows.div_ceil(down) + cols.div_ceil(across))
+        .expect("1 divides every count")
+}
+
+fn block<T: Real>(factor: Factor<T>, rows: Range<usize>, cols: Range<usize>) -> Factor<T> {
+    let (rows, cols) = factor.transpose.apply(rows, cols);
+    Factor { stored: factor.stored.block(rows, cols), ..factor }
+}
+
+fn multiply<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) {
+    let steps = |factor: Factor<T>| factor.transpose.apply(factor.stored.stride() as isize, 1);
+    let ((a_down, a_across), (b_down, b_across)) = (steps(a), steps(b));
+    // SAFETY: the shapes agree, each step is that of a valid grid, and `c` overlaps neither factor.
+    unsafe {
+        // The crate names the scalars the other way round.
+        #[rustfmt::skip]
+        gemm::gemm(
+            c.rows(), c.cols(), a.shape().1,
+            c.as_ptr(), 1, c.stride() as isize, beta != T::ZERO,
+            a.stored.as_ptr(), a_across, a_down,
+            b.stored.as_ptr(), b_across, b_down,
+            beta, alpha, false, false, false, gemm::Parallelism::None,
+        );
+    }
+}

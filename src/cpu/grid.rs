@@ -1,0 +1,309 @@
+//! Typed, bounds-checked access to host operands.
+//!
+//! An output may be an input, so these hold raw pointers and never make a reference to the caller's
+//! memory. They are shared between threads on one rule: a cell that one task writes, no other task
+//! of the same job touches.
+
+use std::ops::Range;
+
+use super::memory;
+use super::real::Real;
+use super::vector::{At, MAX_LANES, Simd, Vector};
+use crate::element::{DType, Element};
+use crate::operand::{Operand, Place};
+
+/// A matrix. A stride of 0 repeats one row.
+#[derive(Clone, Copy)]
+pub struct Grid<T> {
+    data: *mut T,
+    rows: usize,
+    cols: usize,
+    stride: usize,
+}
+
+/// Consecutive cells.
+#[derive(Clone, Copy)]
+pub struct Row<T> {
+    data: *mut T,
+    len: usize,
+}
+
+// SAFETY: see the rule at the top of this file; `pool::run` returns only after every task has.
+unsafe impl<T: Element> Sync for Grid<T> {}
+// SAFETY: as for `Grid`.
+unsafe impl<T: Element> Sync for Row<T> {}
+
+impl<T: Element> Grid<T> {
+    #[inline(always)]
+    pub fn new(operand: Operand) -> Self {
+        assert!(operand.dtype() == T::DTYPE && operand.place() == Place::Host);
+        let (rows, cols, stride) = (operand.rows(), operand.cols(), operand.stride());
+        Self { data: operand.data().cast(), rows, cols, stride }
+    }
+
+    /// Views scratch memory, which must outlive every use of the grid.
+    #[inline(always)]
+    pub fn over(cells: &mut [T], rows: usize, cols: usize) -> Self {
+        assert!(rows.checked_mul(cols).is_some_and(|len| len <= cells.len()));
+        Self { data: cells.as_mut_ptr(), rows, cols, stride: cols }
+    }
+
+    #[inline(always)]
+    pub fn rows(self) -> usize {
+        self.rows
+    }
+
+    #[inline(always)]
+    pub fn cols(self) -> usize {
+        self.cols
+    }
+
+    #[inline(always)]
+    pub fn stride(self) -> usize {
+        self.stride
+    }
+
+    #[inline(always)]
+    pub fn as_ptr(self) -> *mut T {
+        self.data
+    }
+
+    #[inline(always)]
+    pub fn row(self, row: usize) -> Row<T> {
+        assert!(row < self.rows);
+        Row { data: self.data.wrapping_add(row * self.stride), len: self.cols }
+    }
+
+    #[inline(always)]
+    pub fn get(self, row: usize, col: usize) -> T {
+        self.row(row).get(col)
+    }
+
+    #[inline(always)]
+    pub fn set(self, row: usize, col: usize, value: T) {
+        self.row(row).set(col, value);
+    }
+
+    #[inline(always)]
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.rows);
+        assert!(cols.start <= cols.end && cols.end <= self.cols);
+        let data = self.data.wrapping_add(rows.start * self.stride + cols.start);
+        Self { data, rows: rows.end - rows.start, cols: cols.end - cols.start, ..self }
+    }
+
+    /// A single row repeated `rows` times; anything else as it is.
+    #[inline(always)]
+    pub fn repeated(self, rows: usize) -> Self {
+        if self.rows == 1 { Self { rows, stride: 0, ..self } } else { self }
+    }
+
+    /// Whether the rows follow each other without padding.
+    #[inline(always)]
+    pub fn is_packed(self) -> bool {
+        self.stride == self.cols
+    }
+
+    /// A packed grid as one long row.
+    #[inline(always)]
+    pub fn flattened(self) -> Self {
+        assert!(self.is_packed());
+        let len = self.rows * self.cols;
+        Self { data: self.data, rows: 1, cols: len, stride: len }
+    }
+}
+
+impl<T: Element> Row<T> {
+    /// Views scratch memory, which must outlive every use of the row.
+    #[inline(always)]
+    pub fn over(cells: &mut [T]) -> Self {
+        Self { data: cells.as_mut_ptr(), len: cells.len() }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    pub fn slice(self, cells: Range<usize>) -> Self {
+        assert!(cells.start <= cells.end && cells.end <= self.len);
+        Self { data: self.data.wrapping_add(cells.start), len: cells.end - cells.start }
+    }
+
+    /// The first `len` cells. Cutting rows to one length lets the compiler drop their bounds checks.
+    #[inline(always)]
+    pub fn first(self, len: usize) -> Self {
+        self.slice(0..len)
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> T {
+        assert!(index < self.len);
+        // SAFETY: the cell is in the row.
+        unsafe { self.data.add(index).read() }
+    }
+
+    #[inline(always)]
+    pub fn set(self, index: usize, value: T) {
+        assert!(index < self.len);
+        // SAFETY: the cell is in the row.
+        unsafe { self.data.add(index).write(value) }
+    }
+
+    /// How many cells come before the first that is aligned to `bytes`.
+    #[inline(always)]
+    pub fn cells_before_aligned(self, bytes: usize) -> usize {
+        (self.data.addr().wrapping_neg() % bytes / size_of::<T>()).min(self.len)
+    }
+
+    /// Asks for the row's cache lines ahead of their use.
+    #[inline(always)]
+    pub fn prefetch(self) {
+        for offset in (0..self.len * size_of::<T>()).step_by(64) {
+            memory::prefetch(self.data.cast::<u8>().wrapping_add(offset));
+        }
+    }
+}
+
+impl<T: Real> Row<T> {
+    /// The cells at `at`, with 0 in the lanes beyond them.
+    #[inline(always)]
+    pub fn load<S: Simd>(self, at: At<T, S>) -> Vector<T, S> {
+        let from = self.address(at);
+        let mut lanes = [T::ZERO; MAX_LANES];
+        // SAFETY: `at.count` cells at `from` are in the row, and fit in `lanes`.
+        unsafe {
+            if at.is_full() {
+                from.copy_to_nonoverlapping(lanes.as_mut_ptr(), Vector::<T, S>::LANES);
+            } else {
+                memory::load_tail::<T, S>(from, &mut lanes, at.count);
+            }
+        }
+        Vector::from_slice(at.simd, &lanes)
+    }
+
+    /// Writes the lanes that lie inside `at`.
+    #[inline(always)]
+    pub fn store<S: Simd>(self, at: At<T, S>, vector: Vector<T, S>) {
+        let (from, to) = (vector.lanes().as_ptr(), self.address(at));
+        // SAFETY: `at.count` cells at `to` are in the row, and the vector has that many lanes.
+        unsafe {
+            if at.is_full() {
+                from.copy_to_nonoverlapping(to, Vector::<T, S>::LANES);
+            } else {
+                memory::copy_few(from, to, at.count);
+            }
+        }
+    }
+
+    /// Like `store`, but past the cache where it can be. Follow the last one with [`memory::end_streaming`].
+    #[inline(always)]
+    pub fn stream<S: Simd>(self, at: At<T, S>, vector: Vector<T, S>) {
+        let to = self.address(at);
+        if at.is_full() && to.addr().is_multiple_of(size_of_val(&vector)) {
+            // SAFETY: a whole vector at `to` is in the row, and aligned to its size.
+            unsafe { memory::stream(vector, to) }
+        } else {
+            self.store(at, vector);
+        }
+    }
+
+    #[inline(always)]
+    fn address<S: Simd>(self, at: At<T, S>) -> *mut T {
+        assert!(at.count <= Vector::<T, S>::LANES && at.index + at.count <= self.len);
+        self.data.wrapping_add(at.index)
+    }
+}
+
+/// A column of 32- or 64-bit integers.
+#[derive(Clone, Copy)]
+pub enum Indices {
+    Narrow(Grid<i32>),
+    Wide(Grid<i64>),
+}
+
+impl Indices {
+    #[inline(always)]
+    pub fn new(column: Operand) -> Self {
+        match column.dtype() {
+            DType::I32 => Self::Narrow(Grid::new(column)),
+            _ => Self::Wide(Grid::new(column)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        match self {
+            Self::Narrow(column) => column.rows(),
+            Self::Wide(column) => column.rows(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, at: usize) -> i64 {
+        match self {
+            Self::Narrow(column) => column.get(at, 0).into(),
+            Self::Wide(column) => column.get(at, 0),
+        }
+    }
+
+    /// An index that `ops` has found to be in range.
+    #[inline(always)]
+    pub fn checked(self, at: usize) -> usize {
+        self.get(at) as usize
+    }
+
+    #[inline(always)]
+    pub fn set(self, at: usize, index: i64) {
+        match self {
+            Self::Narrow(column) => column.set(at, 0, index as i32),
+            Self::Wide(column) => column.set(at, 0, index),
+        }
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = i64> {
+        (0..self.len()).map(move |at| self.get(at))
+    }
+}
+
+/// Turns an argument of `ops` into the parameter that a kernel declares.
+pub trait Lower<Parameter> {
+    fn lower(self) -> Parameter;
+}
+
+impl<Same> Lower<Same> for Same {
+    #[inline(always)]
+    fn lower(self) -> Same {
+        self
+    }
+}
+
+impl<T: Element> Lower<Grid<T>> for Operand {
+    #[inline(always)]
+    fn lower(self) -> Grid<T> {
+        Grid::new(self)
+    }
+}
+
+impl Lower<Indices> for Operand {
+    #[inline(always)]
+    fn lower(self) -> Indices {
+        Indices::new(self)
+    }
+}
+
+impl<T: Element> Lower<Option<Grid<T>>> for Option<Operand> {
+    #[inline(always)]
+    fn lower(self) -> Option<Grid<T>> {
+        self.map(Grid::new)
+    }
+}
+
+impl<T: Element, const N: usize> Lower<[Grid<T>; N]> for [Operand; N] {
+    #[inline(always)]
+    fn lower(self) -> [Grid<T>; N] {
+        self.map(Grid::new)
+    }
+}

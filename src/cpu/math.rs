@@ -1,0 +1,174 @@
+//! Elementary functions on vectors, within 4 ULP. Subnormal results may be given as 0.
+//!
+//! The polynomials are Chebyshev fits on the stated intervals, highest power first.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use super::real::Real;
+use super::vector::{Simd, Vector};
+
+/// Picks the constant for `T`.
+#[inline(always)]
+fn by_type<T: Real, C>(single: C, double: C) -> C {
+    if T::SINGLE { single } else { double }
+}
+
+#[inline(always)]
+fn horner<T: Real, S: Simd>(x: Vector<T, S>, coefficients: &[f64]) -> Vector<T, S> {
+    let mut sum = x.constant(coefficients[0]);
+    for &coefficient in &coefficients[1..] {
+        sum = sum.mul_add(x, coefficient);
+    }
+    sum
+}
+
+/// Adding this rounds a small number to an integer, and leaves that integer in the lowest bits.
+#[inline(always)]
+fn rounder<T: Real>() -> f64 {
+    (3_u64 << (T::FRACTION_BITS - 1)) as f64
+}
+
+/// ln 2 in two parts. The first is short, so that its product with an exponent is exact.
+#[inline(always)]
+fn ln_2<T: Real>() -> [f64; 2] {
+    by_type::<T, _>(
+        [0.693115234375, 3.1946184945309415e-5],
+        [0.6931471806019545, -4.2009150726810846e-11],
+    )
+}
+
+/// The least `x` whose exponential is a normal number, rounded towards 0.
+#[inline(always)]
+fn exp_underflow<T: Real>() -> f64 {
+    by_type::<T, _>(-87.33654, -708.3964185322641)
+}
+
+/// Splits e^x into 2^n · (1 + q), and returns the bits of n + `bias` in the exponent field, and q.
+#[inline(always)]
+fn exp_parts<T: Real, S: Simd>(x: Vector<T, S>, bias: f64) -> (Vector<T, S>, Vector<T, S>) {
+    // (e^r - 1 - r) / r² for |r| ≤ ln 2 / 2.
+    let series: &[f64] = by_type::<T, &[f64]>(
+        &[
+            0.0013926250831497611,
+            0.008363232883682618,
+            0.04166655421298415,
+            0.16666576666119928,
+            0.5,
+        ],
+        &[
+            2.09147553258932e-9,
+            2.5105312729622103e-8,
+            2.755727347871858e-7,
+            2.755725517000089e-6,
+            2.480158732567746e-5,
+            0.0001984126987500228,
+            0.0013888888888883711,
+            0.008333333333326084,
+            0.04166666666666667,
+            0.1666666666666667,
+            0.5,
+        ],
+    );
+    let [ln_2_high, ln_2_low] = ln_2::<T>();
+    let rounded = x.mul_add(LOG2_E, rounder::<T>() + bias);
+    let n = rounded - (rounder::<T>() + bias);
+    let r = n.mul_add(-ln_2_low, n.mul_add(-ln_2_high, x));
+    (rounded.shl_bits(T::FRACTION_BITS), horner(r, series).mul_add(r * r, r))
+}
+
+#[inline(always)]
+pub fn exp<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    let least_overflow = by_type::<T, _>(88.72283935546875, 709.7827128933841);
+    // Adding n to the exponent field works even where 2^n alone would overflow.
+    let (exponent, q) = exp_parts(x, 0.0);
+    let y = x.lt(exp_underflow::<T>()).select(0.0, (q + 1.0).add_bits(exponent));
+    x.lt(least_overflow).select(y, x + f64::INFINITY)
+}
+
+/// [`exp`] for x ≤ 0 or NaN, in fewer steps.
+#[inline(always)]
+pub fn exp_nonpositive<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    let (power, q) = exp_parts(x, T::EXPONENT_BIAS);
+    x.lt(exp_underflow::<T>()).select(0.0, power.mul_add(q, power))
+}
+
+#[inline(always)]
+pub fn sigmoid<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    let e = exp_nonpositive(-x.abs());
+    x.gt(0.0).select(1.0, e) / (e + 1.0)
+}
+
+#[inline(always)]
+pub fn tanh<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    // With m = e^(-2|x|) - 1, tanh |x| = -m / (m + 2). It has rounded to 1 long before |x| = 20.
+    let (power, q) = exp_parts((x.abs() * -2.0).raise_to(-40.0), T::EXPONENT_BIAS);
+    let m = power.mul_add(q, power - 1.0);
+    (m / (m + 2.0)).copysign(x)
+}
+
+#[inline(always)]
+pub fn log<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    if (x.gt(T::MIN_NORMAL) & x.lt(f64::INFINITY)).all() {
+        return log_normal(x, x.constant(0.0));
+    }
+    let tiny = x.lt(T::MIN_NORMAL);
+    let y = log_normal(tiny.select(x * (1_u64 << 60) as f64, x), tiny.select(60.0, 0.0));
+    let special = x.eq(0.0).select(f64::NEG_INFINITY, x.lt(0.0).select(f64::NAN, x));
+    (x.gt(0.0) & x.lt(f64::INFINITY)).select(y, special)
+}
+
+/// ln(x / 2^`scaled_by`) for a positive normal x.
+#[inline(always)]
+pub fn log_normal<T: Real, S: Simd>(x: Vector<T, S>, scaled_by: Vector<T, S>) -> Vector<T, S> {
+    // (2 atanh(s) / s - 2) / s² in powers of s², for |s| ≤ 3 - 2√2.
+    let series: &[f64] = by_type::<T, &[f64]>(
+        &[0.2957994939197279, 0.3998878056602198, 0.6666668503957586],
+        &[
+            0.14616449685043406,
+            0.15331721600556042,
+            0.18182889125261723,
+            0.2222221113479508,
+            0.28571428625975487,
+            0.39999999999899505,
+            0.666666666666667,
+        ],
+    );
+    // x = 2^n · (1 + f), with 1 + f between √½ and √2.
+    let shifted = x.add_bits(x.constant(1.0).sub_bits(FRAC_1_SQRT_2));
+    let fraction_mask = Vector::splat(x.simd(), T::with_bits((1 << T::FRACTION_BITS) - 1));
+    let f = shifted.and_bits(fraction_mask).add_bits(FRAC_1_SQRT_2) - 1.0;
+    let biased = shifted.shr_bits(T::FRACTION_BITS).add_bits(rounder::<T>());
+    let n = biased - (scaled_by + (rounder::<T>() + T::EXPONENT_BIAS));
+    // ln(1 + f) = 2 atanh(s), and 2s = f - s·f, so the rounding of s touches only small terms.
+    let s = f / (f + 2.0);
+    let correction = horner(s * s, series).mul_add(s * s, -f);
+    let [ln_2_high, ln_2_low] = ln_2::<T>();
+    n.mul_add(ln_2_high, s.mul_add(correction, n * ln_2_low) + f)
+}
+
+/// The sine of an angle between 0 and 2π.
+#[cfg(feature = "tnet")]
+#[inline(always)]
+pub fn sin_one_turn<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    // (sin(r) / r - 1) / r² in powers of r², for |r| ≤ π / 2.
+    let series: &[f64] = by_type::<T, &[f64]>(
+        &[-2.4079237e-8, 2.7536422e-6, -0.00019841086, 0.0083333328, -0.1666666666],
+        &[
+            2.731365867494017e-15,
+            -7.643963965925357e-13,
+            1.6058977114074673e-10,
+            -2.505210761393476e-8,
+            2.7557319219139183e-6,
+            -0.00019841269841254885,
+            0.008333333333333316,
+            -0.16666666666666666,
+        ],
+    );
+    let pi = std::f64::consts::PI;
+    let pi_rest = (pi - T::of(pi).to_f64()) + 1.2246467991473532e-16;
+    let rounded = x.mul_add(1.0 / pi, rounder::<T>());
+    let half_turns = rounded - rounder::<T>();
+    let r = half_turns.mul_add(-pi_rest, half_turns.mul_add(-pi, x));
+    let odd = rounded.shl_bits(8 * size_of::<T>() as u32 - 1);
+    (horner(r * r, series) * (r * r)).mul_add(r, r).xor_bits(odd)
+}

@@ -1,0 +1,115 @@
+//! The memory instructions that `fearless_simd` lacks: partial loads, streamed stores, prefetches.
+
+use super::real::Real;
+use super::vector::{MAX_LANES, Simd, Vector};
+
+pub use target::{end_streaming, load_tail, prefetch, stream};
+
+/// Copies fewer than 16 cells in pieces of fixed size, which is faster than a call to `memcpy`.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`.
+#[inline(always)]
+pub unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize) {
+    let mut done = 0;
+    for piece in [8, 4, 2, 1] {
+        if count & piece != 0 {
+            // SAFETY: the pieces add up to `count`.
+            unsafe { from.add(done).copy_to_nonoverlapping(to.add(done), piece) };
+            done += piece;
+        }
+    }
+}
+
+/// A vector of 32 bytes or more proves AVX.
+#[cfg(target_arch = "x86_64")]
+mod target {
+    use std::arch::x86_64::*;
+
+    use super::{MAX_LANES, Real, Simd, Vector};
+
+    /// # Safety
+    /// `count` cells at `from` must be readable, and fewer than a vector has.
+    #[inline(always)]
+    pub unsafe fn load_tail<T: Real, S: Simd>(
+        from: *const T,
+        to: &mut [T; MAX_LANES],
+        count: usize,
+    ) {
+        static SET_THEN_CLEAR: [[i32; 16]; 2] = [[-1; 16], [0; 16]];
+        let halves = size_of::<Vector<T, S>>() / 32;
+        let words = count * size_of::<T>() / 4;
+        // SAFETY: the window lies in the table, and a masked load touches only the words it selects.
+        unsafe {
+            if halves == 0 {
+                return super::copy_few(from, to.as_mut_ptr(), count);
+            }
+            let window = SET_THEN_CLEAR.as_ptr().cast::<i32>().add(16 - words);
+            for half in 0..halves {
+                let mask = _mm256_loadu_si256(window.add(8 * half).cast());
+                let cells = _mm256_maskload_ps(from.cast::<f32>().wrapping_add(8 * half), mask);
+                _mm256_storeu_ps(to.as_mut_ptr().cast::<f32>().add(8 * half), cells);
+            }
+        }
+    }
+
+    /// # Safety
+    /// A whole vector at `to` must be writable, and aligned to its size.
+    #[inline(always)]
+    pub unsafe fn stream<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
+        let (from, to) = (vector.lanes().as_ptr().cast::<f32>(), to.cast::<f32>());
+        let halves = size_of_val(&vector) / 32;
+        // SAFETY: the pieces cover the vector exactly, each aligned to its own size.
+        unsafe {
+            if halves == 0 {
+                return _mm_stream_ps(to, _mm_loadu_ps(from));
+            }
+            for half in 0..halves {
+                _mm256_stream_ps(to.add(8 * half), _mm256_loadu_ps(from.add(8 * half)));
+            }
+        }
+    }
+
+    /// Orders streamed stores before whatever follows.
+    #[inline(always)]
+    pub fn end_streaming() {
+        // SAFETY: every x86-64 has SSE.
+        unsafe { _mm_sfence() }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(address: *const u8) {
+        // SAFETY: every x86-64 has SSE, and a prefetch cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+}
+
+/// Arm cores detect streams of stores by themselves.
+#[cfg(not(target_arch = "x86_64"))]
+mod target {
+    use super::{MAX_LANES, Real, Simd, Vector};
+
+    /// # Safety
+    /// `count` cells at `from` must be readable, and fewer than a vector has.
+    #[inline(always)]
+    pub unsafe fn load_tail<T: Real, S: Simd>(
+        from: *const T,
+        to: &mut [T; MAX_LANES],
+        count: usize,
+    ) {
+        // SAFETY: the caller's promise, and `to` holds a vector.
+        unsafe { super::copy_few(from, to.as_mut_ptr(), count % Vector::<T, S>::LANES) }
+    }
+
+    /// # Safety
+    /// A whole vector at `to` must be writable.
+    #[inline(always)]
+    pub unsafe fn stream<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
+        // SAFETY: the caller's promise.
+        unsafe { vector.lanes().as_ptr().copy_to_nonoverlapping(to, Vector::<T, S>::LANES) }
+    }
+
+    pub fn end_streaming() {}
+
+    pub fn prefetch(_: *const u8) {}
+}

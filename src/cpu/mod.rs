@@ -1,0 +1,26 @@
+//! The CPU back end: three engines (`map`, `fold`, `columns`) and the kernels built on them.
+//!
+//! Everything that handles a [`vector::Vector`] must be `#[inline(always)]`, closures included. Only
+//! then is it compiled for the instruction set that [`isa::with_simd`] picked.
+
+pub mod argmax;
+pub mod bitcode;
+pub mod columns;
+pub mod fold;
+pub mod formulas;
+pub mod gather;
+pub mod gemm;
+pub mod grid;
+pub mod isa;
+pub mod map;
+pub mod math;
+pub mod memory;
+pub mod paths;
+pub mod pool;
+#[cfg(feature = "tnet")]
+pub mod random;
+pub mod real;
+pub mod rows;
+pub mod scratch;
+pub mod softmax;
+pub mod vector;

@@ -1,0 +1,72 @@
+//! The element types, as Rust traits and as run-time tags.
+
+use std::fmt;
+
+/// An element type at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DType {
+    F32,
+    F64,
+    I32,
+    I64,
+}
+
+impl DType {
+    #[inline]
+    pub const fn size(self) -> usize {
+        match self {
+            Self::F32 | Self::I32 => 4,
+            Self::F64 | Self::I64 => 8,
+        }
+    }
+
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+        })
+    }
+}
+
+/// Unnameable outside the crate, which keeps the list of element types closed.
+pub trait Tagged {
+    const DTYPE: DType;
+}
+
+/// What a view can hold: `f32`, `f64`, `i32` or `i64`.
+pub trait Element:
+    Tagged + Copy + Default + PartialOrd + fmt::Debug + Send + Sync + 'static
+{
+}
+
+/// The types that operations compute in: `f32` and `f64`.
+pub trait Float: Element {}
+
+/// The types of labels and indices: `i32` and `i64`.
+pub trait Integer: Element {}
+
+macro_rules! elements {
+    ($($type:ty: $tag:ident, $class:ident;)*) => {$(
+        impl Tagged for $type {
+            const DTYPE: DType = DType::$tag;
+        }
+        impl Element for $type {}
+        impl $class for $type {}
+    )*};
+}
+
+elements! {
+    f32: F32, Float;
+    f64: F64, Float;
+    i32: I32, Integer;
+    i64: I64, Integer;
+}

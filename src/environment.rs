@@ -1,0 +1,33 @@
+//! Settings from environment variables.
+
+use std::ffi::CStr;
+use std::fmt::{Arguments, Display};
+use std::io::Write;
+
+/// Parses a variable without allocating, since the first call may be a small one.
+///
+/// An empty variable counts as unset. One that `parse` rejects is ignored with a line on stderr:
+/// there is no call to refuse, and a silent fallback would hide the typing mistake.
+pub fn setting<T>(
+    name: &CStr,
+    expected: &dyn Display,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Option<T> {
+    // SAFETY: `getenv` gives null or a C string, which lasts until the environment changes.
+    let value = unsafe {
+        let text = libc::getenv(name.as_ptr());
+        (!text.is_null()).then(|| CStr::from_ptr(text))
+    }?;
+    let value = value.to_string_lossy();
+    let value = Some(value.trim()).filter(|value| !value.is_empty())?;
+    let parsed = parse(value);
+    if parsed.is_none() {
+        warn(format_args!("ignoring {}={value}; expected {expected}", name.to_string_lossy()));
+    }
+    parsed
+}
+
+/// Writes one line to stderr. Unlike `eprintln!`, it cannot panic when stderr is closed.
+pub fn warn(message: Arguments<'_>) {
+    let _ = std::io::stderr().write_all(format!("rekern: {message}\n").as_bytes());
+}

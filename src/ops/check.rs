@@ -1,0 +1,162 @@
+//! The rules that operands must meet together. Each is inlined, with its message out of line.
+
+use crate::cpu::grid::Indices;
+use crate::element::DType;
+use crate::error::{Error, Result, error};
+use crate::operand::{Operand, Place};
+
+/// Every operand has the type and place of the first, which is a float.
+#[inline(always)]
+pub fn floats<const N: usize>(operands: [Operand; N]) -> Result<()> {
+    let lead = operands[0];
+    if !lead.dtype().is_float() {
+        return Err(wrong_type(lead.name(), lead.dtype(), "f32 or f64"));
+    }
+    alike(operands)
+}
+
+/// Every operand has the type and place of the first.
+#[inline(always)]
+pub fn alike<const N: usize>(operands: [Operand; N]) -> Result<()> {
+    let lead = operands[0];
+    for other in operands {
+        if other.dtype() != lead.dtype() {
+            return Err(types_differ(other.name(), other.dtype(), lead.name(), lead.dtype()));
+        }
+        same_place(other, lead)?;
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub fn same_place(operand: Operand, lead: Operand) -> Result<()> {
+    if operand.place() != lead.place() {
+        return Err(places_differ(operand.name(), operand.place(), lead.name(), lead.place()));
+    }
+    Ok(())
+}
+
+#[inline(always)]
+pub fn shape(operand: Operand, rows: usize, cols: usize) -> Result<()> {
+    if operand.rows() != rows || operand.cols() != cols {
+        return Err(wrong_shape(operand.name(), operand.rows(), operand.cols(), rows, cols, ""));
+    }
+    Ok(())
+}
+
+/// Each extent is the given one, or 1 to be repeated.
+#[inline(always)]
+pub fn broadcasts(operand: Operand, rows: usize, cols: usize) -> Result<()> {
+    let fits = |extent, wanted| extent == wanted || extent == 1;
+    if !(fits(operand.rows(), rows) && fits(operand.cols(), cols)) {
+        let or = ", or one row, column or value to repeat";
+        return Err(wrong_shape(operand.name(), operand.rows(), operand.cols(), rows, cols, or));
+    }
+    Ok(())
+}
+
+/// A row or a column of `len` elements, returned as a column.
+#[inline(always)]
+pub fn vector(operand: Operand, len: usize) -> Result<Operand> {
+    let column = operand.upright();
+    if column.rows() != len || column.cols() != 1 {
+        let or = ", or the same as a row";
+        return Err(wrong_shape(operand.name(), operand.rows(), operand.cols(), len, 1, or));
+    }
+    Ok(column)
+}
+
+/// A vector of `len` integers in the place of `lead`, returned as a column.
+#[inline(always)]
+pub fn integers(operand: Operand, len: usize, lead: Operand) -> Result<Operand> {
+    if operand.dtype().is_float() {
+        return Err(wrong_type(operand.name(), operand.dtype(), "i32 or i64"));
+    }
+    same_place(operand, lead)?;
+    vector(operand, len)
+}
+
+/// Every index is below `limit`. Indices on a device cannot be read here; kernels skip bad ones.
+pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
+    if indices.place() != Place::Host {
+        return Ok(());
+    }
+    let outside = |index: i64| !usize::try_from(index).is_ok_and(|index| index < limit);
+    match Indices::new(indices).iter().enumerate().find(|&(_, index)| outside(index)) {
+        None => Ok(()),
+        Some((at, index)) => Err(error!(
+            Index,
+            "{}[{at}] is {index}; expected at least 0 and less than {limit}",
+            indices.name()
+        )),
+    }
+}
+
+/// The output shares no memory with any of the others.
+#[inline(always)]
+pub fn apart<const N: usize>(output: Operand, others: [Operand; N]) -> Result<()> {
+    for other in others {
+        if output.overlaps(other) {
+            return Err(overlap(output.name(), output.data(), other.name(), other.data(), ""));
+        }
+    }
+    Ok(())
+}
+
+/// Each input either is the output or shares no memory with it.
+#[inline(always)]
+pub fn apart_or_same<const N: usize>(output: Operand, inputs: [Operand; N]) -> Result<()> {
+    for input in inputs {
+        if !output.is(input) && output.overlaps(input) {
+            let or = " or the very same matrix";
+            return Err(overlap(output.name(), output.data(), input.name(), input.data(), or));
+        }
+    }
+    Ok(())
+}
+
+/// The rules of an element-wise or row-wise operation: floats of one shape, in place or apart.
+#[inline(always)]
+pub fn congruent<const N: usize>(output: Operand, inputs: [Operand; N]) -> Result<()> {
+    floats([output])?;
+    for input in inputs {
+        alike([output, input])?;
+        shape(input, output.rows(), output.cols())?;
+    }
+    apart_or_same(output, inputs)
+}
+
+#[cold]
+pub fn wrong_type(name: &str, dtype: DType, expected: &str) -> Error {
+    error!(Type, "{name} holds {dtype}; expected {expected}")
+}
+
+#[cold]
+fn types_differ(name: &str, dtype: DType, lead: &str, expected: DType) -> Error {
+    error!(Type, "{name} holds {dtype}; expected {expected}, like {lead}")
+}
+
+#[cold]
+fn places_differ(name: &str, place: Place, lead: &str, expected: Place) -> Error {
+    error!(Place, "{name} is on {place}; expected it on {expected}, like {lead}")
+}
+
+#[cold]
+fn wrong_shape(
+    name: &str,
+    rows: usize,
+    cols: usize,
+    height: usize,
+    width: usize,
+    or: &str,
+) -> Error {
+    error!(Shape, "{name} is {rows} x {cols}; expected {height} x {width}{or}")
+}
+
+#[cold]
+fn overlap(output: &str, at: *mut u8, other: &str, other_at: *mut u8, or: &str) -> Error {
+    error!(
+        Overlap,
+        "{output} at {at:p} overlaps {other} at {other_at:p}; expected separate memory{or}"
+    )
+}

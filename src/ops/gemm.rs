@@ -1,0 +1,52 @@
+//! The matrix product. Matrix-vector and outer products are the cases with an extent of 1.
+
+use super::{check, dispatch, elementwise};
+use crate::error::Result;
+use crate::operand::Operand;
+
+/// Whether a factor of a product is used as it is stored or transposed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transpose {
+    /// As stored.
+    No,
+    /// With rows and columns exchanged.
+    Yes,
+}
+
+impl Transpose {
+    /// Exchanges a pair that is ordered as (rows, columns), if this says to.
+    #[inline]
+    pub(crate) fn apply<T>(self, rows: T, cols: T) -> (T, T) {
+        match self {
+            Self::No => (rows, cols),
+            Self::Yes => (cols, rows),
+        }
+    }
+}
+
+pub fn gemm(
+    c: Operand,
+    alpha: f64,
+    a: Operand,
+    trans_a: Transpose,
+    b: Operand,
+    trans_b: Transpose,
+    beta: f64,
+) -> Result<()> {
+    check::floats([c, a, b])?;
+    let (_, depth) = trans_a.apply(a.rows(), a.cols());
+    let (a_rows, a_cols) = trans_a.apply(c.rows(), depth);
+    let (b_rows, b_cols) = trans_b.apply(depth, c.cols());
+    check::shape(a, a_rows, a_cols)?;
+    check::shape(b, b_rows, b_cols)?;
+    check::apart(c, [a, b])?;
+    if c.is_empty() || depth == 0 || alpha == 0.0 {
+        // As in BLAS, the factors are then not read.
+        return if beta == 0.0 {
+            elementwise::fill(c, 0.0)
+        } else {
+            elementwise::affine(c, c, beta, 0.0)
+        };
+    }
+    dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta))
+}

@@ -1,0 +1,65 @@
+//! `cargo xtask`: the project's commands.
+
+mod bench;
+mod headers;
+mod lint;
+
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, bail};
+use xtask::package::Package;
+use xtask::{Run, cargo, root};
+
+const USAGE: &str = "usage: cargo xtask COMMAND
+
+  demo [FILE...]    train a small language model through the installed C library
+  test [ARG...]     run every test; the arguments go to `cargo test`
+  bench [ARG...]    time the installed library beside its peers; see --help
+  install           build the package into target/package/standard
+  headers           regenerate include/rekern/
+  format            format every source file
+  lint              check formats, lints, types and the headers' freshness";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (command, rest) =
+        arguments.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
+    match dispatch(command, rest) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(command: &str, arguments: &[String]) -> Result<()> {
+    match command {
+        "demo" => demo(arguments),
+        "test" => test(arguments),
+        "bench" => bench::run(install(), arguments),
+        "install" => {
+            println!("{}", install().prefix.display());
+            Ok(())
+        }
+        "headers" => headers::generate(false),
+        "format" => lint::format(false),
+        "lint" => lint::lint(),
+        _ => bail!("{USAGE}"),
+    }
+}
+
+fn install() -> &'static Package {
+    eprintln!("building the package; the first time takes a few minutes");
+    Package::standard()
+}
+
+fn demo(files: &[String]) -> Result<()> {
+    let examples = install().build_consumer(&root().join("examples-c"), "examples")?;
+    Command::new(examples.join("next_byte")).args(files).run()
+}
+
+fn test(arguments: &[String]) -> Result<()> {
+    install();
+    cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(arguments).run()
+}
