@@ -38,4 +38,5 @@ foreach(library rekern rekern_static)
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 endforeach()
 
+include(cmake/Hostrt.cmake)
 include(cmake/Install.cmake)

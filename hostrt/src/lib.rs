@@ -1,0 +1,14 @@
+//! The CUDA runtime, driver and legacy cuBLAS calls of old frameworks, on host memory.
+//!
+//! The headers in `include/` document each symbol. Arithmetic and large transfers go to
+//! `librekern.so` through its public C API, so a process has one core and one thread pool.
+
+#![allow(non_snake_case)]
+
+mod blas;
+mod driver;
+mod error;
+mod heap;
+mod rekern;
+mod runtime;
+mod transfer;
