@@ -10,7 +10,7 @@ set(REKERN_RUST_TARGET "" CACHE STRING "Rust's target triple, for a cross build"
 set(REKERN_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build directory")
 set(rekern_ADAPTER_DIR "${PROJECT_SOURCE_DIR}/adapters" CACHE INTERNAL "")
 
-set(rekern_features tnet)
+set(rekern_features tnet mats)
 set(rekern_cargo_environment "")
 
 find_package(Threads REQUIRED)

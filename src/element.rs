@@ -49,7 +49,7 @@ pub trait Element:
 }
 
 /// The types that operations compute in: `f32` and `f64`.
-pub trait Float: Element {}
+pub trait Float: Element + Into<f64> + fmt::Display {}
 
 /// The types of labels and indices: `i32` and `i64`.
 pub trait Integer: Element {}

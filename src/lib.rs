@@ -14,7 +14,7 @@
 //! ```
 //!
 //! An element-wise or row-wise output may be one of its inputs: see [`ViewMut::as_view`]. Any other
-//! overlap with an output is an error.
+//! overlap with an output is an error. [`Matrix`] and [`Vector`] own their elements and have operators.
 //!
 //! # Features
 //!
@@ -24,6 +24,7 @@
 //! |---|---|
 //! | `capi` | the native C API, `rk_*` |
 //! | `tnet` | TNet's `cudaF_*` and `cudaD_*` symbols |
+//! | `mats` | ml-rust-cuda's symbols, such as `mul_mats` |
 //! | `system-blas` | products from a CBLAS that the program links |
 
 mod api;
@@ -35,6 +36,7 @@ mod environment;
 mod error;
 mod operand;
 mod ops;
+mod owned;
 mod view;
 
 pub use api::*;
@@ -44,4 +46,5 @@ pub use element::{Element, Float, Integer};
 pub use error::{Error, ErrorKind, Result};
 pub use operand::Place;
 pub use ops::gemm::Transpose;
+pub use owned::{Matrix, Vector};
 pub use view::{View, ViewMut};

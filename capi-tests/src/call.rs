@@ -163,7 +163,7 @@ impl<'a> Call<'a> {
             Fault::Overflow if !m.data.is_null() => (m.rows, m.stride) = (5, usize::MAX / 4 + 1),
             Fault::UnknownType => m.dtype = 9,
             Fault::UnknownPlace => m.place = 7,
-            Fault::OtherType => {
+            Fault::OtherType if !matrix.any_type.get() => {
                 m.dtype = (m.dtype + 1) % 4 + 1;
                 return Some(RK_ERROR_TYPE);
             }

@@ -69,6 +69,8 @@ pub struct Operand {
     pub place: u32,
     /// Whether a larger shape would be valid too, so that the runner cannot spoil it that way.
     pub any_shape: Cell<bool>,
+    /// Whether every `dtype` would be valid, likewise.
+    pub any_type: Cell<bool>,
     before: Vec<f64>,
     image: Vec<u8>,
     allocation: Box<dyn Allocation>,
@@ -94,7 +96,20 @@ impl Operand {
         let allocation = memory.allocate(image.len(), size, at_end);
         allocation.write(&image);
         let (place, any_shape, is_output) = (memory.place(), Cell::new(false), Cell::new(false));
-        Self { rows, cols, stride, dtype, place, any_shape, before, image, allocation, is_output }
+        let any_type = Cell::new(false);
+        Self {
+            rows,
+            cols,
+            stride,
+            dtype,
+            place,
+            any_shape,
+            any_type,
+            before,
+            image,
+            allocation,
+            is_output,
+        }
     }
 
     /// Null when there are no cells, which must be accepted.

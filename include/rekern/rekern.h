@@ -251,6 +251,11 @@ rk_status rk_add(struct rk_matrix y,
 rk_status rk_mul(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
 
 /**
+ * Overwrites y with a / b, cell by cell. a and b broadcast.
+ */
+rk_status rk_div(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
+
+/**
  * Overwrites y with 1 where a > b, else 0. a and b broadcast.
  */
 rk_status rk_greater(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
@@ -274,6 +279,12 @@ rk_status rk_exp(struct rk_matrix y, struct rk_matrix x);
  * Overwrites y with ln(max(x, lowest)); -INFINITY clamps nothing. NaN stays NaN. One shape.
  */
 rk_status rk_log(struct rk_matrix y, struct rk_matrix x, double lowest);
+
+/**
+ * Overwrites y with x^exponent, with the special cases of C's `pow`. The exponent is first
+ * rounded to the type of x. One shape.
+ */
+rk_status rk_pow(struct rk_matrix y, struct rk_matrix x, double exponent);
 
 /**
  * Overwrites y with 1 / (1 + e^-x). One shape.
@@ -357,16 +368,62 @@ rk_status rk_log_softmax(struct rk_matrix y, struct rk_matrix x);
 rk_status rk_log_softmax_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
 /**
+ * Overwrites y (m values) with the sum of each row of x (m x n).
+ */
+rk_status rk_row_sum(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites y (m values) with the dot product of each row of a and the same row of b (both
+ * m x n).
+ */
+rk_status rk_row_dot(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
+
+/**
+ * Overwrites y (m values) with the maximum of each row of x (m x n), skipping NaN, or with -inf
+ * if there is none.
+ */
+rk_status rk_row_max(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites y (m values) with sum(|x|^p)^(1/p) for each row of x (m x n), or with max |x| if p
+ * is INFINITY. p is positive. Nothing overflows on the way. A row with a NaN gives NaN.
+ */
+rk_status rk_row_norm(struct rk_matrix y, struct rk_matrix x, double p);
+
+/**
+ * Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
+ * every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
+ * so NaN is close to nothing. Neither tolerance is negative.
+ */
+rk_status rk_row_close(struct rk_matrix close,
+                       struct rk_matrix a,
+                       struct rk_matrix b,
+                       double absolute,
+                       double relative);
+
+/**
  * Sets y (1 x n) to alpha times the column sums of x (m x n), plus beta * y. With beta = 0, y is
  * not read.
  */
 rk_status rk_col_sum(struct rk_matrix y, double alpha, struct rk_matrix x, double beta);
 
 /**
- * Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
- * skipping NaN, or with -1 if there is none.
+ * Overwrites y (1 x n) with the population variance of each column of x (m x n), which is NaN
+ * if m is 0.
  */
-rk_status rk_argmax(struct rk_matrix index, struct rk_matrix x);
+rk_status rk_col_var(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
+ * skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
+ * (m x n, of any `dtype`) is 0.
+ */
+rk_status rk_argmax(struct rk_matrix index, struct rk_matrix x, struct rk_matrix mask);
+
+/**
+ * Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
+ */
+rk_status rk_transpose(struct rk_matrix y, struct rk_matrix x);
 
 /**
  * Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each

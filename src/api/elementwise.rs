@@ -32,6 +32,9 @@ forward! {
     /// `y = a · b`. Each input may be a row, a column or one value to repeat.
     pub fn mul<T: Float>(y: ViewMut<T>, a: View<T>, b: View<T>);
 
+    /// `y = a / b`. Each input may be a row, a column or one value to repeat.
+    pub fn div<T: Float>(y: ViewMut<T>, a: View<T>, b: View<T>);
+
     /// `y` is 1 where `a > b`, else 0. Each input may be a row, a column or one value to repeat.
     pub fn greater<T: Float>(y: ViewMut<T>, a: View<T>, b: View<T>);
 
@@ -46,6 +49,9 @@ forward! {
 
     /// `y = ln(max(x, lowest))`. A NaN stays NaN. `f64::NEG_INFINITY` clamps nothing.
     pub fn log<T: Float>(y: ViewMut<T>, x: View<T>, lowest: f64);
+
+    /// `y = x^exponent`, with the special cases of `powf`. The exponent is first rounded to `T`.
+    pub fn pow<T: Float>(y: ViewMut<T>, x: View<T>, exponent: f64);
 
     /// `y = 1 / (1 + e^-x)`
     pub fn sigmoid<T: Float>(y: ViewMut<T>, x: View<T>);

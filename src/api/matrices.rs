@@ -1,7 +1,7 @@
 //! Operations on whole rows and columns.
 
 use super::forward;
-use crate::{Float, Integer, Transpose, View, ViewMut};
+use crate::{Element, Float, Integer, Transpose, View, ViewMut};
 
 forward! {
     softmax:
@@ -26,12 +26,56 @@ forward! {
 forward! {
     reduce:
 
+    /// `y[i] = Σⱼ x[i][j]`, where `y` is a row or a column.
+    pub fn row_sum<T: Float>(y: ViewMut<T>, x: View<T>);
+
+    /// `y[i] = Σⱼ a[i][j] · b[i][j]`, where `y` is a row or a column.
+    pub fn row_dot<T: Float>(y: ViewMut<T>, a: View<T>, b: View<T>);
+
+    /// `y[i]` is the maximum of row `i`, skipping NaN, or -inf if there is none.
+    pub fn row_max<T: Float>(y: ViewMut<T>, x: View<T>);
+
+    /// `y[i] = (Σⱼ |x[i][j]|^p)^(1/p)`, or the greatest `|x[i][j]|` if `p` is infinite. `p` is
+    /// positive. Nothing overflows on the way, and a row with a NaN gives NaN.
+    pub fn row_norm<T: Float>(y: ViewMut<T>, x: View<T>, p: f64);
+
+    /// `close[i]` is 1 if, all along row `i`, `a = b` or `|a - b| < absolute + relative · max(|a|, |b|)`,
+    /// else 0. NaN is close to nothing. Neither tolerance is negative.
+    pub fn row_close<T: Float, I: Integer>(
+        close: ViewMut<I>,
+        a: View<T>,
+        b: View<T>,
+        absolute: f64,
+        relative: f64,
+    );
+
     /// `y[j] = alpha · Σᵢ x[i][j] + beta · y[j]`, where `y` is one row. With `beta == 0`, `y` is not
     /// read.
     pub fn col_sum<T: Float>(y: ViewMut<T>, alpha: f64, x: View<T>, beta: f64);
 
+    /// `y[j]` is the population variance of column `j`, where `y` is one row. With no rows it is NaN.
+    pub fn col_var<T: Float>(y: ViewMut<T>, x: View<T>);
+
     /// `index[i]` is the column of the first maximum in row `i`, skipping NaN, or -1 if there is none.
-    pub fn argmax<T: Float, I: Integer>(index: ViewMut<I>, x: View<T>);
+    /// It also skips the cells where `mask` is 0.
+    ///
+    /// ```
+    /// use rekern::{View, ViewMut};
+    ///
+    /// let (scores, allowed) = (View::row(&[1.0, 9.0, 5.0]), View::row(&[1.0, 0.0, 1.0]));
+    /// let mut best = [0_i32];
+    /// rekern::argmax(ViewMut::row(&mut best), scores, Some(allowed))?;
+    /// assert_eq!(best, [2]);
+    /// # Ok::<(), rekern::Error>(())
+    /// ```
+    pub fn argmax<T: Float, I: Integer>(index: ViewMut<I>, x: View<T>, mask: Option<View<T>>);
+}
+
+forward! {
+    transpose:
+
+    /// `y[j][i] = x[i][j]`, bit for bit.
+    pub fn transpose<T: Element>(y: ViewMut<T>, x: View<T>);
 }
 
 forward! {

@@ -34,6 +34,12 @@ impl<T: Element> Argument<Operand> for ViewMut<'_, T> {
     }
 }
 
+impl<T: Element> Argument<Option<Operand>> for Option<View<'_, T>> {
+    fn named(self, name: &'static str) -> Option<Operand> {
+        self.map(|view| view.operand(name))
+    }
+}
+
 /// Declares public functions that forward to the functions of the same names in `ops::$module`.
 macro_rules! forward {
     ($module:ident: $(

@@ -1,10 +1,17 @@
 //! The first maximum of a row, skipping NaN.
 
-use super::fold::{self, for_rows};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+use super::fold::{self, along, each_row};
 use super::grid::{Grid, Indices, Row};
+use super::isa::with_simd;
 use super::real::Real;
+use super::scratch;
 use super::vector::{Simd, Vector, for_vectors};
+use crate::element::{DType, Element};
 use crate::error::Result;
+use crate::operand::Operand;
 
 /// The search finds the best block first, so that only one block of a long row is read twice.
 const BLOCK: usize = 1024;
@@ -14,15 +21,7 @@ fn first_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> Option<usize> {
     let (mut max, mut from) = (T::of(f64::NEG_INFINITY), 0);
     let mut start = 0;
     while start < x.len() {
-        let block = x.slice(start..x.len().min(start + BLOCK));
-        let maxima = fold::lanewise(
-            simd,
-            block,
-            f64::NEG_INFINITY,
-            #[inline(always)]
-            |a, b| a.raise_to(b),
-        );
-        let block_max = maxima.max_lane();
+        let block_max = fold::max(simd, x.slice(start..x.len().min(start + BLOCK)));
         if block_max > max {
             (max, from) = (block_max, start);
         }
@@ -37,16 +36,85 @@ fn first_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> Option<usize> {
     None
 }
 
-pub fn argmax<T: Real>(index: Indices, x: Grid<T>) -> Result<()> {
-    for_rows!(x: T, 2, |simd, row| {
-        index.set(row, first_max(simd, x.row(row)).map_or(-1, |col| col as i64))
+/// Of two columns in order, the one with the first maximum.
+#[inline(always)]
+fn better<T: Real>(x: Row<T>, earlier: Option<usize>, later: Option<usize>) -> Option<usize> {
+    match (earlier, later) {
+        (Some(a), Some(b)) if x.get(b) > x.get(a) => later,
+        _ => earlier.or(later),
+    }
+}
+
+/// Copies a block at a time with NaN in the cells that do not count, whatever the mask's width.
+#[inline(always)]
+fn first_masked_max<T: Real, M: Element, S: Simd>(
+    simd: S,
+    x: Row<T>,
+    mask: Row<M>,
+) -> Option<usize> {
+    let mut cells = MaybeUninit::<[T; BLOCK]>::uninit();
+    let cells = scratch::zeroed_prefix(&mut cells, x.len().min(BLOCK));
+    let mut best = None;
+    for start in (0..x.len()).step_by(BLOCK) {
+        let len = BLOCK.min(x.len() - start);
+        let (block, mask) = (x.slice(start..start + len), mask.slice(start..start + len));
+        let kept = Row::over(cells).first(len);
+        for col in 0..len {
+            let value = block.get(col);
+            kept.set(col, if mask.get(col) == M::default() { T::of(f64::NAN) } else { value });
+        }
+        best = better(x, best, first_max(simd, kept).map(|col| start + col));
+    }
+    best
+}
+
+/// Fills `index` from `find`, which searches some columns of one row and counts from the first.
+#[inline(always)]
+fn search<T: Real>(
+    index: Indices,
+    x: Grid<T>,
+    work: usize,
+    find: impl Fn(usize, Range<usize>) -> Option<usize> + Sync,
+) {
+    let encode = |col: Option<usize>| col.map_or(-1.0, |col| col as i64 as f64);
+    let decode = |col: f64| (col >= 0.0).then_some(col as usize);
+    each_row(x, work, |row| {
+        let join = |a, b| encode(better(x.row(row), decode(a), decode(b)));
+        let col = along::<T>(x.cols(), work, join, |cols| {
+            encode(find(row, cols.clone()).map(|col| cols.start + col))
+        });
+        index.set(row, col as i64);
     });
+}
+
+#[inline(always)]
+pub fn argmax<T: Real>(index: Indices, x: Grid<T>, mask: Option<Operand>) -> Result<()> {
+    let Some(mask) = mask else {
+        search(index, x, 1, |row, cols| {
+            let x = x.row(row).slice(cols);
+            with_simd!(|simd| first_max(simd, x))
+        });
+        return Ok(());
+    };
+    match mask.dtype() {
+        DType::F32 => masked_argmax(index, x, Grid::<f32>::new(mask)),
+        DType::F64 => masked_argmax(index, x, Grid::<f64>::new(mask)),
+        DType::I32 => masked_argmax(index, x, Grid::<i32>::new(mask)),
+        DType::I64 => masked_argmax(index, x, Grid::<i64>::new(mask)),
+    }
     Ok(())
+}
+
+fn masked_argmax<T: Real, M: Element>(index: Indices, x: Grid<T>, mask: Grid<M>) {
+    search(index, x, 4, |row, cols| {
+        let (x, mask) = (x.row(row).slice(cols.clone()), mask.row(row).slice(cols));
+        with_simd!(|simd| first_masked_max(simd, x, mask))
+    });
 }
 
 #[cfg(feature = "tnet")]
 pub fn argmax_match<T: Real>(matches: Indices, a: Grid<T>, b: Grid<T>) -> Result<()> {
-    for_rows!(a: T, 4, |simd, row| {
+    fold::for_rows!(a: T, 4, |simd, row| {
         let (in_a, in_b) = (first_max(simd, a.row(row)), first_max(simd, b.row(row)));
         matches.set(row, (in_a.is_some() && in_a == in_b).into())
     });

@@ -1,8 +1,9 @@
 //! The engine for reductions along a row.
 
-use std::ops::{Add, Sub};
+use std::ops::{Add, Range, Sub};
 
-use super::grid::Row;
+use super::grid::{Grid, Row};
+use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
 use super::vector::{At, Simd, Vector, for_vectors};
 
@@ -12,6 +13,9 @@ const WAYS: usize = 4;
 /// The terms that one accumulator takes before it is added to the compensated total. This bounds the
 /// error of a sum by 12 ε · Σ|terms| at any length.
 const RUN: usize = 12;
+
+/// The most pieces that threads share one row in.
+const MAX_PIECES: usize = 64;
 
 /// A running sum, with the rounding error of each addition kept beside it.
 #[derive(Clone, Copy)]
@@ -93,6 +97,80 @@ pub fn lanewise<T: Real, S: Simd>(
     }
     for_vectors!(at: T, simd, index..row.len() => result = combine(result, at.padded(row.load(at), identity)));
     result
+}
+
+/// The greatest cell, skipping NaN, or -inf if there is none.
+#[inline(always)]
+pub fn max<T: Real, S: Simd>(simd: S, row: Row<T>) -> T {
+    lanewise(
+        simd,
+        row,
+        f64::NEG_INFINITY,
+        #[inline(always)]
+        |a, b| a.raise_to(b),
+    )
+    .max_lane()
+}
+
+/// Whether one row is enough to share between threads. `work` is that of a cell, in operands streamed.
+#[inline(always)]
+fn is_long<T>(len: usize, work: usize) -> bool {
+    len.saturating_mul(work * size_of::<T>()) >= PARALLEL_WORK
+}
+
+/// Calls `body` for each row of `x`: in parallel, unless the rows are so long that [`along`] shares
+/// out each.
+#[inline(always)]
+pub fn each_row<T: Real>(x: Grid<T>, work: usize, body: impl Fn(usize) + Sync) {
+    if x.rows() == 1 {
+        body(0);
+    } else {
+        many_rows(x, work, body);
+    }
+}
+
+#[inline(never)]
+fn many_rows<T: Real>(x: Grid<T>, work: usize, body: impl Fn(usize) + Sync) {
+    if is_long::<T>(x.cols(), work) {
+        (0..x.rows()).for_each(body);
+    } else {
+        let work = (x.cols() * work + 64) * size_of::<T>();
+        pool::for_ranges(x.rows(), work, |rows| rows.for_each(&body));
+    }
+}
+
+/// Reduces `0..len` with `piece`. A long row is cut by its length alone, and the pieces' results are
+/// joined as a tree, the earlier on the left, so the result is the same for any number of threads.
+#[inline(always)]
+pub fn along<T>(
+    len: usize,
+    work: usize,
+    join: impl Fn(f64, f64) -> f64,
+    piece: impl Fn(Range<usize>) -> f64 + Sync,
+) -> f64 {
+    if is_long::<T>(len, work) {
+        in_pieces(len, PARALLEL_WORK / 4 / (work * size_of::<T>()), &join, &piece)
+    } else {
+        piece(0..len)
+    }
+}
+
+fn in_pieces(
+    len: usize,
+    shortest: usize,
+    join: &dyn Fn(f64, f64) -> f64,
+    piece: &(dyn Fn(Range<usize>) -> f64 + Sync),
+) -> f64 {
+    let step = shortest.max(len.div_ceil(MAX_PIECES)).next_multiple_of(64);
+    let (count, mut cells) = (len.div_ceil(step), [0.0; MAX_PIECES]);
+    let results = Row::over(&mut cells);
+    pool::run(count, &|index| results.set(index, piece(pool::piece(index, step, len))));
+    for gap in (0..MAX_PIECES.ilog2()).map(|level| 1 << level) {
+        for right in (gap..count).step_by(2 * gap) {
+            results.set(right - gap, join(results.get(right - gap), results.get(right)));
+        }
+    }
+    results.get(0)
 }
 
 /// Runs `$body` for each row of `$grid`, vectorised and in parallel. `$work` is that of one cell, in

@@ -49,6 +49,7 @@ formulas! {
     Affine[x](scale, shift) = x.mul_add(scale, shift);
     Add[a, b](alpha, beta) = a.mul_add(alpha, b * beta);
     Mul[a, b]() = a * b;
+    Div[a, b]() = a / b;
     Greater[a, b]() = a.gt(b).select(1.0, 0.0);
 }
 
@@ -66,6 +67,7 @@ formulas! {
     broadcasts: false, effort: 6;
     Exp[x]() = math::exp(x);
     Log[x](lowest) = math::log(x.raise_to(lowest));
+    Pow[x](exponent) = math::pow(x, exponent);
     Sigmoid[x]() = math::sigmoid(x);
     Tanh[x]() = math::tanh(x);
 }

@@ -4,6 +4,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 
+use super::fold::Compensated;
 use super::real::Real;
 use super::vector::{Simd, Vector};
 
@@ -117,6 +118,20 @@ pub fn log<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
     (x.gt(0.0) & x.lt(f64::INFINITY)).select(y, special)
 }
 
+/// Splits a positive normal x / 2^`scaled_by` into 2^n · (1 + f), with 1 + f between √½ and √2.
+#[inline(always)]
+fn log_parts<T: Real, S: Simd>(
+    x: Vector<T, S>,
+    scaled_by: Vector<T, S>,
+) -> (Vector<T, S>, Vector<T, S>) {
+    let shifted = x.add_bits(x.constant(1.0).sub_bits(FRAC_1_SQRT_2));
+    let fraction_mask = Vector::splat(x.simd(), T::with_bits((1 << T::FRACTION_BITS) - 1));
+    let f = shifted.and_bits(fraction_mask).add_bits(FRAC_1_SQRT_2) - 1.0;
+    let biased = shifted.shr_bits(T::FRACTION_BITS).add_bits(rounder::<T>());
+    let n = biased - (scaled_by + (rounder::<T>() + T::EXPONENT_BIAS));
+    (n, f)
+}
+
 /// ln(x / 2^`scaled_by`) for a positive normal x.
 #[inline(always)]
 pub fn log_normal<T: Real, S: Simd>(x: Vector<T, S>, scaled_by: Vector<T, S>) -> Vector<T, S> {
@@ -133,17 +148,78 @@ pub fn log_normal<T: Real, S: Simd>(x: Vector<T, S>, scaled_by: Vector<T, S>) ->
             0.666666666666667,
         ],
     );
-    // x = 2^n · (1 + f), with 1 + f between √½ and √2.
-    let shifted = x.add_bits(x.constant(1.0).sub_bits(FRAC_1_SQRT_2));
-    let fraction_mask = Vector::splat(x.simd(), T::with_bits((1 << T::FRACTION_BITS) - 1));
-    let f = shifted.and_bits(fraction_mask).add_bits(FRAC_1_SQRT_2) - 1.0;
-    let biased = shifted.shr_bits(T::FRACTION_BITS).add_bits(rounder::<T>());
-    let n = biased - (scaled_by + (rounder::<T>() + T::EXPONENT_BIAS));
+    let (n, f) = log_parts(x, scaled_by);
     // ln(1 + f) = 2 atanh(s), and 2s = f - s·f, so the rounding of s touches only small terms.
     let s = f / (f + 2.0);
     let correction = horner(s * s, series).mul_add(s * s, -f);
     let [ln_2_high, ln_2_low] = ln_2::<T>();
     n.mul_add(ln_2_high, s.mul_add(correction, n * ln_2_low) + f)
+}
+
+/// x^p with the special cases of C's `pow`. `p` is the same in every lane.
+#[inline(always)]
+pub fn pow<T: Real, S: Simd>(x: Vector<T, S>, p: Vector<T, S>) -> Vector<T, S> {
+    match p.lanes()[0].to_f64() {
+        -1.0 => return 1.0 / x,
+        0.0 => return x.constant(1.0),
+        // Unlike the square root, the power of -0 is 0 and that of -inf is inf.
+        0.5 => return x.eq(f64::NEG_INFINITY).select(f64::INFINITY, x.sqrt() + 0.0),
+        1.0 => return x,
+        2.0 => return x * x,
+        3.0 => return x * x * x,
+        _ => {}
+    }
+    let size = x.abs();
+    let (log, log_rest) = log_extended(size);
+    let product = log * p;
+    let power = exp(product);
+    let rest = log_rest.mul_add(p, log.fused(p, -product));
+    // Where the power has overflowed or vanished, the rest may be NaN.
+    let power = (power.gt(0.0) & power.lt(f64::INFINITY)).select(power.mul_add(rest, power), power);
+    let power = size.eq(1.0).select(1.0, power);
+    let (whole, even) = (p.trunc().eq(p), (p * 0.5).trunc().eq(p * 0.5));
+    let complex = !whole & x.lt(0.0) & x.gt(f64::NEG_INFINITY);
+    complex.select(f64::NAN, (whole & !even).select(power.copysign(x), power))
+}
+
+/// ln x for x ≥ 0 or NaN, and the rest that rounding dropped. `pow` magnifies its error up to 700 times.
+#[inline(always)]
+fn log_extended<T: Real, S: Simd>(x: Vector<T, S>) -> (Vector<T, S>, Vector<T, S>) {
+    // Taylor's series of 2 atanh(s), from s⁵ on.
+    const SERIES: [f64; 10] = [
+        2. / 23.,
+        2. / 21.,
+        2. / 19.,
+        2. / 17.,
+        2. / 15.,
+        2. / 13.,
+        2. / 11.,
+        2. / 9.,
+        2. / 7.,
+        2. / 5.,
+    ];
+    const TWO_THIRDS: f64 = 2.0 / 3.0;
+    let two_thirds_rest = (TWO_THIRDS - T::of(TWO_THIRDS).to_f64()) + f64::EPSILON / 6.0;
+    let tiny = x.lt(T::MIN_NORMAL);
+    let (n, f) = log_parts(tiny.select(x * (1_u64 << 60) as f64, x), tiny.select(60.0, 0.0));
+    let inverse = 1.0 / (f + 2.0);
+    let s = f * inverse;
+    let s_rest = (-s).fused(f, s.mul_add(-2.0, f)) * inverse;
+    let square = s * s;
+    let cube = square * s;
+    let cube_rest = s.fused(s, -square).mul_add(s, square.fused(s, -cube));
+    let second = cube * TWO_THIRDS;
+    let second_rest =
+        cube.fused(TWO_THIRDS, -second) + cube.mul_add(two_thirds_rest, cube_rest * TWO_THIRDS);
+    let [ln_2_high, ln_2_low] = ln_2::<T>();
+    let small = s_rest.mul_add(horner(square, &[2.0; 3]), second_rest);
+    let series = horner(square, &SERIES[by_type::<T, _>(6, 0)..]);
+    let error = (cube * square).mul_add(series, n.mul_add(ln_2_low, small));
+    let Compensated { sum, error } =
+        Compensated { sum: n * ln_2_high, error }.plus(s + s).plus(second);
+    let log = sum + error;
+    let special = x.eq(0.0).select(f64::NEG_INFINITY, x);
+    ((x.gt(0.0) & x.lt(f64::INFINITY)).select(log, special), error - (log - sum))
 }
 
 /// The sine of an angle between 0 and 2π.

@@ -20,7 +20,9 @@ pub mod pool;
 #[cfg(feature = "tnet")]
 pub mod random;
 pub mod real;
+pub mod reduce;
 pub mod rows;
 pub mod scratch;
 pub mod softmax;
+pub mod transpose;
 pub mod vector;

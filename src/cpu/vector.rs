@@ -87,9 +87,11 @@ impl<T: Real, S: Simd> Vector<T, S> {
     lanewise! {
         /// `self * b + c`, rounded once where the instruction set can.
         fn mul_add(a, b, c) -> Vector = a.mul_add(b, c);
+        /// `self * b + c`, always rounded once. It is slow where the instruction set lacks it.
+        fn fused(a, b, c) -> Vector = a.mul_add_precise(b, c);
         fn abs(a) -> Vector = a.abs();
-        #[cfg(feature = "tnet")]
         fn sqrt(a) -> Vector = a.sqrt();
+        fn trunc(a) -> Vector = a.trunc();
         fn copysign(a, sign) -> Vector = a.copysign(sign);
         /// `b` where it is greater, so a NaN in `b` is skipped and one in `self` is kept.
         fn raise_to(a, b) -> Vector = b.simd_gt(a).select(b, a);
@@ -114,6 +116,13 @@ impl<T: Real, S: Simd> Vector<T, S> {
     #[inline(always)]
     pub fn shr_bits(self, count: u32) -> Self {
         Self(SimdFloat::from_bits(self.0.to_bits() >> count))
+    }
+
+    /// The lanes of both in turn, as two vectors.
+    #[inline(always)]
+    pub fn interleave(self, other: Self) -> (Self, Self) {
+        let (low, high) = self.0.interleave(other.0);
+        (Self(low), Self(high))
     }
 
     /// The sum of the lanes, as a balanced tree.

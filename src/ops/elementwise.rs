@@ -40,6 +40,11 @@ pub fn mul(y: Operand, a: Operand, b: Operand) -> Result<()> {
 }
 
 #[inline(always)]
+pub fn div(y: Operand, a: Operand, b: Operand) -> Result<()> {
+    map(formula::Div, y, [a, b], [])
+}
+
+#[inline(always)]
 pub fn greater(y: Operand, a: Operand, b: Operand) -> Result<()> {
     map(formula::Greater, y, [a, b], [])
 }
@@ -69,6 +74,11 @@ pub fn exp(y: Operand, x: Operand) -> Result<()> {
 #[inline(always)]
 pub fn log(y: Operand, x: Operand, lowest: f64) -> Result<()> {
     map(formula::Log, y, [x], [lowest])
+}
+
+#[inline(always)]
+pub fn pow(y: Operand, x: Operand, exponent: f64) -> Result<()> {
+    map(formula::Pow, y, [x], [exponent])
 }
 
 #[inline(always)]

@@ -9,6 +9,7 @@ pub mod gemm;
 pub mod random;
 pub mod reduce;
 pub mod softmax;
+pub mod transpose;
 
 /// Calls `cpu::$module::$kernel` in the float type of `$lead`, with each operand as a typed grid.
 macro_rules! on_host {

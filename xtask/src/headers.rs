@@ -8,13 +8,14 @@ use cbindgen::{Bindings, Builder, Config, DocumentationStyle, Language, Style};
 use xtask::{Run, cargo, root, work_dir};
 
 const NATIVE: &str = "rekern.h";
-const HEADERS: &[&str] = &[NATIVE, "cukernels.h", "curandkernels.h"];
+const HEADERS: &[&str] = &[NATIVE, "cukernels.h", "curandkernels.h", "mats.h"];
 
 fn header_of(symbol: &str) -> &'static str {
     match symbol.split_once('_') {
         Some(("cudaF" | "cudaD", "rand" | "gauss_rand" | "binarize_probs")) => "curandkernels.h",
         Some(("cudaF" | "cudaD", _)) => "cukernels.h",
-        _ => NATIVE,
+        Some(("rk", _)) => NATIVE,
+        _ => "mats.h",
     }
 }
 
@@ -46,7 +47,7 @@ fn expand() -> Result<PathBuf> {
         "rustc",
         "--lib",
         "--profile=check",
-        "--features=tnet",
+        "--features=tnet,mats",
     ]);
     let source = dir.join("expanded.rs");
     fs::write(

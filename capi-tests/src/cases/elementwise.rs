@@ -60,6 +60,7 @@ pub const CASES: &[Case] = &[
     unary!(rk_tanh, |x| Ulps(x.tanh(), 4.0)),
     unary!(rk_relu, |x| Exact(if x > 0.0 { x } else { 0.0 })),
     binary!(rk_mul, broadcast_input, |a, b| Exact(a * b)),
+    binary!(rk_div, broadcast_input, |a, b| Exact(a / b)),
     binary!(rk_greater, broadcast_input, |a, b| Exact(f64::from(a > b))),
     binary!(rk_sigmoid_grad, input, |y, dy| sigmoid_grad(y, dy)),
     binary!(rk_tanh_grad, input, |y, dy| Ulps((-y).mul_add(y, 1.0) * dy, 4.0)),

@@ -5,10 +5,14 @@ mod bitcode;
 mod elementwise;
 mod gather;
 mod gemm;
+mod mats;
+mod pow;
 mod reduce;
+mod rows;
 mod softmax;
 mod tnet;
 mod tnet_rules;
+mod transpose;
 
 pub use accuracy::EVERY_FLOAT;
 
@@ -21,10 +25,14 @@ pub fn all() -> Vec<Case> {
         elementwise::CASES,
         gather::CASES,
         gemm::CASES,
+        mats::CASES,
+        pow::CASES,
         reduce::CASES,
+        rows::CASES,
         softmax::CASES,
         tnet::CASES,
         tnet_rules::CASES,
+        transpose::CASES,
     ]
     .concat()
 }

@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::call::RkMatrix;
 
 /// The sum down column `j` of the first `rows` rows, scaled and added to `beta * old`.
 pub fn col_sum(alpha: f64, x: &Matrix, rows: usize, j: usize, beta: f64, old: f64) -> Expected {
@@ -30,10 +31,59 @@ pub const CASES: &[Case] = &[
         call!(t, rk_col_sum(y, 1.0, x, 0.0));
         y.expect(|_, j| col_sum(1.0, &x, x.rows, j, 0.0, NAN));
     }),
+    Case::swept("rk_col_var", |t| {
+        // A large mean would swamp the one-pass formula.
+        let mean = t.pick(&[0.0, 1000.0]);
+        let (x, y) = (t.matrix(t.rows, t.cols, |_, _| mean + t.value()), t.stale(1, t.cols));
+        call!(t, rk_col_var(y, x));
+        y.expect(|_, j| {
+            let (column, rows) = ((0..t.rows).map(|i| x.at(i, j)), t.rows as f64);
+            let mean = Sum::of(column.clone()).value() / rows;
+            let variance = Sum::of(column.map(|x| (x - mean).powi(2))).value() / rows;
+            Epsilons(variance, 16.0 * variance)
+        });
+    }),
+    Case::once("rk_col_var of constant columns", |t| {
+        let (x, y) = (t.matrix(77, 40, |_, j| 1e6 / (j + 3) as f64), t.stale(1, 40));
+        call!(t, rk_col_var(y, x));
+        y.expect(|_, _| Exact(0.0));
+    }),
     Case::swept("rk_argmax", |t| {
         let (x, index) = (with_ties(t), t.integers(t.rows, |_| -7));
-        call!(t, rk_argmax(index, x));
+        call!(t, rk_argmax(index, x, RkMatrix::NONE));
         index.expect(|i, j| Exact(first_max(x.row(i + j)).map_or(-1.0, |col| col as f64)));
+    }),
+    Case::swept("rk_argmax with a mask", |t| {
+        let (x, index) = (with_ties(t), t.integers(t.rows, |_| -7));
+        let (dtype, rarity) =
+            (t.pick(&[DType::F32, DType::F64, t.integer]), t.pick(&[2, t.cols + 1]));
+        let flag = |_, _| {
+            t.pick(if t.below(rarity) == 0 { &[1.0, i32::MIN as f64] } else { &[0.0, -0.0] })
+        };
+        let mask = t.typed(dtype, t.rows, t.cols, flag);
+        mask.any_type.set(true);
+        call!(t, rk_argmax(index, x, mask));
+        index.expect(|i, j| {
+            let kept =
+                (0..t.cols).map(|k| if mask.at(i + j, k) == 0.0 { NAN } else { x.at(i + j, k) });
+            Exact(first_max(&kept.collect::<Vec<_>>()).map_or(-1.0, |col| col as f64))
+        });
+    }),
+    Case::once("rk_argmax of long rows", |t| {
+        const LEN: usize = 400_000;
+        let peaks = [[0, LEN - 1], [LEN - 1; 2], [123_457, 300_001], [LEN; 2]];
+        let cell = |i: usize, j| {
+            if peaks[i].contains(&j) {
+                2.0
+            } else if i % 2 == 0 {
+                1.0
+            } else {
+                NAN
+            }
+        };
+        let (x, index) = (t.matrix(4, LEN, cell), t.integers(4, |_| -7));
+        call!(t, rk_argmax(index, x, RkMatrix::NONE));
+        index.expect(|i, j| Exact(if i + j == 3 { -1.0 } else { peaks[i + j][0] as f64 }));
     }),
     Case::once("rk_argmax of extreme rows", |t| {
         let rows = [
@@ -44,7 +94,7 @@ pub const CASES: &[Case] = &[
         ];
         let (x, index) =
             (t.matrix(rows.len(), 3, |i, j| rows[i].0[j]), t.integers(rows.len(), |_| -7));
-        call!(t, rk_argmax(index, x));
+        call!(t, rk_argmax(index, x, RkMatrix::NONE));
         index.expect(|i, j| Exact(rows[i + j].1));
     }),
 ];

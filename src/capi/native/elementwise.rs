@@ -20,6 +20,9 @@ export! {
     /// Overwrites y with a * b, cell by cell. a and b broadcast.
     fn rk_mul(y: rk_matrix, a: rk_matrix, b: rk_matrix) => ops::mul;
 
+    /// Overwrites y with a / b, cell by cell. a and b broadcast.
+    fn rk_div(y: rk_matrix, a: rk_matrix, b: rk_matrix) => ops::div;
+
     /// Overwrites y with 1 where a > b, else 0. a and b broadcast.
     fn rk_greater(y: rk_matrix, a: rk_matrix, b: rk_matrix) => ops::greater;
 
@@ -34,6 +37,10 @@ export! {
 
     /// Overwrites y with ln(max(x, lowest)); -INFINITY clamps nothing. NaN stays NaN. One shape.
     fn rk_log(y: rk_matrix, x: rk_matrix, lowest: f64) => ops::log;
+
+    /// Overwrites y with x^exponent, with the special cases of C's `pow`. The exponent is first
+    /// rounded to the type of x. One shape.
+    fn rk_pow(y: rk_matrix, x: rk_matrix, exponent: f64) => ops::pow;
 
     /// Overwrites y with 1 / (1 + e^-x). One shape.
     fn rk_sigmoid(y: rk_matrix, x: rk_matrix) => ops::sigmoid;

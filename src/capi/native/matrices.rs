@@ -2,7 +2,7 @@
 
 use super::export;
 use super::types::rk_matrix;
-use crate::ops::{gather, gemm, reduce, softmax};
+use crate::ops::{gather, gemm, reduce, softmax, transpose};
 
 export! {
     /// Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
@@ -20,13 +20,47 @@ export! {
     /// One shape.
     fn rk_log_softmax_grad(dx: rk_matrix, y: rk_matrix, dy: rk_matrix) => softmax::log_softmax_grad;
 
+    /// Overwrites y (m values) with the sum of each row of x (m x n).
+    fn rk_row_sum(y: rk_matrix, x: rk_matrix) => reduce::row_sum;
+
+    /// Overwrites y (m values) with the dot product of each row of a and the same row of b (both
+    /// m x n).
+    fn rk_row_dot(y: rk_matrix, a: rk_matrix, b: rk_matrix) => reduce::row_dot;
+
+    /// Overwrites y (m values) with the maximum of each row of x (m x n), skipping NaN, or with -inf
+    /// if there is none.
+    fn rk_row_max(y: rk_matrix, x: rk_matrix) => reduce::row_max;
+
+    /// Overwrites y (m values) with sum(|x|^p)^(1/p) for each row of x (m x n), or with max |x| if p
+    /// is INFINITY. p is positive. Nothing overflows on the way. A row with a NaN gives NaN.
+    fn rk_row_norm(y: rk_matrix, x: rk_matrix, p: f64) => reduce::row_norm;
+
+    /// Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
+    /// every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
+    /// so NaN is close to nothing. Neither tolerance is negative.
+    fn rk_row_close(
+        close: rk_matrix,
+        a: rk_matrix,
+        b: rk_matrix,
+        absolute: f64,
+        relative: f64,
+    ) => reduce::row_close;
+
     /// Sets y (1 x n) to alpha times the column sums of x (m x n), plus beta * y. With beta = 0, y is
     /// not read.
     fn rk_col_sum(y: rk_matrix, alpha: f64, x: rk_matrix, beta: f64) => reduce::col_sum;
 
+    /// Overwrites y (1 x n) with the population variance of each column of x (m x n), which is NaN
+    /// if m is 0.
+    fn rk_col_var(y: rk_matrix, x: rk_matrix) => reduce::col_var;
+
     /// Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
-    /// skipping NaN, or with -1 if there is none.
-    fn rk_argmax(index: rk_matrix, x: rk_matrix) => reduce::argmax;
+    /// skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
+    /// (m x n, of any `dtype`) is 0.
+    fn rk_argmax(index: rk_matrix, x: rk_matrix, mask: rk_matrix) => reduce::argmax;
+
+    /// Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
+    fn rk_transpose(y: rk_matrix, x: rk_matrix) => transpose::transpose;
 
     /// Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
     /// a row of x.

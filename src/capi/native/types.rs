@@ -80,6 +80,18 @@ impl FromC<rk_matrix> for Operand {
     }
 }
 
+impl FromC<rk_matrix> for Option<Operand> {
+    #[inline(always)]
+    unsafe fn from_c(matrix: rk_matrix, name: &'static str) -> Result<Self> {
+        let rk_matrix { data, rows, cols, stride, dtype, place } = matrix;
+        if data.addr() | rows | cols | stride == 0 && dtype | place == 0 {
+            return Ok(None);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { Operand::from_c(matrix, name) }.map(Some)
+    }
+}
+
 impl FromC<u32> for Transpose {
     unsafe fn from_c(flag: u32, name: &'static str) -> Result<Self> {
         match flag {
