@@ -9,6 +9,8 @@ const MODULES: &[(&str, &str)] = &[
     ("torch", "torch"),
     ("matplotlib", "matplotlib"),
     ("threadpoolctl", "threadpoolctl"),
+    ("Cython", "cython"),
+    ("cymem", "cymem"),
 ];
 
 pub fn run(package: &Package, arguments: &[String]) -> Result<()> {
