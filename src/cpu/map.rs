@@ -113,8 +113,10 @@ fn load<T: Real, S: Simd, const N: usize>(
     at: At<T, S>,
 ) -> [Vector<T, S>; N] {
     let mut cells = [Vector::zero(at.simd); N];
-    for (cell, source) in cells.iter_mut().zip(sources) {
-        *cell = match source {
+    // Indices, because a `zip` that is left out of line makes this loop five times slower.
+    #[allow(clippy::needless_range_loop)]
+    for input in 0..N {
+        cells[input] = match sources[input] {
             Source::Cells(row) => row.load(at),
             Source::Constant(value) => value,
         };
