@@ -17,6 +17,36 @@
 #include <stdint.h>
 
 /**
+ * `mode`: the first maximum of each window, in the order of storage. A NaN beats every number.
+ */
+#define RK_POOL_MAX 1
+
+/**
+ * `mode`: the mean of each window's cells, without the padding.
+ */
+#define RK_POOL_AVERAGE 2
+
+/**
+ * `cell`: one gate, with a ReLU.
+ */
+#define RK_RNN_RELU 1
+
+/**
+ * `cell`: one gate, with a tanh.
+ */
+#define RK_RNN_TANH 2
+
+/**
+ * `cell`: the input, forget, cell and output gates, and a cell state.
+ */
+#define RK_RNN_LSTM 3
+
+/**
+ * `cell`: the reset, update and new gates.
+ */
+#define RK_RNN_GRU 4
+
+/**
  * `dtype`: float.
  */
 #define RK_F32 1
@@ -85,6 +115,197 @@ typedef struct rk_matrix {
    */
   uint32_t place;
 } rk_matrix;
+
+/**
+ * One sample of a layer's tensor. The tensor is a matrix with a row for each sample, packed as
+ * channels and then the spatial axes, of which the last is the fastest: NCHW for images.
+ *
+ * Layers take host operands only. Their settings start with `size`, which must be the struct's
+ * `sizeof`, so that later releases can add fields.
+ */
+typedef struct rk_shape {
+  size_t channels;
+  /**
+   * The spatial axes: 1 to 3, or 0 for a plain vector in a layer without a window.
+   */
+  size_t axes;
+  /**
+   * The first `axes` are used.
+   */
+  size_t extents[3];
+} rk_shape;
+
+/**
+ * What slides over the spatial axes. Each array has a value for each of the input's axes. Along
+ * each, the output has (input + 2 * padding - extent) / stride + 1 cells.
+ */
+typedef struct rk_window {
+  size_t extents[3];
+  size_t stride[3];
+  /**
+   * Added at both ends.
+   */
+  size_t padding[3];
+} rk_window;
+
+/**
+ * The settings of `rk_conv`.
+ */
+typedef struct rk_conv_settings {
+  /**
+   * sizeof(rk_conv_settings)
+   */
+  size_t size;
+  /**
+   * The number of filters, which is the number of output channels.
+   */
+  size_t filters;
+  /**
+   * 0 for a cross-correlation; 1 to reverse the filters along every spatial axis.
+   */
+  uint32_t flip;
+  struct rk_shape input;
+  /**
+   * The filters' spatial extents, with the stride and the padding of zeros.
+   */
+  struct rk_window window;
+} rk_conv_settings;
+
+/**
+ * The settings of `rk_dropout`. The mask depends on these and on each cell's position alone.
+ */
+typedef struct rk_dropout_settings {
+  /**
+   * sizeof(rk_dropout_settings)
+   */
+  size_t size;
+  struct rk_shape input;
+  /**
+   * The chance that a cell is dropped, from 0 to 1.
+   */
+  double probability;
+  /**
+   * The generator's key. Give each layer its own.
+   */
+  uint64_t seed;
+  /**
+   * Each value gives an independent mask: add 1 after each step's gradient.
+   */
+  uint64_t offset;
+} rk_dropout_settings;
+
+/**
+ * The settings of `rk_lrn`.
+ */
+typedef struct rk_lrn_settings {
+  /**
+   * sizeof(rk_lrn_settings)
+   */
+  size_t size;
+  struct rk_shape input;
+  /**
+   * The channels in each sum: (n - 1) / 2 before a channel, itself, and n / 2 after it.
+   */
+  size_t n;
+  /**
+   * At least 0.
+   */
+  double alpha;
+  double beta;
+  /**
+   * Above 0.
+   */
+  double k;
+} rk_lrn_settings;
+
+/**
+ * The settings of `rk_pool`.
+ */
+typedef struct rk_pool_settings {
+  /**
+   * sizeof(rk_pool_settings)
+   */
+  size_t size;
+  /**
+   * `RK_POOL_MAX` or `RK_POOL_AVERAGE`.
+   */
+  uint32_t mode;
+  struct rk_shape input;
+  /**
+   * Its padding must be less than its extents, so that every window covers a cell.
+   */
+  struct rk_window window;
+} rk_pool_settings;
+
+/**
+ * The extents of an RNN's operands that follow from its settings.
+ */
+typedef struct rk_rnn_sizes {
+  /**
+   * The columns of y: directions * hidden_size.
+   */
+  size_t output_cols;
+  /**
+   * The rows of a state: layers * directions * batch.
+   */
+  size_t state_rows;
+  /**
+   * The length of the row of weights.
+   */
+  size_t weights;
+  /**
+   * The length of the row that carries the forward pass to the gradient.
+   */
+  size_t reserve;
+} rk_rnn_sizes;
+
+/**
+ * The settings of `rk_rnn`.
+ */
+typedef struct rk_rnn_settings {
+  /**
+   * sizeof(rk_rnn_settings)
+   */
+  size_t size;
+  /**
+   * `RK_RNN_RELU`, `RK_RNN_TANH`, `RK_RNN_LSTM` or `RK_RNN_GRU`.
+   */
+  uint32_t cell;
+  /**
+   * 1 if each layer also runs from the last step to the first, else 0.
+   */
+  uint32_t bidirectional;
+  /**
+   * 1 if the first layer has no input matrix and adds x to every gate as it is, else 0.
+   */
+  uint32_t skip_input;
+  /**
+   * The length of each sequence.
+   */
+  size_t steps;
+  /**
+   * The number of sequences.
+   */
+  size_t batch;
+  size_t input_size;
+  /**
+   * The units of each layer, in each direction.
+   */
+  size_t hidden_size;
+  size_t layers;
+  /**
+   * The chance of dropping each cell that passes from one layer to the next. 0 for inference.
+   */
+  double dropout;
+  /**
+   * As in `rk_dropout_settings`.
+   */
+  uint64_t seed;
+  /**
+   * As in `rk_dropout_settings`.
+   */
+  uint64_t offset;
+} rk_rnn_settings;
 
 /**
  * Hears of a failure in a legacy symbol or an adapter, on the thread that made the call. It may
@@ -315,6 +536,140 @@ rk_status rk_relu(struct rk_matrix y, struct rk_matrix x);
  * Overwrites dx with dy where y > 0, else 0, where y is the output of `rk_relu`. One shape.
  */
 rk_status rk_relu_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y.
+ */
+rk_status rk_conv_shape(struct rk_shape *output, const struct rk_conv_settings *settings);
+
+/**
+ * Overwrites y[f][o] with the sum of filter[f][c][t] * x[c][o * stride + t - padding] over the
+ * channels c and the window's cells t. `filter` has a row for each filter, packed as the input's
+ * channels and then the window's axes.
+ */
+rk_status rk_conv(struct rk_matrix y,
+                  struct rk_matrix x,
+                  struct rk_matrix filter,
+                  const struct rk_conv_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_conv` for its input.
+ */
+rk_status rk_conv_grad_data(struct rk_matrix dx,
+                            struct rk_matrix filter,
+                            struct rk_matrix dy,
+                            const struct rk_conv_settings *settings);
+
+/**
+ * Overwrites d_filter with the gradient of `rk_conv` for its filter, summed over the samples.
+ */
+rk_status rk_conv_grad_filter(struct rk_matrix d_filter,
+                              struct rk_matrix x,
+                              struct rk_matrix dy,
+                              const struct rk_conv_settings *settings);
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y, which is that of x.
+ */
+rk_status rk_dropout_shape(struct rk_shape *output, const struct rk_dropout_settings *settings);
+
+/**
+ * Overwrites y with 0 where the mask drops a cell, and with x / (1 - probability) elsewhere. One
+ * shape; y may be x.
+ */
+rk_status rk_dropout(struct rk_matrix y,
+                     struct rk_matrix x,
+                     const struct rk_dropout_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_dropout`, whose mask it rebuilds from the same settings.
+ * One shape; dx may be dy.
+ */
+rk_status rk_dropout_grad(struct rk_matrix dx,
+                          struct rk_matrix dy,
+                          const struct rk_dropout_settings *settings);
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y, which is that of x.
+ */
+rk_status rk_lrn_shape(struct rk_shape *output, const struct rk_lrn_settings *settings);
+
+/**
+ * Overwrites y with x * (k + alpha / n * sum(x^2))^-beta, where the sum is over n neighbouring
+ * channels. One shape; y may be x.
+ */
+rk_status rk_lrn(struct rk_matrix y, struct rk_matrix x, const struct rk_lrn_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_lrn` at its input x. One shape; dx may be x or dy.
+ */
+rk_status rk_lrn_grad(struct rk_matrix dx,
+                      struct rk_matrix x,
+                      struct rk_matrix dy,
+                      const struct rk_lrn_settings *settings);
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y.
+ */
+rk_status rk_pool_shape(struct rk_shape *output, const struct rk_pool_settings *settings);
+
+/**
+ * Overwrites y with the maximum or the mean of each window of each channel of x.
+ */
+rk_status rk_pool(struct rk_matrix y, struct rk_matrix x, const struct rk_pool_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_pool` at its input x: each dy goes to its window's first
+ * maximum, or in equal shares to its window's cells.
+ */
+rk_status rk_pool_grad(struct rk_matrix dx,
+                       struct rk_matrix x,
+                       struct rk_matrix dy,
+                       const struct rk_pool_settings *settings);
+
+/**
+ * Checks the settings and overwrites `sizes` with the extents of y and of the other operands.
+ */
+rk_status rk_rnn_shape(struct rk_rnn_sizes *sizes, const struct rk_rnn_settings *settings);
+
+/**
+ * Runs the network over x, with the equations of PyTorch's RNN, LSTM and GRU, and overwrites y
+ * with the last layer's hidden states. Row step * batch + sequence of x has `input_size` columns,
+ * and that of y has the forward direction's units and then the reverse direction's.
+ *
+ * `weights` is one row. For each layer and each direction in it, it has the input matrix, the
+ * recurrent matrix, the input bias and the recurrent bias, as PyTorch's parameters() lists them.
+ *
+ * The initial states hx and cx are zeros if left out. The final states hy and cy are overwritten
+ * if given. Each is `state_rows` x `hidden_size`, by layer, direction and sequence. Only an LSTM
+ * takes cx and cy. `reserve`, one row, is overwritten for `rk_rnn_grad`; leave it out in inference.
+ */
+rk_status rk_rnn(struct rk_matrix y,
+                 struct rk_matrix hy,
+                 struct rk_matrix cy,
+                 struct rk_matrix reserve,
+                 struct rk_matrix x,
+                 struct rk_matrix hx,
+                 struct rk_matrix cx,
+                 struct rk_matrix weights,
+                 const struct rk_rnn_settings *settings);
+
+/**
+ * Overwrites those of dx, dhx, dcx and d_weights that are given with the gradients of `rk_rnn`.
+ * x, `weights`, `reserve` and the settings are those of the forward call. dhy and dcy are zeros
+ * if left out. Each gradient has the shape of what it is for.
+ */
+rk_status rk_rnn_grad(struct rk_matrix dx,
+                      struct rk_matrix dhx,
+                      struct rk_matrix dcx,
+                      struct rk_matrix d_weights,
+                      struct rk_matrix x,
+                      struct rk_matrix weights,
+                      struct rk_matrix reserve,
+                      struct rk_matrix dy,
+                      struct rk_matrix dhy,
+                      struct rk_matrix dcy,
+                      const struct rk_rnn_settings *settings);
 
 /**
  * The loaded library's version, such as "1.0.0".

@@ -2,6 +2,7 @@
 
 pub mod bitcode;
 mod elementwise;
+pub mod layers;
 mod matrices;
 
 pub use elementwise::*;
@@ -25,6 +26,12 @@ impl<Same> Argument<Same> for Same {
 impl<T: Element> Argument<Operand> for View<'_, T> {
     fn named(self, name: &'static str) -> Operand {
         self.operand(name)
+    }
+}
+
+impl<T: Element> Argument<Option<Operand>> for Option<ViewMut<'_, T>> {
+    fn named(self, name: &'static str) -> Option<Operand> {
+        self.map(|view| view.as_view().operand(name))
     }
 }
 

@@ -92,6 +92,11 @@ impl<T: Element> Grid<T> {
         Self { data, rows: rows.end - rows.start, cols: cols.end - cols.start, ..self }
     }
 
+    #[inline(always)]
+    pub fn row_range(self, rows: Range<usize>) -> Self {
+        self.block(rows, 0..self.cols)
+    }
+
     /// A single row repeated `rows` times; anything else as it is.
     #[inline(always)]
     pub fn repeated(self, rows: usize) -> Self {
@@ -149,6 +154,34 @@ impl<T: Element> Row<T> {
         assert!(index < self.len);
         // SAFETY: the cell is in the row.
         unsafe { self.data.add(index).write(value) }
+    }
+
+    /// The first `rows × cols` cells as a packed grid.
+    #[inline(always)]
+    pub fn as_grid(self, rows: usize, cols: usize) -> Grid<T> {
+        assert!(rows.checked_mul(cols).is_some_and(|len| len <= self.len));
+        Grid { data: self.data, rows, cols, stride: cols }
+    }
+
+    /// Splits a packed grid off the front.
+    #[inline(always)]
+    pub fn take(&mut self, rows: usize, cols: usize) -> Grid<T> {
+        let grid = self.as_grid(rows, cols);
+        *self = self.slice(rows * cols..self.len);
+        grid
+    }
+
+    #[inline(always)]
+    pub fn clear(self) {
+        // SAFETY: the cells are the row's, and zero bits are a value of every element type.
+        unsafe { self.data.write_bytes(0, self.len) }
+    }
+
+    #[inline(always)]
+    pub fn copy_from(self, other: Self) {
+        assert!(other.len == self.len);
+        // SAFETY: both rows have that many cells, and this copy allows them to overlap.
+        unsafe { self.data.copy_from(other.data, self.len) }
     }
 
     /// How many cells come before the first that is aligned to `bytes`.
@@ -305,5 +338,12 @@ impl<T: Element, const N: usize> Lower<[Grid<T>; N]> for [Operand; N] {
     #[inline(always)]
     fn lower(self) -> [Grid<T>; N] {
         self.map(Grid::new)
+    }
+}
+
+impl<T: Element, const N: usize> Lower<[Option<Grid<T>>; N]> for [Option<Operand>; N] {
+    #[inline(always)]
+    fn lower(self) -> [Option<Grid<T>>; N] {
+        self.map(Lower::lower)
     }
 }

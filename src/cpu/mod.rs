@@ -12,6 +12,7 @@ pub mod gather;
 pub mod gemm;
 pub mod grid;
 pub mod isa;
+pub mod layers;
 pub mod map;
 pub mod math;
 pub mod memory;

@@ -19,6 +19,7 @@ pub trait Real: SimdFloatElement + Float {
     fn to_f64(self) -> f64;
     /// The value whose representation is the low bits of `bits`.
     fn with_bits(bits: u64) -> Self;
+    fn bits(self) -> u64;
 }
 
 macro_rules! real {
@@ -43,6 +44,11 @@ macro_rules! real {
             #[inline(always)]
             fn with_bits(bits: u64) -> Self {
                 Self::from_bits(bits as _)
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self.to_bits() as _
             }
         }
     };

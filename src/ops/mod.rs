@@ -5,6 +5,7 @@ pub mod check;
 pub mod elementwise;
 pub mod gather;
 pub mod gemm;
+pub mod layers;
 #[cfg(feature = "tnet")]
 pub mod random;
 pub mod reduce;

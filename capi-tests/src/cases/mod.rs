@@ -5,6 +5,7 @@ mod bitcode;
 mod elementwise;
 mod gather;
 mod gemm;
+mod layers;
 mod mats;
 mod pow;
 mod reduce;
@@ -27,6 +28,7 @@ pub fn all() -> Vec<Case> {
         gemm::CASES,
         mats::CASES,
         pow::CASES,
+        &layers::cases(),
         reduce::CASES,
         rows::CASES,
         softmax::CASES,

@@ -2,6 +2,7 @@
 
 mod bitcode;
 mod elementwise;
+mod layers;
 mod library;
 mod matrices;
 pub mod status;

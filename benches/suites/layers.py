@@ -1,0 +1,188 @@
+"""Each layer's forward and backward pass together, against PyTorch with its autograd."""
+
+import ctypes
+import math
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import c_double, c_size_t, c_uint32, c_uint64
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from ..harness import Bench, Case
+from ..library import Array, Call, aligned
+from ..operands import FLOATS
+
+Field = c_size_t | c_uint32 | c_double
+#: Batch, channels, height and width.
+Images = tuple[int, int, int, int]
+
+
+def settings(*fields: Field) -> object:
+    """A pointer to a struct of its own size and then `fields`."""
+    members = [(f"field{k}", type(field)) for k, field in enumerate((c_size_t(), *fields))]
+    struct = type("Settings", (ctypes.Structure,), {"_fields_": members})
+    return ctypes.pointer(struct(ctypes.sizeof(struct), *fields))
+
+
+def sizes(*values: int) -> list[Field]:
+    return [c_size_t(value) for value in values]
+
+
+def rk_shape(images: Images) -> list[Field]:
+    return sizes(images[1], 2, images[2], images[3], 0)
+
+
+def rk_window(extent: int, stride: int, padding: int) -> list[Field]:
+    return sizes(extent, extent, 0, stride, stride, 0, padding, padding, 0)
+
+
+@dataclass
+class Pass:
+    """The operands of one case, and the two ways through them."""
+
+    bench: Bench
+    dtype: str
+
+    def random(self, rows: int, *extents: int, scale: float = 1) -> Array:
+        matrix = aligned(rows, math.prod(extents), self.dtype)
+        matrix[...] = self.bench.rng.uniform(-scale, scale, matrix.shape)
+        return matrix
+
+    def calls(self, *calls: tuple[object, ...]) -> Call:
+        bound = [self.bench.rekern.native(str(name), *arguments) for name, *arguments in calls]
+        return lambda: [call() for call in bound]
+
+
+@dataclass
+class Contest:
+    ours: Call
+    #: The output and then the gradients, as `theirs` lists them.
+    results: list[Array]
+    theirs: Callable[[], list[torch.Tensor]]
+    flops: int = 0
+
+    def check(self) -> None:
+        self.ours()
+        theirs = np.concatenate([tensor.detach().numpy().ravel() for tensor in self.theirs()])
+        ends = np.cumsum([result.size for result in self.results])
+        for result, expected in zip(self.results, np.split(theirs, ends[:-1]), strict=True):
+            tolerance = (1e-4 if result.itemsize == 4 else 1e-10) * np.abs(expected).max()
+            np.testing.assert_allclose(result.ravel(), expected, rtol=0, atol=tolerance)
+
+
+def leaf(array: Array, *shape: int) -> torch.Tensor:
+    return torch.from_numpy(array).view(shape).requires_grad_()
+
+
+def autograd(
+    layer: Callable[[], torch.Tensor], leaves: Sequence[torch.Tensor], dy: Array
+) -> Callable[[], list[torch.Tensor]]:
+    upstream = torch.from_numpy(dy)
+
+    def both() -> list[torch.Tensor]:
+        y = layer()
+        return [y, *torch.autograd.grad(y, leaves, upstream.view(y.shape))]
+
+    return both
+
+
+def lrn(p: Pass, images: Images) -> Contest:
+    x, y, dx, dy = (p.random(*images, scale=30) for _ in range(4))
+    given = settings(*rk_shape(images), c_size_t(5), *map(c_double, (1e-4, 0.75, 2)))
+    tx = leaf(x, *images)
+    theirs = autograd(partial(functional.local_response_norm, tx, 5, 1e-4, 0.75, 2), [tx], dy)
+    ours = p.calls(("rk_lrn", y, x, given), ("rk_lrn_grad", dx, x, dy, given))
+    return Contest(ours, [y, dx], theirs)
+
+
+def pool(mode: int, window: tuple[int, int, int], p: Pass, images: Images) -> Contest:
+    x, dx = p.random(*images), p.random(*images)
+    tx = leaf(x, *images)
+    average = partial(functional.avg_pool2d, count_include_pad=False)
+    layer = partial(functional.max_pool2d if mode == 1 else average, tx, *window)
+    y, dy = (p.random(*layer().shape) for _ in range(2))
+    given = settings(c_uint32(mode), *rk_shape(images), *rk_window(*window))
+    ours = p.calls(("rk_pool", y, x, given), ("rk_pool_grad", dx, x, dy, given))
+    return Contest(ours, [y, dx], autograd(layer, [tx], dy))
+
+
+class DropoutContest(Contest):
+    def check(self) -> None:
+        """The masks differ, so each side must drop half and agree with the other where both keep."""
+        self.ours()
+        for result, tensor in zip(self.results, self.theirs(), strict=True):
+            ours, theirs = result.ravel(), tensor.detach().numpy().ravel()
+            both = (ours != 0) & (theirs != 0)
+            np.testing.assert_allclose([both.mean(), (ours != 0).mean()], [0.25, 0.5], atol=0.01)
+            np.testing.assert_array_equal(ours[both], theirs[both])
+
+
+def dropout(p: Pass, images: Images) -> Contest:
+    x, y, dx, dy = (p.random(*images) for _ in range(4))
+    given = settings(*rk_shape(images), c_double(0.5), c_uint64(7), c_uint64(0))
+    tx = leaf(x, *images)
+    ours = p.calls(("rk_dropout", y, x, given), ("rk_dropout_grad", dx, dy, given))
+    return DropoutContest(ours, [y, dx], autograd(partial(functional.dropout, tx, 0.5), [tx], dy))
+
+
+def conv(filters: int, window: tuple[int, int, int], p: Pass, images: Images) -> Contest:
+    filter_shape = (filters, images[1], window[0], window[0])
+    x, dx, w, dw = (p.random(*shape) for shape in (images, images, filter_shape, filter_shape))
+    tx, tw = leaf(x, *images), leaf(w, *filter_shape)
+    layer = partial(functional.conv2d, tx, tw, None, *window[1:])
+    y, dy = (p.random(*layer().shape) for _ in range(2))
+    given = settings(c_size_t(filters), c_uint32(0), *rk_shape(images), *rk_window(*window))
+    ours = p.calls(
+        ("rk_conv", y, x, w, given),
+        ("rk_conv_grad_data", dx, w, dy, given),
+        ("rk_conv_grad_filter", dw, x, dy, given),
+    )
+    return Contest(ours, [y, dx, dw], autograd(layer, [tx, tw], dy), 6 * y.size * w.shape[1])
+
+
+def rnn(cell: int, module: Callable[..., torch.nn.RNNBase], p: Pass, shape: Sequence[int]) -> Contest:
+    steps, batch, width = shape
+    net = module(width, width, dtype=getattr(torch, p.dtype))
+    flags = map(c_uint32, (cell, 0, 0))
+    given = settings(*flags, *sizes(steps, batch, width, width, 1), c_double(0), *sizes(0, 0))
+    extents = (c_size_t * 4)()
+    p.bench.rekern.plain("rk_rnn_shape", extents, given)()
+    x, y, dx, dy = (p.random(steps * batch, width) for _ in range(4))
+    w, dw, reserve = (p.random(1, extents[k]) for k in (2, 2, 3))
+    w[0] = torch.nn.utils.parameters_to_vector(net.parameters()).detach()
+    tx = leaf(x, *shape)
+    ours = p.calls(
+        ("rk_rnn", y, None, None, reserve, x, None, None, w, given),
+        ("rk_rnn_grad", dx, None, None, dw, x, w, reserve, dy, None, None, given),
+    )
+    theirs = autograd(lambda: net(tx)[0], [tx, *net.parameters()], dy)
+    return Contest(ours, [y, dx, dw], theirs, 6 * steps * batch * w.size)
+
+
+CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...]], ...] = (
+    ("lrn 5", lrn, (8, 96, 55, 55)),
+    ("pool max 3x3/2", partial(pool, 1, (3, 2, 1)), (16, 64, 56, 56)),
+    ("pool max 2x2/2", partial(pool, 1, (2, 2, 0)), (16, 64, 56, 56)),
+    ("pool average 3x3/2", partial(pool, 2, (3, 2, 1)), (16, 64, 56, 56)),
+    ("pool average 2x2/2", partial(pool, 2, (2, 2, 0)), (16, 64, 56, 56)),
+    ("pool average 7x7", partial(pool, 2, (7, 1, 0)), (16, 2048, 7, 7)),
+    ("dropout", dropout, (16, 64, 56, 56)),
+    ("conv 64 3x3", partial(conv, 64, (3, 1, 1)), (16, 64, 56, 56)),
+    ("conv 128 3x3/2", partial(conv, 128, (3, 2, 1)), (16, 64, 28, 28)),
+    ("conv 256 3x3", partial(conv, 256, (3, 1, 1)), (16, 256, 7, 7)),
+    ("lstm", partial(rnn, 3, torch.nn.LSTM), (50, 32, 256)),
+    ("gru", partial(rnn, 4, torch.nn.GRU), (50, 32, 256)),
+)
+
+
+def cases(bench: Bench) -> Iterator[Case]:
+    for dtype in FLOATS:
+        for name, make, shape in CONTESTS:
+            label = "x".join(map(str, shape))
+            if bench.wants(name, label, dtype):
+                contest = make(Pass(bench, dtype), shape)
+                contenders: dict[str, Call] = {"rekern": contest.ours, "torch": contest.theirs}
+                yield Case(name, label, dtype, contenders, check=contest.check, flops=contest.flops)

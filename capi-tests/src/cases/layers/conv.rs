@@ -1,0 +1,112 @@
+use super::prelude::*;
+use super::shape::{Shape, Window, expect_shape};
+use super::{Layer, by_pointer};
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Conv {
+    pub size: usize,
+    pub filters: usize,
+    pub flip: u32,
+    pub input: Shape,
+    pub window: Window,
+}
+
+impl Conv {
+    pub fn new(filters: usize, flip: bool, input: Shape, window: Window) -> Self {
+        Self { size: size_of::<Self>(), filters, flip: flip.into(), input, window }
+    }
+
+    fn output(&self) -> Shape {
+        self.window.output(self.input, self.filters)
+    }
+
+    /// Calls `body` with the columns of y and x and the cell of the filter in each product.
+    fn for_products(&self, mut body: impl FnMut(usize, usize, usize)) {
+        let (pairs, taps) = (self.window.pairs(self.input), self.window.taps(self.input));
+        let (channels, plane) = (self.input.channels, self.input.plane());
+        for (filter, channel) in (0..self.filters * channels).map(|k| (k / channels, k % channels))
+        {
+            for (output, window) in pairs.iter().enumerate() {
+                for &(tap, input) in window {
+                    let tap = if self.flip == 1 { taps - 1 - tap } else { tap };
+                    body(
+                        filter * pairs.len() + output,
+                        channel * plane + input,
+                        (filter * channels + channel) * taps + tap,
+                    );
+                }
+            }
+        }
+    }
+
+    fn check(&self, t: &Trial<'_>, batch: usize) {
+        t.uses_gemm();
+        expect_shape!(t, rk_conv_shape(self), self.output());
+        let [inputs, outputs] = self.shapes(batch);
+        let shapes = [outputs[0], inputs[0], inputs[1]];
+        let [dy, x, w] = shapes.map(|(rows, cols)| t.random(rows, cols));
+        let results @ [y, dx, dw] = &shapes.map(|(rows, cols)| t.stale(rows, cols));
+        call!(t, rk_conv(*y, x, w, by_pointer(self)));
+        call!(t, rk_conv_grad_data(*dx, w, dy, by_pointer(self)));
+        call!(t, rk_conv_grad_filter(*dw, x, dy, by_pointer(self)));
+
+        let mut sums = shapes.map(|(rows, cols)| vec![Sum::default(); rows * cols]);
+        self.for_products(|o, j, k| {
+            for i in 0..batch {
+                let cells = [i * y.cols + o, i * x.cols + j, k];
+                let [dy, x, w] = [dy.values()[cells[0]], x.values()[cells[1]], w.values()[k]];
+                for ((sums, cell), term) in sums.iter_mut().zip(cells).zip([x * w, dy * w, dy * x])
+                {
+                    sums[cell] = sums[cell].plus(term);
+                }
+            }
+        });
+        for (result, sums) in results.iter().zip(sums) {
+            result.expect(|i, j| sums[i * result.cols + j].like_blas());
+        }
+    }
+}
+
+impl Layer for Conv {
+    fn shapes(&self, batch: usize) -> [Vec<(usize, usize)>; 2] {
+        let filter = (self.filters, self.input.channels * self.window.taps(self.input));
+        [vec![(batch, self.input.cols()), filter], vec![(batch, self.output().cols())]]
+    }
+
+    fn forward(&self, t: &Trial<'_>, y: &[Matrix], inputs: &[Matrix]) {
+        call!(t, rk_conv(y[0], inputs[0], inputs[1], by_pointer(self)));
+    }
+
+    fn backward(&self, t: &Trial<'_>, d_inputs: &[Matrix], inputs: &[Matrix], dy: &[Matrix]) {
+        call!(t, rk_conv_grad_data(d_inputs[0], inputs[1], dy[0], by_pointer(self)));
+        call!(t, rk_conv_grad_filter(d_inputs[1], inputs[0], dy[0], by_pointer(self)));
+    }
+}
+
+pub const CASES: &[Case] = &[
+    Case::swept("layer rk_conv and its gradients", |t| {
+        let (input, large) = (Shape::random(t, 5), t.rows * t.cols > 3000);
+        let window = Window::random(t, input, usize::from(!large));
+        let filters = if large { 1 } else { 1 + t.below(4) };
+        Conv::new(filters, t.below(2) == 0, input, window).check(t, t.rows);
+    }),
+    Case::once("layer rk_conv in tiles that end inside a line", |t| {
+        for (batch, stride) in [(1, [1, 1]), (2, [1, 2])] {
+            let window = Window::new(&[3, 4], &stride, &[1, 2]);
+            Conv::new(3, batch == 2, Shape::new(50, &[11, 25]), window).check(t, batch);
+        }
+    }),
+    Case::once("layer rk_conv of a known answer", |t| {
+        for (flip, expected) in [
+            (false, [vec![5.0, 8.0], vec![1.0, 3.0, 2.0], vec![3.0, 5.0]]),
+            (true, [vec![4.0, 7.0], vec![2.0, 3.0, 1.0], vec![5.0, 3.0]]),
+        ] {
+            let conv: &dyn Layer =
+                &Conv::new(1, flip, Shape::new(1, &[3]), Window::new(&[2], &[1], &[0]));
+            let inputs = vec![vec![1.0, 2.0, 3.0], vec![1.0, 2.0]];
+            assert_eq!(conv.outputs(t, 1, &inputs), expected[..1]);
+            assert_eq!(conv.gradients(t, 1, &inputs, &vec![vec![1.0, 1.0]]), expected[1..]);
+        }
+    }),
+];

@@ -1,0 +1,61 @@
+//! Convolution.
+
+use super::{Answer, flag, read_settings, rk_shape, rk_window};
+use crate::capi::native::export;
+use crate::capi::native::types::{FromC, rk_matrix};
+use crate::error::Result;
+use crate::ops::layers::conv::{self as ops, Conv};
+
+/// The settings of `rk_conv`.
+#[repr(C)]
+pub struct rk_conv_settings {
+    /// sizeof(rk_conv_settings)
+    pub size: usize,
+    /// The number of filters, which is the number of output channels.
+    pub filters: usize,
+    /// 0 for a cross-correlation; 1 to reverse the filters along every spatial axis.
+    pub flip: u32,
+    pub input: rk_shape,
+    /// The filters' spatial extents, with the stride and the padding of zeros.
+    pub window: rk_window,
+}
+
+impl FromC<*const rk_conv_settings> for Conv {
+    unsafe fn from_c(settings: *const rk_conv_settings, name: &'static str) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let rk_conv_settings { filters, flip, input, window, .. } =
+            unsafe { read_settings(settings, name) }?;
+        let input = input.checked()?;
+        Ok(Self { input, window: window.checked(input)?, filters, flip: flag("flip", flip)? })
+    }
+}
+
+fn shape(output: Answer<rk_shape>, settings: Conv) -> Result<()> {
+    output.give(settings.output_shape())
+}
+
+export! {
+    /// Checks the settings and overwrites `output` with the shape of y.
+    fn rk_conv_shape(output: *mut rk_shape, settings: *const rk_conv_settings) => shape;
+
+    /// Overwrites y[f][o] with the sum of filter[f][c][t] * x[c][o * stride + t - padding] over the
+    /// channels c and the window's cells t. `filter` has a row for each filter, packed as the input's
+    /// channels and then the window's axes.
+    fn rk_conv(y: rk_matrix, x: rk_matrix, filter: rk_matrix, settings: *const rk_conv_settings) => ops::conv;
+
+    /// Overwrites dx with the gradient of `rk_conv` for its input.
+    fn rk_conv_grad_data(
+        dx: rk_matrix,
+        filter: rk_matrix,
+        dy: rk_matrix,
+        settings: *const rk_conv_settings,
+    ) => ops::conv_grad_data;
+
+    /// Overwrites d_filter with the gradient of `rk_conv` for its filter, summed over the samples.
+    fn rk_conv_grad_filter(
+        d_filter: rk_matrix,
+        x: rk_matrix,
+        dy: rk_matrix,
+        settings: *const rk_conv_settings,
+    ) => ops::conv_grad_filter;
+}

@@ -1,0 +1,102 @@
+//! The neural-network layers, and the types that their settings share.
+
+mod conv;
+mod dropout;
+mod lrn;
+mod pool;
+mod rnn;
+
+use std::ptr::NonNull;
+
+use super::types::{FromC, unknown};
+use crate::error::{Result, error, require};
+use crate::ops::layers::shape::{MAX_AXES, Shape, Window};
+
+/// One sample of a layer's tensor. The tensor is a matrix with a row for each sample, packed as
+/// channels and then the spatial axes, of which the last is the fastest: NCHW for images.
+///
+/// Layers take host operands only. Their settings start with `size`, which must be the struct's
+/// `sizeof`, so that later releases can add fields.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rk_shape {
+    pub channels: usize,
+    /// The spatial axes: 1 to 3, or 0 for a plain vector in a layer without a window.
+    pub axes: usize,
+    /// The first `axes` are used.
+    pub extents: [usize; 3],
+}
+
+/// What slides over the spatial axes. Each array has a value for each of the input's axes. Along
+/// each, the output has (input + 2 * padding - extent) / stride + 1 cells.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct rk_window {
+    pub extents: [usize; 3],
+    pub stride: [usize; 3],
+    /// Added at both ends.
+    pub padding: [usize; 3],
+}
+
+impl rk_shape {
+    fn checked(&self) -> Result<Shape> {
+        let axes = self.axes;
+        require!(axes <= MAX_AXES, Argument, "input.axes is {axes}; expected at most {MAX_AXES}");
+        Shape::new(self.channels, &self.extents[..axes]).map_err(|error| error.within("input"))
+    }
+}
+
+impl From<Shape> for rk_shape {
+    fn from(shape: Shape) -> Self {
+        let (axes, mut extents) = (shape.extents().len(), [0; MAX_AXES]);
+        extents[..axes].copy_from_slice(shape.extents());
+        Self { channels: shape.channels(), axes, extents }
+    }
+}
+
+impl rk_window {
+    fn checked(&self, input: Shape) -> Result<Window> {
+        let axes = input.extents().len();
+        require!(axes > 0, Argument, "input.axes is 0; expected 1 to {MAX_AXES} under a window");
+        Window::new(&self.extents[..axes], &self.stride[..axes], &self.padding[..axes])
+    }
+}
+
+fn flag(name: &str, value: u32) -> Result<bool> {
+    if value > 1 { Err(unknown(name, "", value, "0 or 1")) } else { Ok(value == 1) }
+}
+
+fn usable<T>(pointer: *mut T, name: &str) -> Result<NonNull<T>> {
+    NonNull::new(pointer).filter(|pointer| pointer.is_aligned()).ok_or_else(|| {
+        error!(Argument, "{name} is at {pointer:p}; expected an aligned struct, not null")
+    })
+}
+
+/// Reads a struct that starts with its own size. This release knows one size of each.
+///
+/// # Safety
+/// A usable pointer must lead to a size, and to that many bytes.
+unsafe fn read_settings<C>(settings: *const C, name: &str) -> Result<C> {
+    let (settings, known) = (usable(settings.cast_mut(), name)?, size_of::<C>());
+    // SAFETY: the caller's promise.
+    let size = unsafe { settings.cast::<usize>().read() };
+    require!(size == known, Argument, "{name}.size is {size}; expected its sizeof, {known}");
+    // SAFETY: the struct is whole, and any bits are a value of its fields.
+    Ok(unsafe { settings.read() })
+}
+
+/// Where a query's answer goes.
+struct Answer<C>(NonNull<C>);
+
+impl<C> FromC<*mut C> for Answer<C> {
+    unsafe fn from_c(answer: *mut C, name: &'static str) -> Result<Self> {
+        usable(answer, name).map(Self)
+    }
+}
+
+impl<C> Answer<C> {
+    fn give(self, answer: Result<impl Into<C>>) -> Result<()> {
+        // SAFETY: the caller of `from_c` promised valid memory.
+        answer.map(|answer| unsafe { self.0.write(answer.into()) })
+    }
+}

@@ -1,0 +1,101 @@
+//! Dropout on Philox4x32-10 (Salmon and others, "Parallel random numbers: as easy as 1, 2, 3").
+//!
+//! The stream is a stored format. Cell `i` takes word `i % 4` of the block whose counter is
+//! (`i / 4`, offset) and whose key is the seed, and is dropped if that is below p · 2³².
+
+use crate::cpu::formulas::Identity;
+use crate::cpu::grid::{Grid, Row};
+use crate::cpu::isa::with_simd;
+use crate::cpu::map::map;
+use crate::cpu::pool;
+use crate::cpu::real::Real;
+use crate::cpu::vector::for_vectors;
+use crate::ops::layers::dropout::Mask;
+
+/// Blocks that are drawn together, in a loop that the compiler vectorises.
+const BLOCKS: usize = 128;
+
+/// Ten rounds for every four cells, in the pool's units of work.
+const CELL_WORK: usize = 32;
+
+#[inline(always)]
+fn halves(value: u64) -> [u32; 2] {
+    [value as u32, (value >> 32) as u32]
+}
+
+#[inline(always)]
+fn philox(block: u64, offset: u64, seed: u64) -> [u32; 4] {
+    let ([mut a, mut b], [mut c, mut d], mut key) = (halves(block), halves(offset), halves(seed));
+    for _ in 0..10 {
+        let [a_low, a_high] = halves(u64::from(a) * 0xD251_1F53);
+        let [c_low, c_high] = halves(u64::from(c) * 0xCD9E_8D57);
+        [a, b, c, d] = [c_high ^ b ^ key[0], c_low, a_high ^ d ^ key[1], a_low];
+        key = [key[0].wrapping_add(0x9E37_79B9), key[1].wrapping_add(0xBB67_AE85)];
+    }
+    [a, b, c, d]
+}
+
+#[inline(never)]
+fn draw(blocks: &mut [[u32; 4]], first: u64, mask: Mask) {
+    with_simd!(|_simd| for (index, block) in blocks.iter_mut().enumerate() {
+        *block = philox(first + index as u64, mask.offset, mask.seed);
+    });
+}
+
+/// Applies the mask, from its cell `first` on, to one run of cells.
+fn drop_run<T: Real>(y: Row<T>, x: Row<T>, mask: Mask, first: u64) {
+    // At p = 1 the bound saturates and would keep one word, so the factor is 0 instead.
+    let least_kept = (mask.probability * (1_u64 << 32) as f64).ceil() as u32;
+    let scale =
+        if mask.probability < 1.0 { T::of(1.0 / (1.0 - mask.probability)) } else { T::ZERO };
+    let (mut blocks, mut factors) = ([[0; 4]; BLOCKS], [T::ZERO; 4 * BLOCKS]);
+    let mut done = 0;
+    while done < y.len() {
+        let cell = first + done as u64;
+        let skipped = (cell % 4) as usize;
+        let len = (y.len() - done).min(4 * BLOCKS - skipped);
+        draw(&mut blocks[..(skipped + len).div_ceil(4)], cell / 4, mask);
+        let words = &blocks.as_flattened()[skipped..][..len];
+        let (y, x) = (y.slice(done..done + len), x.slice(done..done + len));
+        with_simd!(|simd| {
+            for (factor, &word) in factors.iter_mut().zip(words) {
+                *factor = if word >= least_kept { scale } else { T::ZERO };
+            }
+            let factors = Row::over(&mut factors[..len]);
+            for_vectors!(at: T, simd, 0..len => {
+                // A dropped infinity or NaN is 0 too, which a product alone would not give.
+                let factor = factors.load(at);
+                y.store(at, factor.eq(0.0).select(0.0, x.load(at) * factor))
+            });
+        });
+        done += len;
+    }
+}
+
+/// Cells are numbered row by row from `first`, without their padding.
+pub fn dropout<T: Real>(mut y: Grid<T>, mut x: Grid<T>, mask: Mask, first: u64) {
+    if mask.probability == 0.0 {
+        return map(Identity, y, [x], []);
+    }
+    if y.is_packed() && x.is_packed() {
+        (y, x) = (y.flattened(), x.flattened());
+    }
+    pool::for_tiles(y.rows(), y.cols(), CELL_WORK, |rows, cols| {
+        for row in rows {
+            let cell = first + (row * y.cols() + cols.start) as u64;
+            drop_run(y.row(row).slice(cols.clone()), x.row(row).slice(cols.clone()), mask, cell);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn philox_gives_the_published_known_answers() {
+        assert_eq!(super::philox(0, 0, 0), [0x6627_e8d5, 0xe169_c58d, 0xbc57_ac4c, 0x9b00_dbd8]);
+        assert_eq!(
+            super::philox(0x85a3_08d3_243f_6a88, 0x0370_7344_1319_8a2e, 0x299f_31d0_a409_3822),
+            [0xd16c_fe09, 0x94fd_cceb, 0x5001_e420, 0x2412_6ea1]
+        );
+    }
+}
