@@ -165,11 +165,11 @@ class Linalg:
         self.calls = importlib.import_module(f"{folder.name}.calls")
 
     @classmethod
-    def adapter(cls, prefix: Path, work: Path, dtype: str, level: str) -> "Linalg":
-        """The adapter of the package installed at `prefix`, at an optimisation level."""
+    def adapter(cls, prefix: Path, work: Path, dtype: str, flags: Sequence[str]) -> "Linalg":
+        """The adapter of the package installed at `prefix`, compiled with `flags`."""
         rekern = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lrekern"]
         pxd = prefix / "share/rekern/adapters/thinc/linalg.pxd"
-        flags = [level, "-Wall", "-Werror", *rekern]
+        flags = [*flags, "-Wall", "-Werror", *rekern]
         return cls(pxd, work / f"adapter_{dtype}", dtype, ["-Werror"], flags)
 
     def bind(self, name: str, values: Sequence[Any], repeats: int = 1) -> Callable[[], float]:

@@ -42,7 +42,7 @@ cdef extern from "rekern/rekern.h" nogil:
 
 cdef enum:
     # Below this many elements, an inline add or multiply ends before a call to rekern would.
-    _INLINE_BELOW = 512
+    _INLINE_BELOW = 1000
     # The elements of a temporary on the stack.
     _BLOCK = 2048
 
@@ -66,6 +66,20 @@ cdef inline bint _succeeds(rk_status status) noexcept nogil:
     return status == RK_OK
 
 
+cdef inline void _add(weight_t* output, const weight_t* x, const weight_t* y, weight_t scale,
+                      int32_t nr) noexcept nogil:
+    cdef int32_t at
+    for at in range(nr):
+        output[at] = x[at] + scale * y[at]
+
+
+cdef inline void _mul(weight_t* output, const weight_t* x, const weight_t* y,
+                      int32_t nr) noexcept nogil:
+    cdef int32_t at
+    for at in range(nr):
+        output[at] = x[at] * y[at]
+
+
 # rekern's argmax, which skips NaN. Thinc's lets a NaN win in the first position that counts.
 cdef inline int _first_max(const weight_t* scores, rk_matrix mask, int32_t nr) noexcept nogil:
     cdef int32_t best = -1
@@ -75,6 +89,13 @@ cdef inline int _first_max(const weight_t* scores, rk_matrix mask, int32_t nr) n
 
 cdef inline bint _starts_with_nan(const weight_t* x, int32_t nr) noexcept nogil:
     return nr > 0 and x != NULL and x[0] != x[0]
+
+
+cdef inline weight_t _long_max(const weight_t* x, int32_t nr) noexcept nogil:
+    cdef weight_t top = NAN
+    if not _starts_with_nan(x, nr):
+        _succeeds(rk_row_max(_row(&top, 1), _row(x, nr)))
+    return top
 
 
 cdef class Matrix:
@@ -89,8 +110,10 @@ cdef class Vec:
     cdef inline int arg_max(const weight_t* scores, const int n_classes) noexcept nogil:
         if n_classes == 2:
             return not scores[0] > scores[1]
-        if n_classes <= 0 or not _is_short(n_classes, 1):
-            return 0 if _starts_with_nan(scores, n_classes) else _first_max(scores, rk_none(), n_classes)
+        if not 0 < n_classes < _INLINE_BELOW:
+            if _starts_with_nan(scores, n_classes):
+                return 0
+            return _first_max(scores, rk_none(), n_classes)
         cdef int at, best = 0
         cdef weight_t top = scores[0]
         for at in range(1, n_classes):
@@ -100,11 +123,12 @@ cdef class Vec:
 
     @staticmethod
     cdef inline weight_t max(const weight_t* x, int32_t nr) noexcept nogil:
-        if nr == 0:
-            return 0
-        cdef weight_t top = NAN
-        if not _starts_with_nan(x, nr):
-            _succeeds(rk_row_max(_row(&top, 1), _row(x, nr)))
+        if not 0 < nr < _INLINE_BELOW:
+            return _long_max(x, nr) if nr != 0 else 0
+        cdef int32_t at
+        cdef weight_t top = x[0]
+        for at in range(1, nr):
+            top = x[at] if x[at] > top else top
         return top
 
     @staticmethod
@@ -183,10 +207,8 @@ cdef class VecVec:
     @staticmethod
     cdef inline void add(weight_t* output, const weight_t* x, const weight_t* y, weight_t scale,
                          int32_t nr) noexcept nogil:
-        cdef int32_t at
         if _is_short(nr, 1):
-            for at in range(nr):
-                output[at] = x[at] + scale * y[at]
+            _add(output, x, y, scale, nr)
         else:
             _succeeds(rk_add(_row(output, nr), scale, _row(y, nr), 1, _row(x, nr)))
 
@@ -199,9 +221,10 @@ cdef class VecVec:
     cdef inline void batch_add_i(weight_t* x, const weight_t* y, weight_t scale,
                                  int32_t nr, int32_t nr_batch) noexcept nogil:
         cdef int32_t row
-        if _is_short(nr, nr_batch):
+        # A serial sum of more rows could be less accurate than rekern's.
+        if _is_short(nr, nr_batch) and nr_batch <= 16:
             for row in range(nr_batch):
-                VecVec.add_i(x, y + row * nr, scale, nr)
+                _add(x, x, y + row * nr, scale, nr)
         else:
             _succeeds(rk_col_sum(_row(x, nr), scale, _mat(y, nr_batch, nr), 1))
 
@@ -226,10 +249,8 @@ cdef class VecVec:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr) noexcept nogil:
-        cdef int32_t at
         if _is_short(nr, 1):
-            for at in range(nr):
-                output[at] = x[at] * y[at]
+            _mul(output, x, y, nr)
         else:
             _succeeds(rk_mul(_row(output, nr), _row(x, nr), _row(y, nr)))
 
@@ -316,7 +337,7 @@ cdef class MatVec:
         cdef int32_t row
         if _is_short(nr_col, nr_row):
             for row in range(nr_row):
-                VecVec.add_i(mat + row * nr_col, vec, scale, nr_col)
+                _add(mat + row * nr_col, mat + row * nr_col, vec, scale, nr_col)
         else:
             _succeeds(rk_add(_mat(mat, nr_row, nr_col), scale, _row(vec, nr_col),
                              1, _mat(mat, nr_row, nr_col)))
@@ -327,7 +348,7 @@ cdef class MatVec:
         cdef int32_t row
         if _is_short(nr_col, nr_row):
             for row in range(nr_row):
-                VecVec.mul(output + row * nr_col, mat + row * nr_col, vec, nr_col)
+                _mul(output + row * nr_col, mat + row * nr_col, vec, nr_col)
         else:
             _succeeds(rk_mul(_mat(output, nr_row, nr_col), _mat(mat, nr_row, nr_col),
                              _row(vec, nr_col)))
@@ -367,7 +388,7 @@ cdef class MatMat:
     cdef inline void add(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
         if _is_short(nr_col, nr_row):
-            VecVec.add(output, x, y, 1, nr_row * nr_col)
+            _add(output, x, y, 1, nr_row * nr_col)
         else:
             _succeeds(rk_add(_mat(output, nr_row, nr_col), 1, _mat(x, nr_row, nr_col),
                              1, _mat(y, nr_row, nr_col)))
@@ -381,7 +402,7 @@ cdef class MatMat:
     cdef inline void mul(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
         if _is_short(nr_col, nr_row):
-            VecVec.mul(output, x, y, nr_row * nr_col)
+            _mul(output, x, y, nr_row * nr_col)
         else:
             _succeeds(rk_mul(_mat(output, nr_row, nr_col), _mat(x, nr_row, nr_col),
                              _mat(y, nr_row, nr_col)))

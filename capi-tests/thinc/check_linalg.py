@@ -18,11 +18,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from benches.linalg import METHODS, Linalg, arguments
 
 PREFIX, WORK, DTYPE = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
-linalg = Linalg.adapter(PREFIX, WORK, DTYPE, "-O1")
+linalg = Linalg.adapter(PREFIX, WORK, DTYPE, ["-O1"])
 rng = np.random.default_rng(1)
 
 #: Around the length at which rekern takes over, and beyond a temporary's.
-LENGTHS = (0, 1, 2, 3, 17, 64, 255, 256, 300, 511, 512, 513, 5000)
+LENGTHS = (0, 1, 2, 3, 17, 64, 300, 499, 500, 999, 1000, 5000)
 
 errors: list[str] = []
 handler = ctypes.CFUNCTYPE(None, ctypes.c_int32, ctypes.c_char_p)(
