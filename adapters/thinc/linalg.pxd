@@ -40,6 +40,11 @@ cdef extern from "rekern/rekern.h" nogil:
     rk_status rk_row_sum(rk_matrix y, rk_matrix x)
 
 
+cdef extern from * nogil:
+    # Cython defines this hint in every module.
+    bint likely(bint condition)
+
+
 cdef enum:
     # Below this many elements, an inline add or multiply ends before a call to rekern would.
     _INLINE_BELOW = 1000
@@ -49,7 +54,7 @@ cdef enum:
 
 # A negative size is not short, so that rekern gets to refuse it.
 cdef inline bint _is_short(int32_t cols, int32_t rows) noexcept nogil:
-    return <unsigned long long><uint32_t>rows * <uint32_t>cols < _INLINE_BELOW
+    return likely(<unsigned long long><uint32_t>rows * <uint32_t>cols < _INLINE_BELOW)
 
 
 cdef inline rk_matrix _mat(const weight_t* data, int32_t rows, int32_t cols) noexcept nogil:
@@ -110,7 +115,7 @@ cdef class Vec:
     cdef inline int arg_max(const weight_t* scores, const int n_classes) noexcept nogil:
         if n_classes == 2:
             return not scores[0] > scores[1]
-        if not 0 < n_classes < _INLINE_BELOW:
+        if not likely(0 < n_classes < _INLINE_BELOW):
             if _starts_with_nan(scores, n_classes):
                 return 0
             return _first_max(scores, rk_none(), n_classes)
@@ -123,7 +128,7 @@ cdef class Vec:
 
     @staticmethod
     cdef inline weight_t max(const weight_t* x, int32_t nr) noexcept nogil:
-        if not 0 < nr < _INLINE_BELOW:
+        if not likely(0 < nr < _INLINE_BELOW):
             return _long_max(x, nr) if nr != 0 else 0
         cdef int32_t at
         cdef weight_t top = x[0]
@@ -267,41 +272,43 @@ cdef class VecVec:
     @staticmethod
     cdef inline int arg_max_if_true(const weight_t* scores, const int* is_valid,
                                     const int n_classes) noexcept nogil:
-        cdef int at, best = 0
-        while best < n_classes and not is_valid[best]:
-            best += 1
-        if best == n_classes:
-            return -1
+        cdef int at, best = -1
         if not _is_short(n_classes, 1):
-            if _starts_with_nan(scores + best, n_classes):
-                return best
-            return _first_max(scores, rk_typed(is_valid, 1, n_classes, RK_I32), n_classes)
-        for at in range(best + 1, n_classes):
-            if is_valid[at] and scores[at] > scores[best]:
+            return _long_arg_max_if(scores, is_valid, n_classes)
+        for at in range(n_classes):
+            if is_valid[at] and (best < 0 or scores[at] > scores[best]):
                 best = at
         return best
 
     @staticmethod
     cdef inline int arg_max_if_zero(const weight_t* scores, const weight_t* costs,
                                     const int n_classes) noexcept nogil:
-        cdef int at, best = 0
-        while best < n_classes and costs[best] != 0:
-            best += 1
-        if best == n_classes:
-            return -1
+        cdef int at, best = -1
         if not _is_short(n_classes, 1):
-            return _best_free(scores, costs, best, n_classes)
-        for at in range(best + 1, n_classes):
-            if costs[at] == 0 and scores[at] > scores[best]:
+            return _long_arg_max_if_zero(scores, costs, n_classes)
+        for at in range(n_classes):
+            if costs[at] == 0 and (best < 0 or scores[at] > scores[best]):
                 best = at
         return best
 
 
-# The long form of arg_max_if_zero, given the first position whose cost is 0.
-cdef inline int _best_free(const weight_t* scores, const weight_t* costs, int best,
-                           int32_t nr) noexcept nogil:
+cdef inline int _long_arg_max_if(const weight_t* scores, const int* flags,
+                                 int32_t nr) noexcept nogil:
+    cdef int first = 0
+    while first < nr and not flags[first]:
+        first += 1
+    if _starts_with_nan(scores + first, nr - first):
+        return first
+    return _first_max(scores, rk_typed(flags, 1, nr, RK_I32), nr)
+
+
+cdef inline int _long_arg_max_if_zero(const weight_t* scores, const weight_t* costs,
+                                      int32_t nr) noexcept nogil:
     cdef int32_t[_BLOCK] is_free
-    cdef int32_t at, count, found, start = best
+    cdef int32_t at, count, found, start = 0
+    while start < nr and costs[start] != 0:
+        start += 1
+    cdef int best = start if start < nr else -1
     while start != nr:
         count = min(nr - start, <int32_t>_BLOCK)
         for at in range(count):
@@ -334,10 +341,10 @@ cdef class MatVec:
     @staticmethod
     cdef inline void add_i(weight_t* mat, const weight_t* vec, weight_t scale,
                            int32_t nr_row, int32_t nr_col) noexcept nogil:
-        cdef int32_t row
-        if _is_short(nr_col, nr_row):
-            for row in range(nr_row):
-                _add(mat + row * nr_col, mat + row * nr_col, vec, scale, nr_col)
+        if _is_short(nr_col, 1) and nr_row >= 0:
+            for _ in range(nr_row):
+                _add(mat, mat, vec, scale, nr_col)
+                mat += nr_col
         else:
             _succeeds(rk_add(_mat(mat, nr_row, nr_col), scale, _row(vec, nr_col),
                              1, _mat(mat, nr_row, nr_col)))
@@ -345,10 +352,10 @@ cdef class MatVec:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* mat, const weight_t* vec,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        cdef int32_t row
-        if _is_short(nr_col, nr_row):
-            for row in range(nr_row):
-                _mul(output + row * nr_col, mat + row * nr_col, vec, nr_col)
+        if _is_short(nr_col, 1) and nr_row >= 0:
+            for _ in range(nr_row):
+                _mul(output, mat, vec, nr_col)
+                output, mat = output + nr_col, mat + nr_col
         else:
             _succeeds(rk_mul(_mat(output, nr_row, nr_col), _mat(mat, nr_row, nr_col),
                              _row(vec, nr_col)))

@@ -1,11 +1,9 @@
 //! The first maximum of a row, skipping NaN.
 
 use std::mem::MaybeUninit;
-use std::ops::Range;
 
-use super::fold::{self, along, each_row};
+use super::fold::{self, reduce_rows};
 use super::grid::{Grid, Indices, Row};
-use super::isa::with_simd;
 use super::real::Real;
 use super::scratch;
 use super::vector::{Simd, Vector, for_vectors};
@@ -68,48 +66,46 @@ fn first_masked_max<T: Real, M: Element, S: Simd>(
     best
 }
 
-/// Fills `index` from `find`, which searches some columns of one row and counts from the first.
+/// A column as the `f64` that `reduce_rows!` carries: `found` counted from `start`, or -1.
 #[inline(always)]
-fn search<T: Real>(
-    index: Indices,
-    x: Grid<T>,
-    work: usize,
-    find: impl Fn(usize, Range<usize>) -> Option<usize> + Sync,
-) {
-    let encode = |col: Option<usize>| col.map_or(-1.0, |col| col as i64 as f64);
-    let decode = |col: f64| (col >= 0.0).then_some(col as usize);
-    each_row(x, work, |row| {
-        let join = |a, b| encode(better(x.row(row), decode(a), decode(b)));
-        let col = along::<T>(x.cols(), work, join, |cols| {
-            encode(find(row, cols.clone()).map(|col| cols.start + col))
-        });
-        index.set(row, col as i64);
-    });
+fn carried(start: usize, found: Option<usize>) -> f64 {
+    found.map_or(-1, |col| (start + col) as i64) as f64
+}
+
+fn join<T: Real>(x: Row<T>, earlier: f64, later: f64) -> f64 {
+    let [earlier, later] = [earlier, later].map(|col| (col >= 0.0).then_some(col as usize));
+    carried(0, better(x, earlier, later))
 }
 
 #[inline(always)]
 pub fn argmax<T: Real>(index: Indices, x: Grid<T>, mask: Option<Operand>) -> Result<()> {
-    let Some(mask) = mask else {
-        search(index, x, 1, |row, cols| {
-            let x = x.row(row).slice(cols);
-            with_simd!(|simd| first_max(simd, x))
-        });
-        return Ok(());
-    };
-    match mask.dtype() {
-        DType::F32 => masked_argmax(index, x, Grid::<f32>::new(mask)),
-        DType::F64 => masked_argmax(index, x, Grid::<f64>::new(mask)),
-        DType::I32 => masked_argmax(index, x, Grid::<i32>::new(mask)),
-        DType::I64 => masked_argmax(index, x, Grid::<i64>::new(mask)),
+    match mask.map(|mask| (mask, mask.dtype())) {
+        None => unmasked(index, x),
+        Some((mask, DType::F32)) => masked(index, x, Grid::<f32>::new(mask)),
+        Some((mask, DType::F64)) => masked(index, x, Grid::<f64>::new(mask)),
+        Some((mask, DType::I32)) => masked(index, x, Grid::<i32>::new(mask)),
+        Some((mask, DType::I64)) => masked(index, x, Grid::<i64>::new(mask)),
     }
     Ok(())
 }
 
-fn masked_argmax<T: Real, M: Element>(index: Indices, x: Grid<T>, mask: Grid<M>) {
-    search(index, x, 4, |row, cols| {
-        let (x, mask) = (x.row(row).slice(cols.clone()), mask.row(row).slice(cols));
-        with_simd!(|simd| first_masked_max(simd, x, mask))
-    });
+fn unmasked<T: Real>(index: Indices, x: Grid<T>) {
+    reduce_rows!(x: T, 1, |row|
+        piece: |simd, cols| carried(cols.start, first_max(simd, x.row(row).slice(cols))),
+        join: |a, b| join(x.row(row), a, b),
+        finish: |col| index.set(row, col as i64),
+    );
+}
+
+fn masked<T: Real, M: Element>(index: Indices, x: Grid<T>, mask: Grid<M>) {
+    reduce_rows!(x: T, 4, |row|
+        piece: |simd, cols| {
+            let (x, mask) = (x.row(row).slice(cols.clone()), mask.row(row).slice(cols.clone()));
+            carried(cols.start, first_masked_max(simd, x, mask))
+        },
+        join: |a, b| join(x.row(row), a, b),
+        finish: |col| index.set(row, col as i64),
+    );
 }
 
 #[cfg(feature = "tnet")]

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Range, Sub};
 
-use super::grid::{Grid, Row};
+use super::grid::Row;
 use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
 use super::vector::{At, Simd, Vector, for_vectors};
@@ -114,29 +114,8 @@ pub fn max<T: Real, S: Simd>(simd: S, row: Row<T>) -> T {
 
 /// Whether one row is enough to share between threads. `work` is that of a cell, in operands streamed.
 #[inline(always)]
-fn is_long<T>(len: usize, work: usize) -> bool {
+pub fn is_long<T>(len: usize, work: usize) -> bool {
     len.saturating_mul(work * size_of::<T>()) >= PARALLEL_WORK
-}
-
-/// Calls `body` for each row of `x`: in parallel, unless the rows are so long that [`along`] shares
-/// out each.
-#[inline(always)]
-pub fn each_row<T: Real>(x: Grid<T>, work: usize, body: impl Fn(usize) + Sync) {
-    if x.rows() == 1 {
-        body(0);
-    } else {
-        many_rows(x, work, body);
-    }
-}
-
-#[inline(never)]
-fn many_rows<T: Real>(x: Grid<T>, work: usize, body: impl Fn(usize) + Sync) {
-    if is_long::<T>(x.cols(), work) {
-        (0..x.rows()).for_each(body);
-    } else {
-        let work = (x.cols() * work + 64) * size_of::<T>();
-        pool::for_ranges(x.rows(), work, |rows| rows.for_each(&body));
-    }
 }
 
 /// Reduces `0..len` with `piece`. A long row is cut by its length alone, and the pieces' results are
@@ -187,4 +166,30 @@ macro_rules! for_rows {
     }};
 }
 
-pub(crate) use for_rows;
+/// Reduces each row of `$grid` to an `f64` and runs `$finish` with it. `$piece` reduces some columns of
+/// a row. Threads share the rows or, if they are long, each row: see [`along`].
+macro_rules! reduce_rows {
+    (
+        $grid:ident: $type:ty, $work:expr, |$row:ident|
+        piece: |$simd:ident, $cols:ident| $piece:expr,
+        join: $join:expr,
+        finish: |$value:ident| $finish:expr $(,)?
+    ) => {
+        if $crate::cpu::fold::is_long::<$type>($grid.cols(), $work) {
+            for $row in 0..$grid.rows() {
+                let $value = $crate::cpu::fold::along::<$type>($grid.cols(), $work, $join, |$cols| {
+                    $crate::cpu::isa::with_simd!(|$simd| $piece)
+                });
+                $finish;
+            }
+        } else {
+            $crate::cpu::fold::for_rows!($grid: $type, $work, |$simd, $row| {
+                let $cols = 0..$grid.cols();
+                let $value: f64 = $piece;
+                $finish
+            })
+        }
+    };
+}
+
+pub(crate) use {for_rows, reduce_rows};

@@ -14,6 +14,9 @@ use crate::error::Result;
 /// also saves reading each of its lines first, a third of the traffic of a copy.
 const STREAMING_BYTES: usize = 24 << 20;
 
+/// The vectors in a row from which aligning and unrolling a cheap formula pays.
+const UNROLLED_FROM: usize = 24;
+
 /// Whether to stream an output that is not also an input.
 #[inline(always)]
 pub fn worth_streaming<T: Real>(y: Grid<T>) -> bool {
@@ -98,13 +101,50 @@ impl<T: Real, const N: usize, const K: usize> Call<T, N, K> {
                     for_vectors!(at: T, simd, cells => y.stream(at, F::apply(load(sources, at), scalars)));
                 }
             } else {
-                for_vectors!(at: T, simd, 0..width => y.store(at, F::apply(load(sources, at), scalars)));
+                let is_long = F::EFFORT == 0 && width >= UNROLLED_FROM * Vector::<T, S>::LANES;
+                let done =
+                    if is_long { unrolled::<T, S, F, N, K>(simd, y, sources, scalars) } else { 0 };
+                for_vectors!(at: T, simd, done..width => y.store(at, F::apply(load(sources, at), scalars)));
             }
         }
         if streams {
             memory::end_streaming();
         }
     }
+}
+
+/// Does all but the last few cells, four vectors at a time and with no store across two cache lines.
+/// Returns how many are done.
+#[inline(always)]
+fn unrolled<T: Real, S: Simd, F: Formula<N, K>, const N: usize, const K: usize>(
+    simd: S,
+    y: Row<T>,
+    sources: [Source<T, S>; N],
+    scalars: [Vector<T, S>; K],
+) -> usize {
+    let lanes = Vector::<T, S>::LANES;
+    let mut done = y.cells_before_aligned(size_of::<Vector<T, S>>());
+    if done > 0 {
+        let head = At::tail(simd, 0..done);
+        y.store(head, F::apply(load(sources, head), scalars));
+    }
+    while done + 4 * lanes <= y.len() {
+        let cells = done..done + 4 * lanes;
+        let sources = each(
+            sources,
+            #[inline(always)]
+            |source| match source {
+                Source::Cells(row) => Source::Cells(row.slice(cells.clone())),
+                constant => constant,
+            },
+        );
+        for vector in 0..4 {
+            let at = At::full(simd, vector * lanes);
+            y.slice(cells.clone()).store(at, F::apply(load(sources, at), scalars));
+        }
+        done = cells.end;
+    }
+    done
 }
 
 #[inline(always)]

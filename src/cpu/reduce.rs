@@ -1,73 +1,54 @@
 //! One value for each row: sums, dot products, maxima, norms and approximate equality.
 
-use super::fold::{self, along, each_row};
+use std::ops::{Add, Range};
+
+use super::fold::{self, along, reduce_rows};
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
-use super::math;
 use super::real::Real;
 use super::vector::Vector;
+use super::{math, pool};
 use crate::error::Result;
 
 /// The work of raising one cell to a power, in operands streamed.
 const POWER_WORK: usize = 24;
 
-/// Σ `$term` along rows of one length. Within `$term`, each row's name stands for its cells.
-macro_rules! total {
-    ($work:expr, [$first:ident $(, $other:ident)*] => $term:expr) => {
-        along::<T>($first.len(), $work, |a, b| a + b, |cols| {
-            let $first = $first.slice(cols.clone());
-            $(let $other = $other.slice(cols.clone());)*
-            with_simd!(|simd| fold::sum(simd, $first.len(), #[inline(always)] |at| {
-                let $first = $first.load(at);
-                $(let $other = $other.first(cols.end - cols.start).load(at);)*
-                $term
-            }))
-            .to_f64()
+/// Σ `$term` over some columns of rows. Within `$term`, each row's name stands for its cells.
+macro_rules! sum {
+    ($simd:ident, $cols:ident, $($name:ident = $row:expr),+ => $term:expr) => {{
+        $(let $name = $row.slice($cols.clone());)+
+        fold::sum($simd, $cols.end - $cols.start, #[inline(always)] |at| {
+            $(let $name = $name.load(at);)+
+            $term
         })
-    };
+        .to_f64()
+    }};
 }
 
-#[inline(always)]
 pub fn row_sum<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
-    each_row(x, 1, |row| {
-        let x = x.row(row);
-        y.set(row, 0, T::of(total!(1, [x] => x)));
-    });
+    reduce_rows!(x: T, 1, |row|
+        piece: |simd, cols| sum!(simd, cols, x = x.row(row) => x),
+        join: f64::add,
+        finish: |sum| y.set(row, 0, T::of(sum)),
+    );
     Ok(())
 }
 
-#[inline(always)]
 pub fn row_dot<T: Real>(y: Grid<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
-    each_row(a, 2, |row| {
-        let (a, b) = (a.row(row), b.row(row));
-        y.set(row, 0, T::of(total!(2, [a, b] => a * b)));
-    });
+    reduce_rows!(a: T, 2, |row|
+        piece: |simd, cols| sum!(simd, cols, a = a.row(row), b = b.row(row) => a * b),
+        join: f64::add,
+        finish: |dot| y.set(row, 0, T::of(dot)),
+    );
     Ok(())
 }
 
-#[inline(always)]
 pub fn row_max<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
-    each_row(x, 1, |row| {
-        let x = x.row(row);
-        let max = along::<T>(x.len(), 1, f64::max, |cols| {
-            with_simd!(|simd| fold::max(simd, x.slice(cols))).to_f64()
-        });
-        y.set(row, 0, T::of(max));
-    });
-    Ok(())
-}
-
-#[inline(always)]
-pub fn row_norm<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
-    let p = T::of(p).to_f64();
-    let work = if [1.0, 2.0, f64::INFINITY].contains(&p) { 1 } else { POWER_WORK };
-    each_row(x, work, |row| y.set(row, 0, T::of(norm(x.row(row), p))));
-    Ok(())
-}
-
-#[cfg(feature = "mats")]
-pub fn row_power_sum<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
-    each_row(x, POWER_WORK, |row| y.set(row, 0, T::of(power_sum(x.row(row), p))));
+    reduce_rows!(x: T, 1, |row|
+        piece: |simd, cols| fold::max(simd, x.row(row).slice(cols)).to_f64(),
+        join: f64::max,
+        finish: |max| y.set(row, 0, T::of(max)),
+    );
     Ok(())
 }
 
@@ -78,28 +59,50 @@ pub fn row_close<T: Real>(
     absolute: f64,
     relative: f64,
 ) -> Result<()> {
-    each_row(a, 3, |row| {
-        let (a, b) = (a.row(row), b.row(row));
-        let apart = total!(3, [a, b] => {
+    reduce_rows!(a: T, 3, |row|
+        piece: |simd, cols| sum!(simd, cols, a = a.row(row), b = b.row(row) => {
             let tolerance = a.abs().loose_max(b.abs()).mul_add(relative, absolute);
             (a.eq(b) | (a - b).abs().lt(tolerance)).select(0.0, 1.0)
-        });
-        close.set(row, (apart == 0.0).into());
-    });
+        }),
+        join: f64::add,
+        finish: |apart| close.set(row, (apart == 0.0).into()),
+    );
     Ok(())
 }
 
-#[inline(always)]
-fn norm<T: Real>(x: Row<T>, p: f64) -> f64 {
-    if p == 2.0 {
-        let squares = power_sum(x, p);
-        // Above this, even squares that were flushed to 0 cannot have mattered.
-        let trusted = x.len() as f64 * T::MIN_NORMAL * (1_u64 << T::FRACTION_BITS) as f64;
-        if squares >= trusted && squares < f64::INFINITY {
-            return squares.sqrt();
-        }
+pub fn row_norm<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
+    if p != 2.0 {
+        each_row(y, x, T::of(p).to_f64(), careful_norm);
+        return Ok(());
     }
-    careful_norm(x, p)
+    // Above this, even squares that were flushed to 0 cannot have mattered.
+    let least = x.cols() as f64 * T::MIN_NORMAL * (1_u64 << T::FRACTION_BITS) as f64;
+    reduce_rows!(x: T, 1, |row|
+        piece: |simd, cols| sum!(simd, cols, x = x.row(row) => x * x),
+        join: f64::add,
+        finish: |squares| {
+            let is_sound = squares >= least && squares < f64::INFINITY;
+            y.set(row, 0, T::of(if is_sound { squares.sqrt() } else { careful_norm(x.row(row), p) }))
+        },
+    );
+    Ok(())
+}
+
+#[cfg(feature = "mats")]
+pub fn row_power_sum<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
+    each_row(y, x, p, power_sum);
+    Ok(())
+}
+
+/// For a function of a row that may take several passes, and shares out a long row by itself.
+fn each_row<T: Real>(y: Grid<T>, x: Grid<T>, p: f64, function: fn(Row<T>, f64) -> f64) {
+    let fill = |rows: Range<usize>| rows.for_each(|i| y.set(i, 0, T::of(function(x.row(i), p))));
+    let work = if [1.0, 2.0, f64::INFINITY].contains(&p) { 1 } else { POWER_WORK };
+    if fold::is_long::<T>(x.cols(), work) {
+        fill(0..x.rows());
+    } else {
+        pool::for_ranges(x.rows(), (x.cols() * work + 64) * size_of::<T>(), fill);
+    }
 }
 
 fn careful_norm<T: Real>(x: Row<T>, p: f64) -> f64 {
@@ -114,19 +117,27 @@ fn careful_norm<T: Real>(x: Row<T>, p: f64) -> f64 {
     peak * root(scaled_power_sum(x, peak, p), p)
 }
 
+/// Σ `$term` along one row.
+macro_rules! total {
+    ($work:expr, $x:ident => $term:expr) => {
+        along::<T>($x.len(), $work, f64::add, |cols| {
+            with_simd!(|simd| sum!(simd, cols, $x = $x => $term))
+        })
+    };
+}
+
 /// Σ |x|^p
-#[inline(always)]
 fn power_sum<T: Real>(x: Row<T>, p: f64) -> f64 {
     match p {
-        1.0 => total!(1, [x] => x.abs()),
-        2.0 => total!(1, [x] => x * x),
+        1.0 => total!(1, x => x.abs()),
+        2.0 => total!(1, x => x * x),
         _ => scaled_power_sum(x, 1.0, p),
     }
 }
 
 /// Σ |x / unit|^p
 fn scaled_power_sum<T: Real>(x: Row<T>, unit: f64, p: f64) -> f64 {
-    total!(POWER_WORK, [x] => math::pow(x.abs() / unit, x.constant(p)))
+    total!(POWER_WORK, x => math::pow(x.abs() / unit, x.constant(p)))
 }
 
 /// The greatest |x|, or NaN if there is one.
