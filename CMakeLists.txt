@@ -17,6 +17,7 @@ find_package(Threads REQUIRED)
 set(rekern_system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
 include(cmake/Blas.cmake)
+include(cmake/Cuda.cmake)
 include(cmake/RustObject.cmake)
 
 rekern_rust_object(rekern_object

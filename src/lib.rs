@@ -22,7 +22,8 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `capi` | the native C API, `rk_*` |
+//! | `cuda` | the CUDA back end, with kernels if nvcc is on `PATH` or named by `REKERN_NVCC` |
+//! | `capi` | the native C API, `rk_*`, and `cuda` |
 //! | `tnet` | TNet's `cudaF_*` and `cudaD_*` symbols |
 //! | `mats` | ml-rust-cuda's symbols, such as `mul_mats` |
 //! | `system-blas` | products from a CBLAS that the program links |
@@ -31,6 +32,8 @@ mod api;
 #[cfg(feature = "capi")]
 mod capi;
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod element;
 mod environment;
 mod error;

@@ -151,6 +151,12 @@ impl Operand {
         Self { dtype: if self.dtype.size() == 4 { DType::F32 } else { DType::F64 }, ..self }
     }
 
+    /// An empty matrix of this type and place.
+    #[cfg(feature = "cuda")]
+    pub fn without_cells(self) -> Self {
+        Self { layout: Layout { rows: 0, cols: 0, stride: 0 }, ..self }
+    }
+
     /// A single row as a column; anything else as it is.
     #[inline(always)]
     pub fn upright(self) -> Self {

@@ -8,6 +8,7 @@
 
 pub mod call;
 pub mod cases;
+pub mod device;
 pub mod expect;
 pub mod library;
 pub mod matrix;

@@ -87,6 +87,16 @@
 #define RK_TRANS 1
 
 /**
+ * An element type at run time.
+ */
+typedef struct DType DType;
+
+/**
+ * A matrix at the address that kernels see.
+ */
+typedef struct Matrix Matrix;
+
+/**
  * `RK_OK`, or the reason for a failure. Later releases may add codes.
  */
 typedef int32_t rk_status;
@@ -441,6 +451,26 @@ rk_status rk_bitcode_sum(struct rk_matrix sum,
  * Accumulates t[i][j] -= bit(i, j). Shapes: see `rk_bitcode_depth`.
  */
 rk_status rk_bitcode_sub(struct rk_matrix t, size_t classes, struct rk_matrix labels);
+
+/**
+ * Overwrites *place with the back end that the legacy symbols pick for `data`: `RK_CUDA` for
+ * device, managed, pinned and registered memory, else `RK_HOST`. It never initialises CUDA.
+ */
+rk_status rk_place_of(uint32_t *place, const void *data);
+
+/**
+ * Queues this thread's later device work, legacy symbols included, on a `cudaStream_t` of the
+ * operands' device. NULL restores the default: the legacy stream, which orders with every
+ * blocking stream.
+ */
+void rk_set_stream(void *stream);
+
+/**
+ * Waits for this thread's stream on the device that holds x; calls on device memory only queue
+ * their work. `RK_ERROR_INDEX` means that a kernel there has skipped a label or an index out of
+ * range since the last such report. For a host or an empty matrix it does nothing.
+ */
+rk_status rk_synchronize(struct rk_matrix x);
 
 /**
  * Overwrites y with `value`.

@@ -1,10 +1,14 @@
 //! The safe Rust API: each function names its views and calls `ops`.
 
 pub mod bitcode;
+#[cfg(feature = "cuda")]
+mod device;
 mod elementwise;
 pub mod layers;
 mod matrices;
 
+#[cfg(feature = "cuda")]
+pub use device::*;
 pub use elementwise::*;
 pub use matrices::*;
 

@@ -15,6 +15,7 @@ const MESSAGE_BYTES: usize = 512;
 // These have no destructor, so they still work in a C++ static destructor.
 thread_local! {
     static STATUS: Cell<rk_status> = const { Cell::new(RK_OK) };
+    static PLACE: Cell<Place> = const { Cell::new(Place::Host) };
     static MESSAGE: UnsafeCell<[u8; MESSAGE_BYTES]> = const { UnsafeCell::new([0; MESSAGE_BYTES]) };
 }
 
@@ -47,7 +48,19 @@ fn record(entry_point: &str, error: Error) -> rk_status {
     // SAFETY: the buffer is this thread's, and Rust holds no reference to it.
     MESSAGE.with(|buffer| unsafe { buffer.get().write(message) });
     STATUS.set(status);
+    PLACE.set(Place::Host);
     status
+}
+
+/// Notes that the failure just recorded was of a call on device memory.
+#[cold]
+pub fn blame_device() {
+    PLACE.set(Place::Cuda);
+}
+
+/// Where the operands of this thread's last failure were.
+pub fn last_place() -> Place {
+    PLACE.get()
 }
 
 pub fn last_message() -> *const c_char {

@@ -10,6 +10,9 @@ pub trait Formula<const N: usize, const K: usize>: Copy + Sync {
     const BROADCASTS: bool;
     /// The arithmetic, as the number of further operands that would take as long to stream.
     const EFFORT: usize;
+    /// Its name in `kernels/formulas.cuh`.
+    #[cfg(feature = "cuda")]
+    const KERNEL: &str;
 
     fn apply<T: Real, S: Simd>(
         cells: [Vector<T, S>; N],
@@ -26,6 +29,8 @@ macro_rules! formulas {
         impl Formula<{ count!($($cell)*) }, { count!($($scalar)*) }> for $name {
             const BROADCASTS: bool = $broadcasts;
             const EFFORT: usize = $effort;
+            #[cfg(feature = "cuda")]
+            const KERNEL: &str = stringify!($name);
 
             #[inline(always)]
             fn apply<T: Real, S: Simd>(

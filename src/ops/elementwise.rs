@@ -1,6 +1,6 @@
 //! Operations where each output cell depends on the same cell of each input.
 
-use super::{check, dispatch, no_cuda};
+use super::{check, dispatch};
 use crate::cpu::formulas::{self as formula, Formula};
 use crate::cpu::{self, grid::Grid};
 use crate::element::DType;
@@ -143,7 +143,10 @@ fn run<F: Formula<N, K>, const N: usize, const K: usize>(
     scalars: [f64; K],
 ) -> Result<()> {
     match (y.place(), y.dtype()) {
-        (Place::Cuda, _) => return Err(no_cuda(y.name())),
+        #[cfg(feature = "cuda")]
+        (Place::Cuda, _) => return crate::cuda::map::map(F::KERNEL, y, &inputs, &scalars),
+        #[cfg(not(feature = "cuda"))]
+        (Place::Cuda, _) => return Err(super::no_cuda(y.name())),
         (_, DType::F32) => {
             cpu::map::map(formula, Grid::<f32>::new(y), inputs.map(Grid::new), scalars)
         }

@@ -29,12 +29,40 @@ macro_rules! dispatch {
     ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
         match $lead.place() {
             $crate::Place::Host => $crate::ops::on_host!($lead, $module::$kernel($($argument),*)),
+            #[cfg(feature = "cuda")]
+            $crate::Place::Cuda => $crate::cuda::$module::$kernel($($argument),*),
+            #[cfg(not(feature = "cuda"))]
             $crate::Place::Cuda => Err($crate::ops::no_cuda($lead.name())),
         }
     };
 }
 
-pub(crate) use {dispatch, on_host};
+/// As `dispatch!`, for an operation that has no CUDA kernel.
+#[allow(unused_macros)]
+macro_rules! host_only {
+    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
+        match $lead.place() {
+            $crate::Place::Host => $crate::ops::on_host!($lead, $module::$kernel($($argument),*)),
+            $crate::Place::Cuda => Err($crate::error::error!(
+                Unsupported,
+                "{} is on a CUDA device; expected host memory, as this operation has no CUDA kernel",
+                $lead.name()
+            )),
+        }
+    };
+}
+
+#[allow(unused_imports)]
+pub(crate) use {dispatch, host_only, on_host};
+
+/// Waits for the work that is queued where `x` lies.
+#[cfg(feature = "cuda")]
+pub fn synchronize(x: crate::operand::Operand) -> crate::Result<()> {
+    match x.place() {
+        crate::Place::Host => Ok(()),
+        crate::Place::Cuda => crate::cuda::device::synchronize(x),
+    }
+}
 
 #[cold]
 pub fn no_cuda(name: &str) -> crate::Error {

@@ -1,5 +1,6 @@
 //! What `cargo xtask` and the tests of the installed package share: tools, builds and commands.
 
+pub mod cuda;
 pub mod package;
 pub mod tools;
 

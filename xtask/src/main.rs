@@ -55,7 +55,9 @@ fn install() -> &'static Package {
 }
 
 fn demo(files: &[String]) -> Result<()> {
-    let examples = install().build_consumer(&root().join("examples-c"), "examples")?;
+    eprintln!("building the package; the first time takes a few minutes");
+    let package = Package::install("demo", &["-DREKERN_CUDA=OFF".into()])?;
+    let examples = package.build_consumer(&root().join("examples-c"), "examples")?;
     Command::new(examples.join("next_byte")).args(files).run()
 }
 

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use anyhow::Result;
 
-use crate::{Run, fresh_dir, lock, root, tools, work_dir};
+use crate::{Run, cuda, fresh_dir, lock, root, tools, work_dir};
 
 /// An installed copy of rekern.
 pub struct Package {
@@ -15,12 +15,15 @@ pub struct Package {
 }
 
 impl Package {
-    /// The default build, brought up to date once in each process.
+    /// The default build, brought up to date once in each process. To keep it quick, its kernels are
+    /// for one architecture.
     pub fn standard() -> &'static Self {
         static STANDARD: OnceLock<Package> = OnceLock::new();
-        STANDARD.get_or_init(|| {
-            Self::install("standard", &[]).unwrap_or_else(|error| panic!("{error:#}"))
-        })
+        let build = || {
+            let options = cuda::cmake_options(&cuda::toolkit()?.join("bin/nvcc"), "90-real");
+            Self::install("standard", &options)
+        };
+        STANDARD.get_or_init(|| build().unwrap_or_else(|error| panic!("{error:#}")))
     }
 
     /// Builds with the given CMake options and installs into `target/package/<name>`.

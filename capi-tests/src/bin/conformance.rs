@@ -3,20 +3,23 @@
 
 use std::process::ExitCode;
 
+use capi_tests::device::Device;
 use capi_tests::memory::{GuardedHost, Memory};
 use capi_tests::runner::Runner;
 use capi_tests::{cases, library};
 
-const USAGE: &str = "usage: conformance LIBRARY [--seed=N] [--every-float] [PART_OF_A_NAME...]";
+const USAGE: &str =
+    "usage: conformance LIBRARY [--device] [--seed=N] [--every-float] [PART_OF_A_NAME...]";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     library::load(arguments.next().expect(USAGE).as_ref());
-    let memory: &dyn Memory = &GuardedHost;
+    let mut memory: Box<dyn Memory> = Box::new(GuardedHost);
     let (mut seed, mut filters, mut cases) = (1, Vec::new(), cases::all());
     for argument in arguments {
         match argument.split_once('=') {
             Some(("--seed", value)) => seed = value.parse().expect(USAGE),
+            None if argument == "--device" => memory = Box::new(Device::open()),
             None if argument == "--every-float" => cases = cases::EVERY_FLOAT.to_vec(),
             None if !argument.starts_with('-') => filters.push(argument),
             _ => panic!("{USAGE}"),
@@ -27,7 +30,7 @@ fn main() -> ExitCode {
 
     println!("instruction set: {}", library::text("rk_instruction_set"));
     println!("build: {}", library::text("rk_build_info"));
-    let (runner, mut trials, mut failures) = (Runner { memory, seed }, 0, 0);
+    let (runner, mut trials, mut failures) = (Runner { memory: &*memory, seed }, 0, 0);
     for &case in &cases {
         match runner.run(case) {
             Ok(count) => trials += count,

@@ -17,11 +17,12 @@ pub extern "C" fn rk_version() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn rk_build_info() -> *const c_char {
     if cfg!(feature = "system-blas") {
-        c"blas=system cuda=none"
+        concat!("blas=system cuda=", env!("REKERN_BUILT_ARCHITECTURES"), "\0")
     } else {
-        c"blas=embedded cuda=none"
+        concat!("blas=embedded cuda=", env!("REKERN_BUILT_ARCHITECTURES"), "\0")
     }
     .as_ptr()
+    .cast()
 }
 
 /// The instruction set that CPU kernels run on: "sse2", "avx2", "avx512" or "neon". It is the best

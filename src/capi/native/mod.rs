@@ -1,6 +1,7 @@
 //! The native C API, `<rekern/rekern.h>`.
 
 mod bitcode;
+mod device;
 mod elementwise;
 mod layers;
 mod library;
@@ -18,10 +19,16 @@ macro_rules! export {
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::native::status::rk_status {
             use $crate::capi::native::types::FromC;
-            $crate::capi::report::guard(stringify!($name), || {
+            let status = $crate::capi::report::guard(stringify!($name), || {
                 // SAFETY: the header asks the caller for what `from_c` needs: valid memory.
                 $operation($(unsafe { FromC::from_c($argument, stringify!($argument)) }?),*)
-            })
+            });
+            if status != $crate::capi::native::status::RK_OK
+                && [$($crate::capi::native::types::is_on_device(&$argument)),*].contains(&true)
+            {
+                $crate::capi::report::blame_device();
+            }
+            status
         }
     )*};
 }

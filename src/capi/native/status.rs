@@ -2,8 +2,8 @@
 
 use std::ffi::c_char;
 
+use crate::ErrorKind;
 use crate::capi::report;
-use crate::{ErrorKind, Place};
 
 /// `RK_OK`, or the reason for a failure. Later releases may add codes.
 pub type rk_status = i32;
@@ -77,6 +77,6 @@ pub extern "C" fn rk_set_error_handler(handler: rk_error_handler) -> rk_error_ha
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn rk_report(status: rk_status) {
     if status != RK_OK {
-        report::handle(status, Place::Host);
+        report::handle(status, report::last_place());
     }
 }

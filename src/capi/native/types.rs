@@ -1,5 +1,6 @@
 //! The argument types of the native API, and their checked conversions.
 
+use std::any::Any;
 use std::ffi::c_void;
 
 use crate::element::DType;
@@ -41,6 +42,12 @@ pub struct rk_matrix {
     pub dtype: u32,
     /// `RK_HOST` or `RK_CUDA`.
     pub place: u32,
+}
+
+/// Whether an argument is a matrix that says it is on a device.
+#[inline(always)]
+pub fn is_on_device(argument: &dyn Any) -> bool {
+    argument.downcast_ref::<rk_matrix>().is_some_and(|matrix| matrix.place == RK_CUDA)
 }
 
 /// Turns a C argument into the parameter that `ops` declares.

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use super::export;
-use super::launch::{Launch, MatrixDim, dim3, reduction, rows_named};
+use super::launch::{Launch, MatrixDim, dim3, reduction, source_rows};
 use crate::element::Float;
 use crate::error::Result;
 use crate::operand::Layout;
@@ -162,8 +162,7 @@ export! {
             return Ok(());
         }
         let copy_from = launch.column("copy_from", copy_from, y.rows())?;
-        let d_in = Layout { rows: rows_named(copy_from)?, cols: y.cols(), stride: d_in.stride("d_in")? };
-        gather::gather_rows(y, launch.matrix("x", x, d_in)?, copy_from)
+        gather::gather_rows(y, source_rows(launch, x, d_in.stride("d_in")?, y, copy_from)?, copy_from)
     }
 
     /// Overwrites match[i] with 1 if row i of out and of des have their first maximum in one column,

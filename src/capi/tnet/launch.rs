@@ -6,6 +6,7 @@ use std::ffi::{c_int, c_uint};
 use crate::capi::native::status::RK_OK;
 use crate::capi::report;
 use crate::cpu::grid::Indices;
+use crate::cuda::pointer::{self, Memory};
 use crate::element::Element;
 use crate::error::{Result, error, require};
 use crate::operand::{Layout, Operand, Place};
@@ -87,27 +88,54 @@ pub fn reduction(Gr: dim3, Bl: dim3) -> Result<(usize, usize)> {
     Ok((if empty { 0 } else { Gr.y as usize }, Bl.x as usize))
 }
 
+/// A parameter of a legacy symbol.
+pub trait Parameter: Copy {
+    /// Whether it points to a device, or might.
+    fn is_on_device(self) -> bool {
+        false
+    }
+}
+
+impl<T> Parameter for *const T {
+    fn is_on_device(self) -> bool {
+        pointer::place_of("", self.cast()) != Ok(Place::Host)
+    }
+}
+
+impl<T> Parameter for *mut T {
+    fn is_on_device(self) -> bool {
+        self.cast_const().is_on_device()
+    }
+}
+
+impl Parameter for dim3 {}
+impl Parameter for MatrixDim {}
+impl Parameter for usize {}
+impl Parameter for f32 {}
+impl Parameter for f64 {}
+
 /// One call of a legacy symbol. Holding it is the proof that the call's pointers are valid.
 pub struct Launch {
-    /// Where the first pointer lies, and whether any lies on a device.
+    /// Where the first pointer lies.
     first: Cell<Option<Place>>,
-    any_on_device: Cell<bool>,
 }
 
 impl Launch {
-    /// Runs a symbol's body, and passes a failure to the handler.
+    /// Runs a symbol's body, and passes a failure to the handler. `on_device` is asked only then, as
+    /// the body may fail before it has looked at any pointer.
     ///
     /// # Safety
     /// Each pointer that `body` turns into an operand must be valid for the layout given with it.
     #[inline(always)]
-    pub unsafe fn run(symbol: &'static str, body: impl FnOnce(&Self) -> Result<()>) {
-        let launch = Self { first: Cell::new(None), any_on_device: Cell::new(false) };
+    pub unsafe fn run(
+        symbol: &'static str,
+        on_device: impl FnOnce() -> bool,
+        body: impl FnOnce(&Self) -> Result<()>,
+    ) {
+        let launch = Self { first: Cell::new(None) };
         let status = report::guard(symbol, || body(&launch));
         if status != RK_OK {
-            report::handle(
-                status,
-                if launch.any_on_device.get() { Place::Cuda } else { Place::Host },
-            );
+            report::handle(status, if on_device() { Place::Cuda } else { Place::Host });
         }
     }
 
@@ -118,10 +146,13 @@ impl Launch {
         data: *const T,
         layout: Layout,
     ) -> Result<Operand> {
-        // An operand with no cells may be null, so it goes wherever the first one went.
-        let place = self.first.get().filter(|_| layout.is_empty()).unwrap_or(Place::Host);
+        // An operand with no cells may point anywhere, so it goes wherever the first one went.
+        let place = if layout.is_empty() {
+            self.first.get().unwrap_or(Place::Host)
+        } else {
+            pointer::place_of(name, data.cast())?
+        };
         self.first.set(self.first.get().or(Some(place)));
-        self.any_on_device.set(self.any_on_device.get() || place == Place::Cuda);
         // SAFETY: the promise made to `run`.
         unsafe { Operand::new(name, data.cast_mut().cast(), layout, T::DTYPE, place) }
     }
@@ -147,12 +178,27 @@ impl Launch {
     }
 }
 
-/// The rows that a source must have for these indices. TNet does not say how many it has.
-pub fn rows_named(indices: Operand) -> Result<usize> {
+/// The source of `randomize`, whose height TNet does not give. On the host it ends at the last row
+/// that an index names. Indices on a device cannot be read, so there it ends with its allocation, or
+/// where `y` begins.
+pub fn source_rows<T: Element>(
+    launch: &Launch,
+    x: *const T,
+    stride: usize,
+    y: Operand,
+    indices: Operand,
+) -> Result<Operand> {
     let limit = c_int::MAX as usize + 1;
     check::in_range(indices, limit)?;
-    Ok(match indices.place() {
-        Place::Host => Indices::new(indices).iter().max().map_or(0, |last| last as usize + 1),
-        Place::Cuda => limit,
-    })
+    let source = |rows| launch.matrix("x", x, Layout { rows, cols: y.cols(), stride });
+    if indices.place() == Place::Host {
+        return source(Indices::new(indices).iter().max().map_or(0, |last| last as usize + 1));
+    }
+    let Memory::Mapped(mapping) = pointer::locate("x", x.cast())? else { return source(1) };
+    let within = |bytes: usize| {
+        let after_first = (bytes / size_of::<T>()).saturating_sub(y.cols());
+        source(limit.min(1 + after_first.checked_div(stride).unwrap_or(0)))
+    };
+    let whole = within(mapping.room)?;
+    if whole.overlaps(y) { within(y.data().addr().saturating_sub(x.addr())) } else { Ok(whole) }
 }

@@ -14,7 +14,7 @@ macro_rules! export {
         $crate::capi::tnet::export!(@one f32, $real, $launch, $(#[$doc])* $single $parameters $body);
         $crate::capi::tnet::export!(@one f64, $real, $launch, $(#[$doc])* $double $parameters $body);
     )*};
-    (@one $type:ty, $real:ident, $launch:ident, $(#[$doc:meta])* $name:ident ($($parameters:tt)*) $body:block) => {
+    (@one $type:ty, $real:ident, $launch:ident, $(#[$doc:meta])* $name:ident ($($parameter:ident: $parameter_type:ty),*) $body:block) => {
         pub mod $name {
             use super::*;
 
@@ -22,9 +22,11 @@ macro_rules! export {
 
             $(#[$doc])*
             #[unsafe(no_mangle)]
-            pub unsafe extern "C-unwind" fn $name($($parameters)*) {
+            pub unsafe extern "C-unwind" fn $name($($parameter: $parameter_type),*) {
+                use $crate::capi::tnet::launch::{Launch, Parameter};
+                let on_device = || $($parameter.is_on_device())||*;
                 // SAFETY: as for the original kernel, each pointer must be valid for its `MatrixDim`.
-                unsafe { $crate::capi::tnet::launch::Launch::run(stringify!($name), |$launch| $body) }
+                unsafe { Launch::run(stringify!($name), on_device, |$launch| $body) }
             }
         }
     };

@@ -1,0 +1,9 @@
+// Every kernel, as one module. `src/cuda/` has a file of the same name that launches each family.
+
+#include "argmax.cuh"
+#include "bitcode.cuh"
+#include "columns.cuh"
+#include "formulas.cuh"
+#include "gather.cuh"
+#include "random.cuh"
+#include "softmax.cuh"

@@ -1,0 +1,47 @@
+// The element-wise operations. CUDA's exp, log and tanh are documented to be within 2 ULP.
+#pragma once
+
+#include "engines/sweep.cuh"
+
+template <class T>
+RK_INLINE T sigmoid(T x) {
+  const T e = exp(-fabs(x));
+  return (x > 0 ? 1 : e) / (e + 1);
+}
+
+RK_FORMULA(Fill, (), (T value), value)
+RK_FORMULA(Identity, (T x), (), x)
+RK_FORMULA(Affine, (T x), (T scale, T shift), fma(x, scale, shift))
+RK_FORMULA(Add, (T a, T b), (T alpha, T beta), fma(a, alpha, (b * beta)))
+RK_FORMULA(Mul, (T a, T b), (), (a * b))
+RK_FORMULA(Div, (T a, T b), (), a / b)
+RK_FORMULA(Greater, (T a, T b), (), a > b ? 1 : 0)
+RK_FORMULA(Shrink, (T x), (T amount), fabs(x) < amount ? 0 : (x > 0 ? x - amount : x + amount))
+RK_FORMULA(Mask, (T x, T mask), (), mask == 0 ? 0 : x)
+RK_FORMULA(Relu, (T x), (), x > 0 ? x : 0)
+RK_FORMULA(ReluGrad, (T y, T dy), (), y > 0 ? dy : 0)
+RK_FORMULA(SigmoidGrad, (T y, T dy), (), (y * (1 - y) * dy))
+RK_FORMULA(TanhGrad, (T y, T dy), (), (1 - y) * (1 + y) * dy)
+RK_FORMULA(Exp, (T x), (), exp(x))
+RK_FORMULA(Log, (T x), (T lowest), log(x < lowest ? lowest : x))
+RK_FORMULA(Sigmoid, (T x), (), sigmoid(x))
+RK_FORMULA(Tanh, (T x), (), tanh(x))
+
+// The one operation of mixed types: a float mask over doubles.
+RK_INLINE void narrow_mask(Size packs, Matrix<double> y, Matrix<double> x, Matrix<float> mask) {
+  struct Masked {
+    Pack<double> cells;
+    Pack<float, 2> flags;
+  };
+  const auto read = [&](Size row, Size col) {
+    return Masked{load(x.row(row), col, y.cols), load<float, 2>(mask.row(row), col, y.cols)};
+  };
+  sweep<kDepth>(packs, y, read, [&](Size row, Size col, const Masked &in) {
+    const auto cell = [&](int k) { return in.flags[k] == 0 ? 0 : in.cells[k]; };
+    store(y.row(row), col, y.cols, pack_of<double>(cell));
+  });
+}
+
+RK_ENTRY(narrow_mask_f64, kBlock,
+         (Size packs, Matrix<double> y, Matrix<double> x, Matrix<float> mask),
+         narrow_mask(packs, y, x, mask))

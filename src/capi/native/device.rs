@@ -1,0 +1,44 @@
+//! Where memory lies, and the order of work on a CUDA device.
+
+use std::ffi::c_void;
+
+use super::export;
+use super::status::rk_status;
+use super::types::{RK_CUDA, RK_HOST, rk_matrix};
+use crate::capi::report::guard;
+use crate::cuda::{device, pointer};
+use crate::error::require;
+use crate::operand::Place;
+use crate::ops;
+
+/// Overwrites *place with the back end that the legacy symbols pick for `data`: `RK_CUDA` for
+/// device, managed, pinned and registered memory, else `RK_HOST`. It never initialises CUDA.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rk_place_of(place: *mut u32, data: *const c_void) -> rk_status {
+    guard("rk_place_of", || {
+        require!(!place.is_null(), Argument, "place is null; expected room for the answer");
+        let answer = match pointer::place_of("data", data.cast())? {
+            Place::Host => RK_HOST,
+            Place::Cuda => RK_CUDA,
+        };
+        // SAFETY: the header asks for a pointer to one integer.
+        unsafe { place.write_unaligned(answer) };
+        Ok(())
+    })
+}
+
+/// Queues this thread's later device work, legacy symbols included, on a `cudaStream_t` of the
+/// operands' device. NULL restores the default: the legacy stream, which orders with every
+/// blocking stream.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rk_set_stream(stream: *mut c_void) {
+    // SAFETY: the header asks for a stream.
+    unsafe { device::set_stream(stream) }
+}
+
+export! {
+    /// Waits for this thread's stream on the device that holds x; calls on device memory only queue
+    /// their work. `RK_ERROR_INDEX` means that a kernel there has skipped a label or an index out of
+    /// range since the last such report. For a host or an empty matrix it does nothing.
+    fn rk_synchronize(x: rk_matrix) => ops::synchronize;
+}

@@ -1,0 +1,26 @@
+//! Softmax and log-softmax, with their gradients: `kernels/softmax.cuh`.
+
+use super::device::visit;
+use super::rows::{self, Output};
+use crate::error::Result;
+use crate::operand::Operand;
+
+fn transform<const N: usize>(kernel: &'static str, operands: [Operand; N]) -> Result<()> {
+    visit(operands, |device, all| rows::launch(device, kernel, (all[1], N - 1), Output::Rows, all))
+}
+
+pub fn softmax(y: Operand, x: Operand) -> Result<()> {
+    transform("softmax", [y, x])
+}
+
+pub fn log_softmax(y: Operand, x: Operand) -> Result<()> {
+    transform("log_softmax", [y, x])
+}
+
+pub fn softmax_grad(dx: Operand, y: Operand, dy: Operand) -> Result<()> {
+    transform("softmax_grad", [dx, y, dy])
+}
+
+pub fn log_softmax_grad(dx: Operand, y: Operand, dy: Operand) -> Result<()> {
+    transform("log_softmax_grad", [dx, y, dy])
+}

@@ -1,0 +1,109 @@
+//! nvcc for machines without the toolkit, and the emulated driver for those without a GPU.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use anyhow::{Result, ensure};
+
+use crate::{Run, fresh_dir, lock, root, tools};
+
+/// NVIDIA's compiler and runtime, at the versions that the checks are made with.
+pub fn toolkit() -> Result<PathBuf> {
+    let wheels = [
+        "--no-deps",
+        "nvidia-cuda-nvcc==13.0.88",
+        "nvidia-nvvm==13.0.88",
+        "nvidia-cuda-crt==13.0.88",
+        "nvidia-cuda-runtime==13.0.96",
+        "nvidia-cuda-cccl==13.0.85",
+    ];
+    Ok(tools::wheels("nvcc", &wheels)?.join("nvidia/cu13"))
+}
+
+/// The CMake options that embed kernels for `architectures`, or for the default list if it is empty.
+pub fn cmake_options(nvcc: &Path, architectures: &str) -> Vec<String> {
+    vec![
+        "-DREKERN_CUDA=ON".into(),
+        format!("-DCMAKE_CUDA_COMPILER={}", nvcc.display()),
+        format!("-DCMAKE_CUDA_ARCHITECTURES={architectures}"),
+    ]
+}
+
+/// A `libcuda.so.1` and a `libcublas.so.13` that run the kernels' source on the CPU.
+pub struct Emulator {
+    /// The folder of the libraries.
+    pub dir: PathBuf,
+}
+
+impl Emulator {
+    /// The emulator of `kernels/`, built once in each process.
+    pub fn standard() -> &'static Self {
+        static STANDARD: OnceLock<Emulator> = OnceLock::new();
+        let build = || {
+            let dir = fresh_dir("emulator/standard")?;
+            let mut compile = Self::compiler(&dir)?;
+            let sources = ["contexts", "cublas", "launch", "memory", "threads"];
+            compile.arg("-c").args(sources.map(|name| Self::source(name))).read()?;
+            Self::link(dir, &root().join("kernels"), "-O1")
+        };
+        STANDARD.get_or_init(|| {
+            let _alone = lock("emulator");
+            build().unwrap_or_else(|error| panic!("{error:#}"))
+        })
+    }
+
+    /// The emulator of the kernels in `family`, after replacements of (file, old text, new text).
+    pub fn mutated(name: &str, family: &str, edits: &[[&str; 3]]) -> Result<Self> {
+        let dir = fresh_dir(&format!("emulator/{name}"))?;
+        let kernels = dir.join("kernels");
+        Command::new("cp").arg("-r").args([&root().join("kernels"), &kernels]).read()?;
+        fs::write(kernels.join("all.cu"), format!("#include \"{family}\"\n"))?;
+        for [file, old, new] in edits {
+            let source = fs::read_to_string(kernels.join(file))?;
+            ensure!(source.contains(old), "{file} no longer has {old:?}");
+            fs::write(kernels.join(file), source.replace(old, new))?;
+        }
+        for object in objects(&Self::standard().dir)? {
+            fs::copy(&object, dir.join(object.file_name().expect("a file")))?;
+        }
+        Self::link(dir, &kernels, "-O0")
+    }
+
+    fn source(name: &str) -> PathBuf {
+        root().join(format!("capi-tests/emulator/{name}.cpp"))
+    }
+
+    fn compiler(dir: &Path) -> Result<Command> {
+        let mut compiler = Command::new("c++");
+        compiler.current_dir(dir).args(["-std=c++17", "-O1", "-fPIC", "-fno-strict-aliasing"]);
+        compiler.args(["-Wall", "-Wextra", "-Werror", "-Wno-unknown-pragmas", "-isystem"]);
+        compiler.arg(toolkit()?.join("include"));
+        Ok(compiler)
+    }
+
+    fn link(dir: PathBuf, kernels: &Path, optimisation: &str) -> Result<Self> {
+        let mut link = Self::compiler(&dir)?;
+        // A GPU faults on a misaligned access, and this makes the CPU do so.
+        link.args([optimisation, "-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"]);
+        link.args(["-Wno-maybe-uninitialized", "-fno-semantic-interposition", "-I"]).arg(kernels);
+        link.arg(Self::source("module")).args(objects(&dir)?);
+        link.args(["-shared", "-Wl,-soname,libcuda.so.1,-Bsymbolic,-z,defs", "-olibcuda.so.1"])
+            .read()?;
+        std::os::unix::fs::symlink("libcuda.so.1", dir.join("libcublas.so.13"))?;
+        Ok(Self { dir })
+    }
+
+    /// A program that gets this driver in place of any other.
+    pub fn command(&self, program: impl AsRef<Path>) -> Command {
+        let mut command = Command::new(program.as_ref());
+        command.env("LD_LIBRARY_PATH", &self.dir);
+        command
+    }
+}
+
+fn objects(dir: &Path) -> Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(dir)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    Ok(paths.into_iter().filter(|path| path.extension() == Some("o".as_ref())).collect())
+}
