@@ -27,6 +27,20 @@ pub const CASES: &[Case] = &[
             }
         }
     }),
+    Case::once("rk_gemm in strips", |t| {
+        for shape in [[7, 1100, 513], [20, 129, 600]] {
+            product(t, shape, false, t.below(2) == 0);
+        }
+    }),
+    Case::once("rk_gemm of vectors", |t| {
+        for len in [2, 31, 32, 33, 135, 255, 256, 530] {
+            for other in [2, 9, 10, 33, 34, 200] {
+                for shape in [[1, len, other], [len, 1, other], [other, len, 1]] {
+                    product(t, shape, t.below(2) == 0, t.below(2) == 0);
+                }
+            }
+        }
+    }),
     Case::once("rk_gemm refuses an unknown flag", |t| {
         let (c, a) = (t.stale(2, 2), t.random(2, 2));
         attempt!(t, rk_gemm(c, 1.0, a, 0_u32, a, 84_u32, 0.0))

@@ -1,4 +1,4 @@
-//! The `gemm` crate's single-threaded product, run on one tile of the output for each thread.
+//! The `gemm` crate's single-threaded product, run on tiles of the output by rekern's threads.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::cpu::real::Real;
 use crate::error::{Result, error};
 
 /// The multiply-adds that are worth a thread.
-const THREAD_PRODUCTS: usize = 1 << 19;
+const THREAD_PRODUCTS: usize = 1 << 18;
 
 /// Tile edges are multiples of this, so that only the last tile has a ragged micro-kernel.
 const EDGE: usize = 16;
@@ -32,6 +32,7 @@ pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) 
         0 | 1 => (1, 1),
         worth => tiling(rows, cols, worth.min(pool::num_threads())),
     };
+    let across = across * strips(a, cols.div_ceil(across));
     let (height, width) =
         (rows.div_ceil(down).next_multiple_of(EDGE), cols.div_ceil(across).next_multiple_of(EDGE));
     pool::run(down * across, &|tile| {
@@ -50,6 +51,25 @@ fn tiling(rows: usize, cols: usize, tiles: usize) -> (usize, usize) {
         .map(|down| (down, tiles / down))
         .min_by_key(|&(down, across)| rows.div_ceil(down) + cols.div_ceil(across))
         .expect("1 divides every count")
+}
+
+/// How many strips to cut a tile of this width into.
+///
+/// The crate sweeps its whole output once for every 512 of depth. A strip as wide as the crate's own
+/// block stays in the cache from one sweep to the next. That costs nothing only where `a` is read in
+/// place, as it is on x86 unless transposed; elsewhere each strip would pack `a` again.
+#[cfg(target_arch = "x86_64")]
+fn strips<T: Real>(a: Factor<T>, width: usize) -> usize {
+    if a.as_rows().is_none() || a.shape().1 <= 512 {
+        return 1;
+    }
+    let block_bytes = if is_x86_feature_detected!("avx512f") { 2048 } else { 512 };
+    width.div_ceil(block_bytes / size_of::<T>())
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn strips<T: Real>(_: Factor<T>, _: usize) -> usize {
+    1
 }
 
 fn block<T: Real>(factor: Factor<T>, rows: Range<usize>, cols: Range<usize>) -> Factor<T> {

@@ -3,6 +3,7 @@
 mod embedded;
 #[cfg(feature = "system-blas")]
 mod system;
+mod thin;
 
 use super::grid::Grid;
 use super::real::Real;
@@ -19,6 +20,28 @@ struct Factor<T> {
 impl<T: Real> Factor<T> {
     fn shape(self) -> (usize, usize) {
         self.transpose.apply(self.stored.rows(), self.stored.cols())
+    }
+
+    #[inline(always)]
+    fn get(self, row: usize, col: usize) -> T {
+        let (row, col) = self.transpose.apply(row, col);
+        self.stored.get(row, col)
+    }
+
+    fn transposed(self) -> Self {
+        let (transpose, _) = self.transpose.apply(Transpose::Yes, Transpose::No);
+        Self { transpose, ..self }
+    }
+
+    /// The factor as it is meant, if the cells of each of its rows are consecutive.
+    fn as_rows(self) -> Option<Grid<T>> {
+        let Self { stored, transpose } = self;
+        match transpose {
+            Transpose::No => Some(stored),
+            Transpose::Yes => {
+                (stored.cols() == 1 && stored.is_packed()).then(|| stored.flattened())
+            }
+        }
     }
 }
 
@@ -39,5 +62,6 @@ pub fn gemm<T: Real>(
     if system::gemm(c, alpha, a, b, beta).is_some() {
         return Ok(());
     }
-    embedded::gemm(c, T::of(alpha), a, b, T::of(beta))
+    let (alpha, beta) = (T::of(alpha), T::of(beta));
+    thin::gemm(c, alpha, a, b, beta).map_or_else(|| embedded::gemm(c, alpha, a, b, beta), Ok)
 }
