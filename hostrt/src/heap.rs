@@ -53,7 +53,9 @@ impl Heap {
         // The kernel would promise more than it has, and kill the process when the pages are used.
         let free = self.free_bytes();
         require!(size <= free, MEMORY_ALLOCATION, "{size} bytes were asked for; {free} are free");
-        let block = self.reuse(size).or_else(|| Block::new(size)).or_else(|| {
+        // A rounded block also serves later requests of about this size. Its spare pages cost nothing.
+        let capacity = if size <= CACHED_BYTES { size.next_power_of_two() } else { size };
+        let block = self.reuse(capacity).or_else(|| Block::new(capacity)).or_else(|| {
             self.trim_cache(0);
             Block::new(size)
         });
@@ -107,10 +109,9 @@ impl Heap {
         self.total_bytes() - self.live_bytes
     }
 
-    /// The newest block that fits without wasting half of itself: the likeliest to be in a CPU cache.
-    fn reuse(&mut self, size: usize) -> Option<Block> {
-        let fitting = size..=size.saturating_mul(2).max(ALIGNMENT);
-        let position = self.cache.iter().rposition(|block| fitting.contains(&block.capacity))?;
+    /// The newest block of this capacity, which is the likeliest to be in a CPU cache.
+    fn reuse(&mut self, capacity: usize) -> Option<Block> {
+        let position = self.cache.iter().rposition(|block| block.capacity == capacity)?;
         self.cache.remove(position).inspect(|block| self.cached_bytes -= block.capacity)
     }
 
@@ -134,10 +135,7 @@ struct Block {
 unsafe impl Send for Block {}
 
 impl Block {
-    fn new(size: usize) -> Option<Self> {
-        // Up to an eighth more, so that the block also serves requests of nearly this size.
-        let step = (1 << size.ilog2().saturating_sub(3)).max(ALIGNMENT);
-        let capacity = size.checked_next_multiple_of(step)?;
+    fn new(capacity: usize) -> Option<Self> {
         let alignment = if capacity >= HUGE_PAGE { HUGE_PAGE } else { ALIGNMENT };
         let mut start = ptr::null_mut();
         // SAFETY: the alignment is a power of two, and the advice covers only the new block.
