@@ -48,7 +48,7 @@ void multiply_add(size_t steps) {
     }
     Vector total{};
     for (const Vector &chain : chains) total += chain;
-    volatile float sink = total[0];
+    volatile Vector sink = total;
     static_cast<void>(sink);
   }
 }

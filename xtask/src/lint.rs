@@ -54,6 +54,7 @@ pub fn lint() -> Result<()> {
     crate::headers::generate(true)?;
     // The emulated driver includes NVIDIA's headers.
     xtask::cuda::toolkit()?;
+    crate::abi::update(true)?;
     llvm_tool("clang-tidy")?.arg("--quiet").args(files(&["*.c", "*.cpp", "*.cu"])?).read()?;
     python_tool("ruff", "ruff==0.14.3")?.arg("check").run()?;
     python_tool("mypy", "mypy==1.18.2")?.run()

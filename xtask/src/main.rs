@@ -1,5 +1,6 @@
 //! `cargo xtask`: the project's commands.
 
+mod abi;
 mod bench;
 mod headers;
 mod lint;
@@ -16,9 +17,11 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test [ARG...]     run every test; the arguments go to `cargo test`
   bench [ARG...]    time the installed library beside its peers; see --help
   install           build the package into target/package/standard
+  package           make a relocatable archive of it
   headers           regenerate include/rekern/
+  abi               add new declarations to the ABI baseline
   format            format every source file
-  lint              check formats, lints, types and the headers' freshness";
+  lint              check formats, lints, types, the headers and the ABI";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -42,6 +45,8 @@ fn dispatch(command: &str, arguments: &[String]) -> Result<()> {
             println!("{}", install().prefix.display());
             Ok(())
         }
+        "package" => install().archive().map(|archive| println!("{}", archive.display())),
+        "abi" => abi::update(false),
         "headers" => headers::generate(false),
         "format" => lint::format(false),
         "lint" => lint::lint(),

@@ -1,5 +1,6 @@
 //! Builds and installs the package with the CMake commands that a user runs.
 
+use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
@@ -36,6 +37,19 @@ impl Package {
         cmake_build(root(), &build, &options)?;
         tools::cmake()?.arg("--install").arg(&build).arg("--prefix").arg(&prefix).read()?;
         Ok(Self { prefix })
+    }
+
+    /// Packs the install as `target/dist/rekern-<version>-<arch>-<os>.tar.gz`.
+    pub fn archive(&self) -> Result<PathBuf> {
+        let name = format!("rekern-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
+        let dist = fresh_dir("dist")?;
+        let archive = dist.join(format!("{name}.tar.gz"));
+        // A fresh install, so that nothing left by an earlier build gets in.
+        let mut build = self.prefix.clone().into_os_string();
+        build.push("-build");
+        tools::cmake()?.arg("--install").arg(build).arg("--prefix").arg(dist.join(&name)).read()?;
+        tools::cmake()?.current_dir(&dist).args(["-E", "tar", "czf"]).arg(&archive).arg(&name).read()?;
+        Ok(archive)
     }
 
     /// The folder of the libraries.

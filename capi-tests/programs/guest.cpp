@@ -1,0 +1,244 @@
+// rekern in awkward corners of a process's life. The argument names a scenario; 0 means it held.
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <pthread.h>
+#include <rekern/cukernels.h>
+#include <rekern/rekern.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <thread>
+#include <vector>
+
+#define EXPECT(holds) \
+  if (!(holds)) (std::fprintf(stderr, "line %d: %s\n", __LINE__, #holds), _exit(1))
+
+static std::atomic<long> allocations{0};
+static std::atomic<bool> memory_is_short{false}, threads_fail{false};
+
+// These stand in front of the C library's, for rekern too.
+extern "C" {
+void *__libc_malloc(size_t);  // NOLINT(bugprone-reserved-identifier): glibc's name
+
+void *malloc(size_t size) noexcept {
+  allocations++;
+  return memory_is_short && size > 4096 ? nullptr : __libc_malloc(size);
+}
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument) noexcept {
+  if (threads_fail) return EAGAIN;
+  const auto real = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
+  return real(thread, attributes, body, argument);
+}
+}
+
+namespace {
+
+const MatrixDim kBadDim = {2, 3, 1};
+
+// The state letter of each of this process's threads.
+std::string thread_states() {
+  std::string states, line;
+  DIR *tasks = opendir("/proc/self/task");
+  while (const dirent *task = readdir(tasks)) {
+    std::ifstream stat(std::string("/proc/self/task/") + task->d_name + "/stat");
+    if (task->d_name[0] != '.' && std::getline(stat, line)) states += line[line.rfind(')') + 2];
+  }
+  closedir(tasks);
+  return states;
+}
+
+// A softmax and a product that are large enough for threads, and a refusal, all checked.
+void work() {
+  const size_t n = 192;
+  std::vector<float> x(n * n), y(n * n), product(n * n);
+  for (size_t i = 0; i < x.size(); i++) x[i] = static_cast<float>(i * 7919 % 101) / 25;
+  const rk_matrix xs = rk_f32(x.data(), n, n), ys = rk_f32(y.data(), n, n);
+  EXPECT(rk_softmax(ys, xs) == RK_OK);
+  EXPECT(rk_gemm(rk_f32(product.data(), n, n), 1, ys, RK_NO_TRANS, xs, RK_NO_TRANS, 0) == RK_OK);
+  for (size_t row = 0; row < n; row++) {
+    double total = 0, mean = 0;
+    for (size_t k = 0; k < n; k++) total += std::exp(x[row * n + k]);
+    for (size_t k = 0; k < n; k++) mean += std::exp(x[row * n + k]) / total * x[k * n + row];
+    EXPECT(std::fabs(product[row * n + row] - mean) < 1e-4);
+  }
+  EXPECT(rk_exp(ys, rk_f32(x.data(), 2, n)) == RK_ERROR_SHAPE);
+  EXPECT(std::string(rk_last_error()) == "rk_exp: x is 2 x 192; expected 192 x 192");
+}
+
+struct WorksAtBothEnds {
+  const bool asked = std::getenv("WORK_OUTSIDE_MAIN") != nullptr;
+  WorksAtBothEnds() { report("before"); }
+  ~WorksAtBothEnds() { report("after"); }
+  void report(const char *when) const {
+    if (asked) work(), std::printf("%s\n", when);
+  }
+} static_object;
+
+void outside_main() {
+  work();
+  std::thread([] {
+    thread_local WorksAtBothEnds thread_object;
+    work();
+  }).join();
+  // The pool grows from the static destructor, too.
+  rk_set_num_threads(rk_num_threads() + 1);
+}
+
+void many_callers() {
+  std::vector<std::thread> callers;
+  for (size_t caller = 0; caller < 6; caller++) {
+    callers.emplace_back([caller] {
+      for (size_t round = 0; round < 8; round++) {
+        EXPECT(rk_set_num_threads((caller + round) % 5) == RK_OK);
+        work();
+      }
+    });
+  }
+  for (std::thread &caller : callers) caller.join();
+}
+
+void forks() {
+  const auto child_works = [] {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      work();
+      _exit(thread_states().size() == 3 ? 0 : 2);
+    }
+    int status = -1;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+  };
+  rk_set_num_threads(3);
+  work();
+  child_works();
+  std::atomic<bool> done{false};
+  std::thread busy([&] {
+    std::vector<float> x(1 << 20);
+    while (!done) rk_tanh(rk_f32(x.data(), 1, x.size()), rk_f32(x.data(), 1, x.size()));
+  });
+  for (int round = 0; round < 10; round++) child_works();
+  done = true;
+  busy.join();
+}
+
+void small_calls() {
+  float x[64] = {1, 2, 3}, y[64] = {}, weight[3 * 8] = {};
+  const int labels[8] = {0, 1, 2, 3};
+  const rk_matrix xs = rk_f32(x, 8, 8), ys = rk_f32(y, 8, 8), t = rk_f32(y, 8, 2), picks = rk_i32(labels, 8, 1);
+  // The first legacy call looks for a CUDA driver, and the dynamic loader allocates for that.
+  cudaF_sigmoid(dim3(1, 1), dim3(8, 8), y, x, MatrixDim{8, 8, 8});
+  const long before = allocations;
+  cudaF_sigmoid(dim3(1, 1), dim3(8, 8), y, x, MatrixDim{8, 8, 8});
+  EXPECT((rk_softmax(ys, xs) | rk_gather_rows(ys, xs, picks) | rk_col_sum(rk_f32(y, 1, 8), 1, xs, 0)) == RK_OK);
+  EXPECT(rk_bitcode_mul(t, 4, picks, rk_f32(weight, 3, 8), xs) == RK_OK);
+  EXPECT(rk_bitcode_mul_grad_weight(rk_f32(weight, 3, 8), 4, picks, t, xs) == RK_OK);
+  EXPECT(allocations == before && thread_states().size() == 1);
+}
+
+void pool_size() {
+  rk_set_num_threads(1);
+  work();
+  EXPECT(thread_states().size() == 1);
+  rk_set_num_threads(3);
+  work();
+  for (int tries = 0; thread_states() != "RSS"; tries++) {
+    EXPECT(tries < 2000);
+    usleep(10000);
+  }
+}
+
+void no_threads() {
+  rk_set_num_threads(3);
+  threads_fail = true;
+  work();
+  EXPECT(thread_states().size() == 1);
+  threads_fail = false;
+  work();
+  EXPECT(thread_states().size() == 3);
+}
+
+void no_memory() {
+  const size_t batch = 4096, width = 64;
+  std::vector<float> x(batch * width, 1), t(batch * 2, 1), weight(3 * width, 5);
+  const std::vector<int> labels(batch, 2);
+  const auto gradient = [&] {
+    return rk_bitcode_mul_grad_weight(rk_f32(weight.data(), 3, width), 4, rk_i32(labels.data(), batch, 1),
+                                      rk_f32(t.data(), batch, 2), rk_f32(x.data(), batch, width));
+  };
+  memory_is_short = true;
+  const rk_status status = gradient();
+  memory_is_short = false;
+  EXPECT(status == RK_ERROR_MEMORY && weight == std::vector<float>(3 * width, 5));
+  EXPECT(gradient() == RK_OK && weight[0] == 5 + batch);
+}
+
+// Rows a gigabyte-sized stride apart, in address space that is otherwise never touched.
+void far_offsets() {
+  const MatrixDim d = {6, 3, 1 << 30};
+  const size_t stride = d.stride, bytes = 6 * stride * sizeof(float);
+  void *space = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  EXPECT(space != MAP_FAILED);
+  float *far = static_cast<float *>(space), near[3] = {};
+  for (size_t row = 0; row < 6; row++) far[row * stride + 1] = static_cast<float>(row);
+  cudaF_add_scaled(dim3(1, 1), dim3(16, 16), 1, far, 1, far, d);
+  cudaF_add_col_sum(1, 16, 1, far, 0, near, d);
+  EXPECT(far[5 * stride + 1] == 10 && near[1] == 30);
+  const int row = 4;
+  cudaF_randomize(dim3(1, 1), dim3(16, 16), near, far, &row, MatrixDim{1, 3, 3}, d);
+  EXPECT(near[1] == 8);
+  cudaF_softmax(1, 16, far, far, d);
+  EXPECT(std::fabs(far[5 * stride + 1] - 1 / (1 + 2 * std::exp(-10.0))) < 1e-6);
+}
+
+void handlers() {
+  float x[6] = {};
+  EXPECT(rk_take_error() == RK_OK && *rk_last_error() == 0);
+  const rk_error_handler throwing = [](rk_status status, const char *message) {
+    throw std::runtime_error(std::to_string(status) + " " + message);
+  };
+  EXPECT(rk_set_error_handler(throwing) == nullptr);
+  std::string caught;
+  try {
+    rk_report(RK_OK);
+    cudaF_apply_log(dim3(1, 1), dim3(4, 4), x, kBadDim);
+  } catch (const std::runtime_error &error) {
+    caught = error.what();
+  }
+  EXPECT(caught.find("1 cudaF_apply_log: d has rows 2") == 0);
+  std::thread([] { EXPECT(rk_take_error() == RK_OK); }).join();
+  EXPECT(rk_take_error() == RK_ERROR_ARGUMENT && rk_take_error() == RK_OK);
+  EXPECT(rk_set_error_handler(nullptr) == throwing);
+}
+
+void default_handler() {
+  float x[6] = {};
+  cudaF_apply_log(dim3(1, 1), dim3(4, 4), x, kBadDim);
+  EXPECT(rk_set_num_threads(SIZE_MAX) == RK_ERROR_ARGUMENT);
+  rk_report(rk_exp(rk_f32(x, 2, 3), rk_f32(nullptr, 2, 3)));
+}
+
+void settings() { std::printf("%s %zu %s\n", rk_version(), rk_num_threads(), rk_instruction_set()); }
+
+}  // namespace
+
+int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
+  const std::map<std::string, void (*)()> scenarios = {
+      {"outside_main", outside_main}, {"many_callers", many_callers}, {"forks", forks},
+      {"small_calls", small_calls}, {"pool_size", pool_size}, {"no_threads", no_threads},
+      {"no_memory", no_memory}, {"far_offsets", far_offsets}, {"handlers", handlers},
+      {"default_handler", default_handler}, {"settings", settings}};
+  EXPECT(argc == 2);
+  scenarios.at(argv[1])();
+}

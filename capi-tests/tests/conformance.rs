@@ -1,0 +1,68 @@
+//! The table of cases, on each instruction set of this machine and with each source of GEMM.
+
+mod support;
+
+use std::process::Command;
+
+use xtask::Run;
+use xtask::package::Package;
+
+/// Found here, apart from the library, so that a fault in its detection shows.
+fn instruction_sets() -> Vec<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+        let ice_lake = has!("avx512vbmi2") && has!("avx512bitalg") && has!("avx512ifma") && has!("gfni");
+        [("sse2", true), ("avx2", has!("avx2") && has!("fma")), ("avx512", ice_lake)]
+            .into_iter()
+            .filter_map(|(name, present)| present.then_some(name))
+            .collect()
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    vec!["neon"]
+}
+
+fn conformance(package: &Package) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_conformance"));
+    command.arg(package.library()).env_remove("REKERN_CPU");
+    command
+}
+
+fn on_each_instruction_set(arguments: &[&str]) {
+    for (seed, set) in instruction_sets().into_iter().enumerate() {
+        let mut command = conformance(Package::standard());
+        let report = command.env("REKERN_CPU", set).arg(format!("--seed={seed}")).args(arguments).read().unwrap();
+        assert!(report.contains(&format!("instruction set: {set}\n")), "{report}");
+        println!("{report}");
+    }
+}
+
+#[test]
+fn every_case_holds_on_each_instruction_set() {
+    on_each_instruction_set(&[]);
+}
+
+#[test]
+#[ignore = "takes minutes for each instruction set"]
+fn every_float_is_within_four_ulp() {
+    on_each_instruction_set(&["--every-float"]);
+}
+
+#[test]
+fn the_best_instruction_set_is_the_default() {
+    let report = conformance(Package::standard()).arg("rk_fill").read().unwrap();
+    assert!(report.contains(&format!("instruction set: {}\n", instruction_sets().last().unwrap())), "{report}");
+    assert!(report.contains("blas=embedded"), "{report}");
+}
+
+#[test]
+fn products_hold_with_the_system_blas() {
+    let linked = Command::new("cc").args(["-shared", "-lopenblas", "-o", "/dev/null"]).read();
+    if support::available("OpenBLAS", linked.is_ok()) {
+        let package = Package::install("system-blas", &["-DREKERN_BLAS=system".into()]).unwrap();
+        assert!(conformance(&package).arg("gemm").read().unwrap().contains("blas=system"));
+        let imports = Command::new("nm").arg("-Du").arg(package.library()).read().unwrap();
+        assert!(imports.contains("cblas_sgemm") && imports.contains("cblas_dgemm"));
+        support::consume("blas", &[format!("-DWHERE={}", package.prefix.display())]);
+    }
+}

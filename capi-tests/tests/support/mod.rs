@@ -1,0 +1,64 @@
+//! What the tests of the installed package share.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use xtask::package::Package;
+use xtask::{Run, tools, work_dir};
+
+/// Compiles and links against the standard package into `target/programs/<name>`.
+pub fn program(name: &str, compiler: &str, standard: &str, arguments: &[&str]) -> PathBuf {
+    let path = work_dir("programs").unwrap().join(name);
+    Package::standard().compiler(compiler, standard).args(arguments).arg("-o").arg(&path).read().unwrap();
+    path
+}
+
+/// What a command that must fail prints to stderr.
+pub fn failure(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(!output.status.success(), "{command:?} succeeded");
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+/// Whether something that a fresh machine may lack is here. CI must have it.
+pub fn available(what: &str, found: bool) -> bool {
+    assert!(found || std::env::var_os("CI").is_none(), "{what} is missing");
+    if !found {
+        // Written directly, as the test harness would swallow `eprintln!`.
+        std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {what} is missing\n").as_bytes()).unwrap();
+    }
+    found
+}
+
+/// Fails on any memory error or lost block.
+pub fn valgrind(program: &Path, arguments: &[&str]) {
+    if available("valgrind", tools::on_path("valgrind").is_some()) {
+        let mut valgrind = Command::new("valgrind");
+        valgrind.args(["--quiet", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
+        valgrind.args(["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]);
+        valgrind.arg(program).args(arguments).read().unwrap();
+    }
+}
+
+/// What `examples-c/hello.c` prints.
+pub const HELLO: &str = "sigmoid 0.7311 0.8808 0.9526\nsoftmax 0.0900 0.2447 0.6652\n";
+
+/// An empty folder outside the checkout, removed when it is dropped.
+pub fn outside(name: &str) -> tempfile::TempDir {
+    tempfile::TempDir::with_prefix(format!("rekern-{name}-")).unwrap()
+}
+
+/// Builds and runs `capi-tests/consumer` outside the checkout, with the shared and the static library.
+pub fn consume(name: &str, options: &[String]) {
+    let project = outside(name);
+    for file in ["capi-tests/consumer/CMakeLists.txt", "examples-c/hello.c"].map(|file| xtask::root().join(file)) {
+        std::fs::copy(&file, project.path().join(file.file_name().unwrap())).unwrap();
+    }
+    let build = project.path().join("build");
+    xtask::package::cmake_build(project.path(), &build, options).unwrap();
+    for program in ["with_rekern", "with_static"] {
+        assert_eq!(Command::new(build.join(program)).read().unwrap(), HELLO);
+    }
+}
