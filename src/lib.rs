@@ -40,6 +40,7 @@ mod error;
 mod operand;
 mod ops;
 mod owned;
+mod tree;
 mod view;
 
 pub use api::*;
@@ -50,4 +51,5 @@ pub use error::{Error, ErrorKind, Result};
 pub use operand::Place;
 pub use ops::gemm::Transpose;
 pub use owned::{Matrix, Vector};
+pub use tree::Tree;
 pub use view::{View, ViewMut};

@@ -5,6 +5,7 @@ pub mod bitcode;
 mod device;
 mod elementwise;
 pub mod layers;
+pub mod hsigmoid;
 mod matrices;
 
 #[cfg(feature = "cuda")]

@@ -249,7 +249,7 @@ impl<T: Real> Row<T> {
     }
 }
 
-/// A column of 32- or 64-bit integers.
+/// 32- or 64-bit integers, most often one column of them.
 #[derive(Clone, Copy)]
 pub enum Indices {
     Narrow(Grid<i32>),
@@ -274,11 +274,24 @@ impl Indices {
     }
 
     #[inline(always)]
-    pub fn get(self, at: usize) -> i64 {
+    pub fn cols(self) -> usize {
         match self {
-            Self::Narrow(column) => column.get(at, 0).into(),
-            Self::Wide(column) => column.get(at, 0),
+            Self::Narrow(grid) => grid.cols(),
+            Self::Wide(grid) => grid.cols(),
         }
+    }
+
+    #[inline(always)]
+    pub fn cell(self, row: usize, col: usize) -> i64 {
+        match self {
+            Self::Narrow(grid) => grid.get(row, col).into(),
+            Self::Wide(grid) => grid.get(row, col),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, at: usize) -> i64 {
+        self.cell(at, 0)
     }
 
     /// An index that `ops` has found to be in range.
@@ -288,11 +301,16 @@ impl Indices {
     }
 
     #[inline(always)]
-    pub fn set(self, at: usize, index: i64) {
+    pub fn set_cell(self, row: usize, col: usize, index: i64) {
         match self {
-            Self::Narrow(column) => column.set(at, 0, index as i32),
-            Self::Wide(column) => column.set(at, 0, index),
+            Self::Narrow(grid) => grid.set(row, col, index as i32),
+            Self::Wide(grid) => grid.set(row, col, index),
         }
+    }
+
+    #[inline(always)]
+    pub fn set(self, at: usize, index: i64) {
+        self.set_cell(at, 0, index);
     }
 
     #[inline(always)]

@@ -11,6 +11,7 @@ pub mod formulas;
 pub mod gather;
 pub mod gemm;
 pub mod grid;
+pub mod hsigmoid;
 pub mod isa;
 pub mod layers;
 pub mod map;

@@ -1,77 +1,55 @@
-//! A batch of labels as paths through a binary tree, and the three products along those paths.
+//! A batch of labels as paths through a tree, and the three products along those paths.
 //!
-//! Step 0 of a path is at the leaf's parent and the last is at the root. `t` has a row for each
-//! sample and a column for each step.
+//! Step 0 of a path is at the leaf's parent and the last is at the root.
 
-use super::grid::{Grid, Indices, Row};
+use std::ops::Range;
+
+use super::grid::{Grid, Indices};
 use super::isa::with_simd;
 use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
 use super::vector::Simd;
 use super::{rows, scratch};
 use crate::error::Result;
-use crate::ops::bitcode::Balanced;
-
-/// An inner node, and the side of it that a path takes.
-#[derive(Clone, Copy, Default)]
-pub struct Step {
-    pub node: usize,
-    pub bit: bool,
-}
-
-/// A binary tree with a class at each leaf.
-pub trait Shape: Copy + Sync {
-    fn path_len(self, class: usize) -> usize;
-    /// Step 0 of a class.
-    fn above_class(self, class: usize) -> Step;
-    /// The step after the one at `node`. Above the root it is meaningless.
-    fn above_node(self, node: usize) -> Step;
-    /// Orders the classes from left to right, which puts those under any one node together.
-    fn rank(self, class: usize) -> usize;
-
-    #[inline(always)]
-    fn path(self, class: usize) -> impl Iterator<Item = Step> {
-        let mut next = self.above_class(class);
-        (0..self.path_len(class)).map(move |_| {
-            let step = next;
-            next = self.above_node(step.node);
-            step
-        })
-    }
-}
-
-/// Heap positions count from 1: node `n` is at `n + 1`, and class `c` at `classes + c`.
-impl Shape for Balanced {
-    #[inline(always)]
-    fn path_len(self, class: usize) -> usize {
-        (self.classes + class).ilog2() as usize
-    }
-
-    #[inline(always)]
-    fn above_class(self, class: usize) -> Step {
-        self.above_node(self.classes + class - 1)
-    }
-
-    #[inline(always)]
-    fn above_node(self, node: usize) -> Step {
-        let position = node.wrapping_add(1);
-        Step { node: (position / 2).wrapping_sub(1), bit: position % 2 == 1 }
-    }
-
-    #[inline(always)]
-    fn rank(self, class: usize) -> usize {
-        (self.classes + class) << (self.depth() - self.path_len(class))
-    }
-}
+use crate::tree::{Leaf, Tree};
 
 /// Steps of one path that are handled at once; longer paths go in several stretches.
-const STRETCH: usize = 32;
+pub const STRETCH: usize = 32;
 
 /// Samples in one task of the weight gradient. Their inputs stay in the cache for every level.
 const CHUNK: usize = 64;
 
-pub struct Paths<H> {
-    shape: H,
+/// The factor of each step of each sample in a gradient: `scale · by_sample[i] · cells[i][step]`.
+#[derive(Clone, Copy)]
+pub struct Factors<T> {
+    pub cells: Grid<T>,
+    pub by_sample: Option<Grid<T>>,
+    pub scale: T,
+}
+
+impl<T: Real> Factors<T> {
+    pub fn plain(cells: Grid<T>) -> Self {
+        Self { cells, by_sample: None, scale: T::ONE }
+    }
+
+    #[inline(always)]
+    fn of_sample(self, sample: usize) -> T {
+        self.by_sample.map_or(self.scale, |column| self.scale * column.get(sample, 0))
+    }
+}
+
+/// Consecutive steps of one sample's path.
+pub struct Stretch<'a> {
+    pub sample: usize,
+    pub first_step: usize,
+    pub nodes: &'a [usize],
+    /// Bit `k` is the side that the path takes at `nodes[k]`.
+    pub bits: u32,
+    pub ends_path: bool,
+}
+
+pub struct Paths<'a> {
+    tree: &'a Tree,
     labels: Indices,
     /// The work of one sample in a product.
     work: usize,
@@ -79,11 +57,10 @@ pub struct Paths<H> {
     order: Vec<usize>,
 }
 
-impl<H: Shape> Paths<H> {
-    /// Prepares for products over `depth` steps with rows of `row_bytes`.
-    pub fn new(shape: H, labels: Indices, depth: usize, row_bytes: usize) -> Result<Self> {
-        let work = depth * (row_bytes + 64);
-        let mut paths = Self { shape, labels, work, order: Vec::new() };
+impl<'a> Paths<'a> {
+    pub fn new<T: Real>(tree: &'a Tree, labels: Indices, weight: Grid<T>) -> Result<Self> {
+        let work = tree.depth().min(STRETCH) * (weight.cols() * size_of::<T>() + 64);
+        let mut paths = Self { tree, labels, work, order: Vec::new() };
         if labels.len().saturating_mul(work) >= PARALLEL_WORK {
             paths.order = paths.samples_by_rank()?;
         }
@@ -92,15 +69,18 @@ impl<H: Shape> Paths<H> {
 
     /// A stable radix sort, as comparisons would take a tenth of a product's time.
     fn samples_by_rank(&self) -> Result<Vec<usize>> {
+        const MAX_DIGIT_BITS: u32 = 10;
         let len = self.labels.len();
         let (mut ranks, mut order) = (scratch::reserved(len)?, scratch::reserved(len)?);
-        ranks.extend((0..len).map(|sample| self.shape.rank(self.class(sample))));
+        ranks.extend((0..len).map(|sample| self.leaf(sample).rank));
         order.extend(0..len);
         let mut sorted = scratch::filled(len, 0)?;
-        let varying = ranks.iter().fold(0, |bits, rank| bits | (rank ^ ranks[0]));
-        for shift in (0..usize::BITS - varying.leading_zeros()).step_by(8) {
-            let digit = |rank: usize| rank >> shift & 255;
-            let mut starts = [0; 256];
+        let least = ranks.iter().fold(usize::MAX, |least, &rank| least.min(rank));
+        let bits = usize::BITS - ranks.iter().fold(1, |bits, rank| bits | (rank - least)).leading_zeros();
+        let digit_bits = bits.div_ceil(bits.div_ceil(MAX_DIGIT_BITS));
+        for shift in (0..bits).step_by(digit_bits as usize) {
+            let digit = |rank: usize| (rank - least) >> shift & ((1 << digit_bits) - 1);
+            let starts = &mut [0; 1 << MAX_DIGIT_BITS][..1 << digit_bits];
             ranks.iter().for_each(|&rank| starts[digit(rank)] += 1);
             starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
             for &sample in &order {
@@ -114,8 +94,8 @@ impl<H: Shape> Paths<H> {
     }
 
     #[inline(always)]
-    pub fn class(&self, sample: usize) -> usize {
-        self.labels.checked(sample)
+    fn leaf(&self, sample: usize) -> Leaf {
+        self.tree.leaf(self.labels.checked(sample))
     }
 
     #[inline(always)]
@@ -123,105 +103,126 @@ impl<H: Shape> Paths<H> {
         self.order.get(position).copied().unwrap_or(position)
     }
 
-    /// Calls `visit` with the first step and the nodes of each stretch of a sample's path.
+    /// Shares out the batch, as ranges for `for_stretches`.
     #[inline(always)]
-    fn for_stretches(&self, sample: usize, mut visit: impl FnMut(usize, &[usize])) {
-        let class = self.class(sample);
-        let (len, mut step) = (self.shape.path_len(class), self.shape.above_class(class));
+    pub fn in_parallel(&self, body: impl Fn(Range<usize>) + Sync) {
+        pool::for_ranges(self.labels.len(), self.work, body);
+    }
+
+    /// Visits each stretch of each sample, from the leaf up. `by_sample` and `by_node` are the
+    /// matrices whose rows the visitor will want.
+    #[inline(always)]
+    pub fn for_stretches<T: Real>(
+        &self,
+        positions: Range<usize>,
+        [by_sample, by_node]: [Grid<T>; 2],
+        mut visit: impl FnMut(Stretch<'_>),
+    ) {
         let mut nodes = [0; STRETCH];
-        for first in (0..len).step_by(STRETCH) {
-            let nodes = &mut nodes[..STRETCH.min(len - first)];
-            for node in nodes.iter_mut() {
-                *node = step.node;
-                step = self.shape.above_node(step.node);
+        for position in positions {
+            if let Some(&next) = self.order.get(position + 1) {
+                self.prefetch(next, by_sample, by_node);
             }
-            visit(first, nodes);
+            let sample = self.sample(position);
+            let Leaf { first: mut step, path_len, .. } = self.leaf(sample);
+            for first_step in (0..path_len).step_by(STRETCH) {
+                let (nodes, mut bits) = (&mut nodes[..STRETCH.min(path_len - first_step)], 0);
+                for (k, node) in nodes.iter_mut().enumerate() {
+                    (*node, bits) = (step.node, bits | u32::from(step.bit) << k);
+                    step = self.tree.above(step.node);
+                }
+                visit(Stretch { sample, first_step, nodes, bits, ends_path: path_len <= first_step + STRETCH });
+            }
+        }
+    }
+
+    /// Asks for the rows that a sample is unlikely to share with its neighbour.
+    #[inline(always)]
+    fn prefetch<T: Real>(&self, sample: usize, by_sample: Grid<T>, by_node: Grid<T>) {
+        let cells = by_node.cols().min(tune(0) / size_of::<T>());
+        by_sample.row(sample).first(cells).prefetch();
+        let Leaf { first: mut step, path_len, .. } = self.leaf(sample);
+        for _ in 0..path_len.saturating_sub((self.order.len().ilog2() as usize).saturating_sub(tune(1))) {
+            by_node.row(step.node).first(cells).prefetch();
+            step = self.tree.above(step.node);
         }
     }
 
     /// `t[i][step] += ⟨weight[node], input[i]⟩`
     pub fn forward<T: Real>(&self, t: Grid<T>, weight: Grid<T>, input: Grid<T>) {
-        pool::for_ranges(t.rows(), self.work, |positions| {
-            with_simd!(|simd| for sample in positions.map(|position| self.sample(position)) {
-                let (t, x) = (t.row(sample), input.row(sample));
-                self.for_stretches(
-                    sample,
-                    #[inline(always)]
-                    |first, nodes| {
-                        let mut dots = [T::ZERO; STRETCH];
-                        rows::dots(simd, &mut dots, x, weight, nodes);
-                        for (step, &dot) in (first..).zip(&dots[..nodes.len()]) {
-                            t.set(step, t.get(step) + dot);
-                        }
-                    },
-                );
-            });
+        self.in_parallel(|positions| {
+            let mut dots = [T::ZERO; STRETCH];
+            with_simd!(|simd| self.for_stretches(positions, [input, weight], #[inline(always)] |stretch| {
+                let Stretch { sample, first_step, nodes, .. } = stretch;
+                rows::dots(simd, &mut dots, input.row(sample), weight, nodes);
+                let t = t.row(sample).slice(first_step..first_step + nodes.len());
+                for (step, &dot) in dots[..t.len()].iter().enumerate() {
+                    t.set(step, t.get(step) + dot);
+                }
+            }));
         });
     }
 
-    /// `d_input[i] += Σ t[i][step] · weight[node]`
-    pub fn grad_input<T: Real>(&self, d_input: Grid<T>, t: Grid<T>, weight: Grid<T>) {
-        pool::for_ranges(t.rows(), self.work, |positions| {
-            with_simd!(|simd| for sample in positions.map(|position| self.sample(position)) {
-                let (t, d_input) = (t.row(sample), d_input.row(sample));
-                self.for_stretches(
-                    sample,
-                    #[inline(always)]
-                    |first, nodes| {
-                        let mut factors = [T::ZERO; STRETCH];
-                        for (step, factor) in (first..).zip(&mut factors[..nodes.len()]) {
-                            *factor = t.get(step);
-                        }
-                        rows::accumulate(simd, d_input, &factors, weight, nodes);
-                    },
-                );
-            });
+    /// `d_input[i] += Σ factor(i, step) · weight[node]`
+    pub fn grad_input<T: Real>(&self, d_input: Grid<T>, factors: Factors<T>, weight: Grid<T>) {
+        self.in_parallel(|positions| {
+            let mut scaled = [T::ZERO; STRETCH];
+            with_simd!(|simd| self.for_stretches(positions, [d_input, weight], #[inline(always)] |stretch| {
+                let Stretch { sample, first_step, nodes, .. } = stretch;
+                let cells = factors.cells.row(sample).slice(first_step..first_step + nodes.len());
+                let scale = factors.of_sample(sample);
+                for (step, factor) in scaled[..cells.len()].iter_mut().enumerate() {
+                    *factor = scale * cells.get(step);
+                }
+                rows::accumulate(simd, d_input.row(sample), &scaled, weight, nodes);
+            }));
         });
     }
 
-    /// `d_weight[node] += Σ t[i][step] · input[i]`, over the samples that pass the node.
+    /// Allocates what `grad_weight` needs, so that a caller can do so before it writes anything.
+    pub fn spare_rows<T: Real>(&self, width: usize) -> Result<SpareRows<T>> {
+        let chunks = self.order.len().div_ceil(CHUNK);
+        let mut ends = scratch::filled(chunks, 0)?;
+        for chunk in 1..chunks {
+            ends[chunk] = ends[chunk - 1] + self.inherited(chunk).count();
+        }
+        let cells = scratch::filled(ends.last().map_or(0, |&rows| width.saturating_mul(rows)), T::ZERO)?;
+        Ok(SpareRows { ends, cells })
+    }
+
+    /// `d_weight[node] += Σ factor(i, step) · input[i]`, over the samples that pass the node.
     ///
     /// In rank order those samples are consecutive, so each node is one register-blocked sum. A node
     /// whose samples began in an earlier chunk is summed into a spare row instead, and the spare rows
     /// are added in order afterwards. No row has two writers, and no sum depends on the threads.
-    pub fn grad_weight<T: Real>(
-        &self,
-        d_weight: Grid<T>,
-        t: Grid<T>,
-        input: Grid<T>,
-    ) -> Result<()> {
-        let (batch, width) = (t.rows(), input.cols());
-        let chunks = batch.div_ceil(CHUNK);
-        let sum_chunk = |chunk, spare| {
+    pub fn grad_weight<T: Real>(&self, d_weight: Grid<T>, factors: Factors<T>, input: Grid<T>, spare: SpareRows<T>) {
+        let (batch, width, SpareRows { ends, mut cells }) = (input.rows(), input.cols(), spare);
+        let spares = Grid::over(&mut cells, ends.last().copied().unwrap_or(0), width);
+        let spare = |chunk: usize| match ends.get(chunk.wrapping_sub(1)) {
+            Some(&start) => spares.block(start..ends[chunk], 0..width),
+            None => spares.block(0..0, 0..width),
+        };
+        let sum_chunk = |chunk| {
             let positions = pool::piece(chunk, CHUNK, batch);
-            with_simd!(|simd| self.sum_by_node(simd, positions, d_weight, spare, t, input));
+            with_simd!(|simd| self.sum_by_node(simd, positions, d_weight, spare(chunk), factors, input));
         };
         if self.order.is_empty() {
-            (0..chunks).for_each(|chunk| sum_chunk(chunk, Grid::over(&mut [], 0, width)));
-            return Ok(());
+            return (0..batch.div_ceil(CHUNK)).for_each(sum_chunk);
         }
-        let mut spare_starts = scratch::filled(chunks + 1, 0)?;
-        for chunk in 1..chunks {
-            spare_starts[chunk + 1] = spare_starts[chunk] + self.inherited(chunk).count();
-        }
-        let mut spare_cells = scratch::filled(spare_starts[chunks].saturating_mul(width), T::ZERO)?;
-        let spares = Grid::over(&mut spare_cells, spare_starts[chunks], width);
-        let spare =
-            |chunk: usize| spares.block(spare_starts[chunk]..spare_starts[chunk + 1], 0..width);
-        pool::run(chunks, &|chunk| sum_chunk(chunk, spare(chunk)));
-        with_simd!(|simd| for chunk in 1..chunks {
+        pool::run(ends.len(), &sum_chunk);
+        with_simd!(|simd| for chunk in 1..ends.len() {
             for (level, node) in (0..spare(chunk).rows()).rev().zip(self.inherited(chunk)) {
                 rows::accumulate(simd, d_weight.row(node), &[T::ONE], spare(chunk), &[level]);
             }
         });
-        Ok(())
     }
 
     /// The nodes that a chunk's first sample shares with the sample before it, up to the root.
     fn inherited(&self, chunk: usize) -> impl Iterator<Item = usize> {
-        let [before, first] = [1, 0].map(|back| self.class(self.order[chunk * CHUNK - back]));
-        let common = self.shape.path_len(before).min(self.shape.path_len(first));
-        let top = |class| self.shape.path(class).skip(self.shape.path_len(class) - common);
+        let [before, first] = [1, 0].map(|back| self.labels.checked(self.order[chunk * CHUNK - back]));
+        let path_len = |class| self.tree.leaf(class).path_len;
+        let common = path_len(before).min(path_len(first));
+        let top = |class| self.tree.path(class).skip(path_len(class) - common);
         top(before).zip(top(first)).filter(|(a, b)| a.node == b.node).map(|(step, _)| step.node)
     }
 
@@ -231,39 +232,65 @@ impl<H: Shape> Paths<H> {
     fn sum_by_node<T: Real, S: Simd>(
         &self,
         simd: S,
-        positions: std::ops::Range<usize>,
+        positions: Range<usize>,
         d_weight: Grid<T>,
         spare: Grid<T>,
-        t: Grid<T>,
+        factors: Factors<T>,
         input: Grid<T>,
     ) {
         let count = positions.len().min(CHUNK);
         let [mut samples, mut lens, mut nodes] = [[0; CHUNK]; 3];
+        let [mut scales, mut scaled] = [[T::ZERO; CHUNK]; 2];
         for (k, position) in positions.enumerate() {
-            samples[k] = self.sample(position);
-            let class = self.class(samples[k]);
-            (lens[k], nodes[k]) = (self.shape.path_len(class), self.shape.above_class(class).node);
+            let (sample, leaf) = (self.sample(position), self.leaf(self.sample(position)));
+            (samples[k], lens[k], nodes[k]) = (sample, leaf.path_len, leaf.first.node);
+            scales[k] = factors.of_sample(sample);
         }
-        let mut factors = [T::ZERO; CHUNK];
+        // The samples that reach a level, and each run of them that shares a node.
+        let [mut picks, mut run_starts, mut run_nodes] = [[0; CHUNK + 1]; 3];
         for level in (0..lens.into_iter().fold(0, usize::max)).rev() {
-            let mut start = 0;
-            while start < count {
-                if lens[start] <= level {
-                    start += 1;
-                    continue;
+            let (mut picked, mut runs, mut last_node) = (0, 0, usize::MAX);
+            for k in (0..count).filter(|&k| lens[k] > level) {
+                scaled[picked] = scales[k] * factors.cells.get(samples[k], lens[k] - 1 - level);
+                (picks[picked], run_starts[runs], run_nodes[runs]) = (samples[k], picked, nodes[k]);
+                // No branch: where a run ends cannot be predicted.
+                runs += usize::from(nodes[k] != last_node);
+                (picked, last_node, nodes[k]) = (picked + 1, nodes[k], self.tree.above(nodes[k]).node);
+            }
+            run_starts[runs] = picked;
+            for run in 0..runs {
+                if run + tune(3) < runs {
+                    d_weight.row(run_nodes[run + tune(3)]).first(d_weight.cols().min(tune(2) / size_of::<T>())).prefetch();
                 }
-                let (node, mut end) = (nodes[start], start);
-                let parent = self.shape.above_node(node).node;
-                while end < count && lens[end] > level && nodes[end] == node {
-                    factors[end] = t.get(samples[end], lens[end] - 1 - level);
-                    nodes[end] = parent;
-                    end += 1;
-                }
-                let inherited = start == 0 && level < spare.rows();
-                let sum: Row<T> = if inherited { spare.row(level) } else { d_weight.row(node) };
-                rows::accumulate(simd, sum, &factors[start..end], input, &samples[start..end]);
-                start = end;
+                let inherited = run == 0 && level < spare.rows();
+                let sum = if inherited { spare.row(level) } else { d_weight.row(run_nodes[run]) };
+                let terms = run_starts[run]..run_starts[run + 1];
+                rows::accumulate(simd, sum, &scaled[terms.clone()], input, &picks[terms]);
             }
         }
     }
 }
+
+/// Zeroed rows for the nodes that each chunk of samples shares with the one before.
+pub struct SpareRows<T> {
+    /// Where each chunk's rows end.
+    ends: Vec<usize>,
+    cells: Vec<T>,
+}
+
+/// `d_bias[node] += Σ factor(i, step)`, on one thread and in the samples' order, as in Paddle.
+pub fn grad_bias<T: Real>(d_bias: Grid<T>, tree: &Tree, labels: Indices, factors: Factors<T>) {
+    let d_bias = d_bias.row(0);
+    for sample in 0..labels.len() {
+        let (cells, scale) = (factors.cells.row(sample), factors.of_sample(sample));
+        for (col, step) in tree.path(labels.checked(sample)).enumerate() {
+            d_bias.set(step.node, d_bias.get(step.node) + scale * cells.get(col));
+        }
+    }
+}
+
+pub static TUNE: [std::sync::atomic::AtomicUsize; 8] = [const { std::sync::atomic::AtomicUsize::new(0) }; 8];
+#[inline(always)]
+pub fn tune(k: usize) -> usize { TUNE[k].load(std::sync::atomic::Ordering::Relaxed) }
+#[unsafe(no_mangle)]
+extern "C" fn rk_tune(k: usize, v: usize) { TUNE[k].store(v, std::sync::atomic::Ordering::Relaxed) }

@@ -76,6 +76,17 @@ pub fn integers(operand: Operand, len: usize, lead: Operand) -> Result<Operand> 
     vector(operand, len)
 }
 
+/// The output holds integers that can number `count` things.
+#[inline(always)]
+pub fn can_number(output: Operand, count: usize) -> Result<()> {
+    match output.dtype() {
+        DType::I64 => Ok(()),
+        DType::I32 if count <= 1 << 31 => Ok(()),
+        DType::I32 => Err(wrong_type(output.name(), DType::I32, "i64, as its values reach 2^31")),
+        float => Err(wrong_type(output.name(), float, "i32 or i64")),
+    }
+}
+
 /// Every index is below `limit`. Indices on a device cannot be read here; kernels skip bad ones.
 pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
     if indices.place() != Place::Host {
@@ -99,6 +110,15 @@ pub fn apart<const N: usize>(output: Operand, others: [Operand; N]) -> Result<()
         if output.overlaps(other) {
             return Err(overlap(output.name(), output.data(), other.name(), other.data(), ""));
         }
+    }
+    Ok(())
+}
+
+/// No output that is given shares memory with another, or with an input.
+pub fn all_apart(outputs: &[Option<Operand>], inputs: &[Option<Operand>]) -> Result<()> {
+    for (at, output) in outputs.iter().enumerate() {
+        let Some(output) = *output else { continue };
+        outputs[at + 1..].iter().chain(inputs).flatten().try_for_each(|&other| apart(output, [other]))?;
     }
     Ok(())
 }

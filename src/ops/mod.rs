@@ -6,6 +6,7 @@ pub mod elementwise;
 pub mod gather;
 pub mod gemm;
 pub mod layers;
+pub mod hsigmoid;
 #[cfg(feature = "tnet")]
 pub mod random;
 pub mod reduce;

@@ -8,11 +8,13 @@ mod gemm;
 mod layers;
 mod mats;
 mod pow;
+mod hsigmoid;
 mod reduce;
 mod rows;
 mod softmax;
 mod tnet;
 mod tnet_rules;
+mod trees;
 mod transpose;
 
 pub use accuracy::EVERY_FLOAT;
@@ -29,11 +31,13 @@ pub fn all() -> Vec<Case> {
         mats::CASES,
         pow::CASES,
         &layers::cases(),
+        hsigmoid::CASES,
         reduce::CASES,
         rows::CASES,
         softmax::CASES,
         tnet::CASES,
         tnet_rules::CASES,
+        trees::CASES,
         transpose::CASES,
     ]
     .concat()

@@ -4,6 +4,7 @@ mod bitcode;
 mod device;
 mod elementwise;
 mod layers;
+mod hsigmoid;
 mod library;
 mod matrices;
 pub mod status;

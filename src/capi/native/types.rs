@@ -114,3 +114,12 @@ impl FromC<u32> for Transpose {
 pub fn unknown(name: &str, field: &str, value: u32, expected: &str) -> crate::Error {
     error!(Argument, "{name}{field} is {value}; expected {expected}")
 }
+
+/// Checks that a pointer argument can point to a `T`.
+pub fn pointee<T>(pointer: *const T, name: &str) -> Result<()> {
+    if pointer.is_null() || !pointer.is_aligned() {
+        let align = align_of::<T>();
+        return Err(error!(Argument, "{name} is {pointer:p}; expected a non-null pointer aligned to {align} bytes"));
+    }
+    Ok(())
+}

@@ -1,0 +1,178 @@
+//! Binary trees with a class at each leaf, for hierarchical softmax.
+
+mod huffman;
+mod links;
+mod table;
+
+use links::Links;
+
+use crate::error::{Result, require};
+use crate::ops::bitcode::Balanced;
+use crate::{Integer, View, ViewMut};
+
+/// An immutable binary tree with a class at each leaf.
+///
+/// Its `classes - 1` inner nodes are numbered from 0, and each has a row of the layer's weight. The
+/// numbering that each constructor gives is a stored format, and will not change.
+#[derive(Clone, Debug)]
+pub struct Tree {
+    classes: usize,
+    depth: usize,
+    /// A balanced tree needs none: it is numbered as a binary heap.
+    links: Option<Links>,
+}
+
+/// An inner node, and the side of it that a path takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub node: usize,
+    pub bit: bool,
+}
+
+/// What hangs on one side of an inner node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Child {
+    Node(usize),
+    Class(usize),
+}
+
+/// Where a class is.
+#[derive(Clone, Copy)]
+pub(crate) struct Leaf {
+    pub first: Step,
+    pub path_len: usize,
+    /// Orders the classes from left to right, which puts those under any one node together.
+    pub rank: usize,
+}
+
+impl Step {
+    /// Steps are numbered `2 · node + bit`.
+    #[inline(always)]
+    fn numbered(number: usize) -> Self {
+        Self { node: number / 2, bit: number % 2 == 1 }
+    }
+
+    #[inline(always)]
+    pub fn number(self) -> usize {
+        2 * self.node + usize::from(self.bit)
+    }
+}
+
+impl Tree {
+    /// Paddle's default tree, numbered as in [`bitcode`](crate::bitcode), so that weights which Paddle
+    /// trained load unchanged.
+    pub fn balanced(classes: usize) -> Result<Self> {
+        Self::new_balanced(classes).map_err(|error| error.within("Tree::balanced"))
+    }
+
+    /// The tree with the shortest mean path for classes that occur `counts` times.
+    ///
+    /// Each merge takes the two subtrees with the least counts. Among equal counts the shallower goes
+    /// first, then the lower class or the earlier merge. The first taken is bit 0. Merge `k`, counted
+    /// from 0, makes node `classes - 2 - k`, so the root is node 0.
+    pub fn huffman(counts: &[u64]) -> Result<Self> {
+        Self::new_huffman(counts).map_err(|error| error.within("Tree::huffman"))
+    }
+
+    /// The tree with these paths, as in Paddle's `path_table` and `path_code`.
+    ///
+    /// Row `c` holds the nodes and the bits of class `c`, up to its first negative node. Paths run from
+    /// the leaf to the root, or all the other way.
+    pub fn from_paths<I: Integer>(path_table: View<I>, path_code: View<I>) -> Result<Self> {
+        table::read(path_table.operand("path_table"), path_code.operand("path_code"))
+            .map_err(|error| error.within("Tree::from_paths"))
+    }
+
+    /// Writes the paths, from the leaf to the root, in the form that [`Tree::from_paths`] takes. Both
+    /// outputs have a row for each class and at least [`Tree::depth`] columns, padded with -1.
+    pub fn paths<I: Integer>(&self, path_table: ViewMut<I>, path_code: ViewMut<I>) -> Result<()> {
+        let (path_table, path_code) = (path_table.as_view(), path_code.as_view());
+        table::write(path_table.operand("path_table"), path_code.operand("path_code"), self)
+            .map_err(|error| error.within("Tree::paths"))
+    }
+
+    /// The number of leaves.
+    pub fn classes(&self) -> usize {
+        self.classes
+    }
+
+    /// The steps in the longest path.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+}
+
+#[cfg(feature = "capi")]
+pub(crate) use {
+    links::check_classes,
+    table::{read as read_paths, write as write_paths},
+};
+
+impl Tree {
+    pub(crate) fn heap(shape: Balanced) -> Self {
+        Self { classes: shape.classes, depth: shape.depth(), links: None }
+    }
+
+    pub(crate) fn new_balanced(classes: usize) -> Result<Self> {
+        require!(classes >= 2, Argument, "classes is {classes}; expected at least 2");
+        Balanced::new(classes).map(Self::heap)
+    }
+
+    pub(crate) fn new_huffman(counts: &[u64]) -> Result<Self> {
+        Self::linked(0, huffman::children(counts)?)
+    }
+
+    fn linked(root: u32, children: Vec<[u32; 2]>) -> Result<Self> {
+        let classes = children.len() + 1;
+        let links = Links::new(root, children)?;
+        Ok(Self { classes, depth: links.depth(), links: Some(links) })
+    }
+
+    #[inline(always)]
+    pub(crate) fn nodes(&self) -> usize {
+        self.classes - 1
+    }
+
+    /// In a heap, node `n` is at position `n + 1` and class `c` at `classes + c`.
+    #[inline(always)]
+    pub(crate) fn leaf(&self, class: usize) -> Leaf {
+        if let Some(links) = &self.links {
+            return links.leaf(class);
+        }
+        let position = self.classes + class;
+        let path_len = position.ilog2() as usize;
+        let first = Step::numbered(position.saturating_sub(2));
+        Leaf { first, path_len, rank: position << (self.depth - path_len) }
+    }
+
+    /// The step after one at `node`. Above the root it is meaningless.
+    #[inline(always)]
+    pub(crate) fn above(&self, node: usize) -> Step {
+        match &self.links {
+            Some(links) => links.above(node),
+            None => Step::numbered(node.wrapping_sub(1)),
+        }
+    }
+
+    pub(crate) fn below(&self, step: Step) -> Child {
+        let member = self.links.as_ref().map_or(step.number() + 1, |links| links.below(step));
+        member.checked_sub(self.nodes()).map_or(Child::Node(member), Child::Class)
+    }
+
+    /// The `k`th node in an order that has each parent before its children. The root is first.
+    #[inline(always)]
+    pub(crate) fn top_down(&self, k: usize) -> usize {
+        self.links.as_ref().map_or(k, |links| links.top_down(k))
+    }
+
+    /// The steps from a leaf up to the root.
+    #[inline(always)]
+    pub(crate) fn path(&self, class: usize) -> impl Iterator<Item = Step> {
+        let Leaf { first: mut next, path_len, .. } = self.leaf(class);
+        (0..path_len).map(move |_| {
+            let step = next;
+            next = self.above(step.node);
+            step
+        })
+    }
+}
