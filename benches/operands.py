@@ -30,9 +30,9 @@ class Operands:
         self.bytes = rows * cols * np.dtype(dtype).itemsize
 
     def random(self, rows: int, cols: int, stride: int = 0) -> Array:
-        """Values between 0 and 1."""
+        """Values between 0 and 1, but never 0."""
         matrix = aligned(rows, cols, self.dtype, stride)
-        matrix[...] = self.bench.rng.random((rows, cols), np.float32)
+        matrix[...] = 1 - self.bench.rng.random((rows, cols), np.float32)
         return matrix
 
     def like(self) -> Array:
@@ -51,8 +51,9 @@ class Operands:
         return tuple(map(torch.from_numpy, self.arrays))
 
 
-#: Gives the contenders, the output, and how many matrices' worth of bytes must move.
-Operation = Callable[[Operands], tuple[dict[str, Call], Array, float]]
+#: The contenders, the output, and how many matrices' worth of bytes must move.
+Made = tuple[dict[str, Call], Array, float]
+Operation = Callable[[Operands], Made]
 
 
 def sweep(

@@ -3,7 +3,7 @@ project(rekern_examples LANGUAGES C)
 
 find_package(rekern 1 CONFIG REQUIRED)
 
-set(CMAKE_C_STANDARD 99)
+set(CMAKE_C_STANDARD 11)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -17,3 +17,7 @@ target_link_libraries(next_byte PRIVATE rekern::rekern m)
 # With no file named, the demo reads the repository's own docs and licences.
 get_filename_component(repository "${PROJECT_SOURCE_DIR}" DIRECTORY)
 target_compile_definitions(next_byte PRIVATE "REPOSITORY=\"${repository}\"")
+
+find_package(Threads REQUIRED)
+add_executable(word_vectors word_vectors.c support.c)
+target_link_libraries(word_vectors PRIVATE rekern::rekern Threads::Threads m)

@@ -5,7 +5,10 @@ use rekern::{ErrorKind, View, ViewMut};
 #[test]
 fn a_view_must_fit_its_slice() {
     let data = [0.0_f32; 7];
-    assert_eq!(View::new(&data, 2, 3).unwrap_err().to_string(), "View::new: data has 7 elements; expected 2 x 3");
+    assert_eq!(
+        View::new(&data, 2, 3).unwrap_err().to_string(),
+        "View::new: data has 7 elements; expected 2 x 3"
+    );
     assert_eq!(View::strided(&data, 2, 3, 4).unwrap().cols(), 3);
     assert_eq!(View::strided(&data, 2, 3, 5).unwrap_err().kind(), ErrorKind::Shape);
     assert_eq!(View::strided(&data, 2, 3, 2).unwrap_err().kind(), ErrorKind::Argument);
@@ -27,8 +30,15 @@ fn blocks_of_one_matrix_may_be_output_and_input_unless_they_overlap() {
 #[test]
 fn an_error_names_the_function_and_the_argument() {
     let mut y = [7.0_f64; 2];
-    let error = rekern::gather_rows(ViewMut::column(&mut y), View::column(&[1.0, 2.0]), View::row(&[1_i64, 2]));
-    assert_eq!(error.unwrap_err().to_string(), "gather_rows: indices[1] is 2; expected at least 0 and less than 2");
+    let error = rekern::gather_rows(
+        ViewMut::column(&mut y),
+        View::column(&[1.0, 2.0]),
+        View::row(&[1_i64, 2]),
+    );
+    assert_eq!(
+        error.unwrap_err().to_string(),
+        "gather_rows: indices[1] is 2; expected at least 0 and less than 2"
+    );
     assert_eq!(y, [7.0; 2]);
 }
 

@@ -6,10 +6,8 @@ from functools import partial
 import torch
 
 from ..harness import Bench, Case
-from ..library import Array, Call
-from ..operands import SHAPES, Operands, Operation, sweep
+from ..operands import SHAPES, Made, Operands, Operation, sweep
 
-Made = tuple[dict[str, Call], Array, float]
 aten = torch.ops.aten
 
 

@@ -143,7 +143,9 @@ def conv(filters: int, window: tuple[int, int, int], p: Pass, images: Images) ->
     return Contest(ours, [y, dx, dw], autograd(layer, [tx, tw], dy), 6 * y.size * w.shape[1])
 
 
-def rnn(cell: int, module: Callable[..., torch.nn.RNNBase], p: Pass, shape: Sequence[int]) -> Contest:
+def rnn(
+    cell: int, module: Callable[..., torch.nn.RNNBase], p: Pass, shape: Sequence[int]
+) -> Contest:
     steps, batch, width = shape
     net = module(width, width, dtype=getattr(torch, p.dtype))
     flags = map(c_uint32, (cell, 0, 0))

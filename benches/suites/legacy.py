@@ -7,12 +7,10 @@ import numpy as np
 import torch
 
 from ..harness import Bench, Case
-from ..library import Array, Call, dim
+from ..library import Call, dim
 from ..machine import compiled
-from ..operands import Operands, sweep
+from ..operands import Made, Operands, sweep
 from ..tnet import launch, symbols
-
-Made = tuple[dict[str, Call], Array, float]
 
 
 def eigen(o: Operands, name: str, *arguments: object) -> Call:

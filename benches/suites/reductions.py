@@ -8,10 +8,8 @@ import numpy as np
 import torch
 
 from ..harness import Bench, Case
-from ..library import Array, Call
-from ..operands import Operands, sweep
-
-Made = tuple[dict[str, Call], Array, float]
+from ..library import Call
+from ..operands import Made, Operands, sweep
 
 SHAPES = (
     ("1x1000", 1, 1000, 1000),

@@ -12,7 +12,8 @@ fn instruction_sets() -> Vec<&'static str> {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;
-        let ice_lake = has!("avx512vbmi2") && has!("avx512bitalg") && has!("avx512ifma") && has!("gfni");
+        let ice_lake =
+            has!("avx512vbmi2") && has!("avx512bitalg") && has!("avx512ifma") && has!("gfni");
         [("sse2", true), ("avx2", has!("avx2") && has!("fma")), ("avx512", ice_lake)]
             .into_iter()
             .filter_map(|(name, present)| present.then_some(name))
@@ -31,7 +32,12 @@ fn conformance(package: &Package) -> Command {
 fn on_each_instruction_set(arguments: &[&str]) {
     for (seed, set) in instruction_sets().into_iter().enumerate() {
         let mut command = conformance(Package::standard());
-        let report = command.env("REKERN_CPU", set).arg(format!("--seed={seed}")).args(arguments).read().unwrap();
+        let report = command
+            .env("REKERN_CPU", set)
+            .arg(format!("--seed={seed}"))
+            .args(arguments)
+            .read()
+            .unwrap();
         assert!(report.contains(&format!("instruction set: {set}\n")), "{report}");
         println!("{report}");
     }
@@ -51,7 +57,10 @@ fn every_float_is_within_four_ulp() {
 #[test]
 fn the_best_instruction_set_is_the_default() {
     let report = conformance(Package::standard()).arg("rk_fill").read().unwrap();
-    assert!(report.contains(&format!("instruction set: {}\n", instruction_sets().last().unwrap())), "{report}");
+    assert!(
+        report.contains(&format!("instruction set: {}\n", instruction_sets().last().unwrap())),
+        "{report}"
+    );
     assert!(report.contains("blas=embedded"), "{report}");
 }
 

@@ -13,7 +13,8 @@ use xtask::{Run, root};
 
 const TNET: &str = "capi-tests/programs/tnet_caller.cpp";
 const PADDLE: &str = "capi-tests/programs/paddle_caller.cpp";
-const PADDLE_TYPES: [(&str, &str); 2] = [("f32", "-UPADDLE_TYPE_DOUBLE"), ("f64", "-DPADDLE_TYPE_DOUBLE")];
+const PADDLE_TYPES: [(&str, &str); 2] =
+    [("f32", "-UPADDLE_TYPE_DOUBLE"), ("f64", "-DPADDLE_TYPE_DOUBLE")];
 
 fn recorded(name: &str) -> String {
     std::fs::read_to_string(root().join(format!("capi-tests/recorded/{name}.txt"))).unwrap()
@@ -31,13 +32,20 @@ fn assert_prints(program: &Path, original: &str) {
         for (a, b) in ours[1..].iter().zip(&original[1..]) {
             let [a, b] = [a, b].map(|number| number.parse::<f64>().unwrap());
             let close = (a - b).abs() <= tolerance * b.abs().max(1.0) && b.is_finite();
-            assert!(a == b || close || a.is_nan() && b.is_nan(), "{}: {a}, but the original gave {b}", ours[0]);
+            assert!(
+                a == b || close || a.is_nan() && b.is_nan(),
+                "{}: {a}, but the original gave {b}",
+                ours[0]
+            );
         }
     }
 }
 
 fn adapter() -> String {
-    format!("{}/share/rekern/adapters/paddle/MatrixBitCode.cpp", Package::standard().prefix.display())
+    format!(
+        "{}/share/rekern/adapters/paddle/MatrixBitCode.cpp",
+        Package::standard().prefix.display()
+    )
 }
 
 #[test]
@@ -56,7 +64,9 @@ fn the_paddle_adapter_gives_the_recorded_results_and_fails_fatally() {
         valgrind(&caller, &[]);
         assert!(Command::new(&caller).arg("strided").read().unwrap().ends_with(" 0 0 0 -1 0 0\n"));
         assert!(failure(Command::new(&caller).arg("bad-label")).contains("labels[1] is 3"));
-        assert!(failure(Command::new(&caller).arg("bad-shape")).contains("t is 2 x 3; expected 2 x 2"));
+        assert!(
+            failure(Command::new(&caller).arg("bad-shape")).contains("t is 2 x 3; expected 2 x 2")
+        );
     }
 }
 
@@ -73,6 +83,11 @@ fn the_originals_themselves_agree() {
     };
     compare("c++98", &[TNET, "-DNO_RANDOM_KERNELS"], &[], "tnet_original");
     for (real, define) in PADDLE_TYPES {
-        compare("c++11", &[PADDLE, &standins, define, "-DNO_STRIDES"], &[&adapter()], &format!("paddle_original_{real}"));
+        compare(
+            "c++11",
+            &[PADDLE, &standins, define, "-DNO_STRIDES"],
+            &[&adapter()],
+            &format!("paddle_original_{real}"),
+        );
     }
 }

@@ -15,8 +15,9 @@ fn guests() -> &'static [PathBuf; 2] {
     static GUESTS: OnceLock<[PathBuf; 2]> = OnceLock::new();
     GUESTS.get_or_init(|| {
         let object = program("guest.o", "c++", "c++11", &["-c", "capi-tests/programs/guest.cpp"]);
-        [("guest_shared", "-lrekern"), ("guest_static", "-l:librekern.a")]
-            .map(|(name, library)| program(name, "c++", "c++11", &[object.to_str().unwrap(), library, "-pthread", "-ldl"]))
+        [("guest_shared", "-lrekern"), ("guest_static", "-l:librekern.a")].map(|(name, library)| {
+            program(name, "c++", "c++11", &[object.to_str().unwrap(), library, "-pthread", "-ldl"])
+        })
     })
 }
 
@@ -70,16 +71,23 @@ fn the_default_handler_prints_one_line_and_aborts_only_on_request() {
 #[test]
 fn the_environment_sets_the_threads_and_a_bad_value_is_named() {
     let run = |variables: &[(&str, &str)]| {
-        let output = scenario(&guests()[0], "settings").envs(variables.iter().copied()).output().unwrap();
+        let output =
+            scenario(&guests()[0], "settings").envs(variables.iter().copied()).output().unwrap();
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap())
     };
     let version = env!("CARGO_PKG_VERSION");
-    assert!(run(&[])[0].starts_with(&format!("{version} {} ", std::thread::available_parallelism().unwrap())));
+    assert!(
+        run(&[])[0]
+            .starts_with(&format!("{version} {} ", std::thread::available_parallelism().unwrap()))
+    );
     assert!(run(&[("OMP_NUM_THREADS", "7,2")])[0].contains(" 7 "));
     assert!(run(&[("OMP_NUM_THREADS", "7"), ("REKERN_NUM_THREADS", "5")])[0].contains(" 5 "));
     let [settings, warnings] = run(&[("REKERN_NUM_THREADS", "many"), ("REKERN_CPU", "mmx")]);
     assert_eq!(settings, run(&[])[0]);
-    assert!(warnings.contains("REKERN_NUM_THREADS=many") && warnings.contains("REKERN_CPU=mmx"), "{warnings}");
+    assert!(
+        warnings.contains("REKERN_NUM_THREADS=many") && warnings.contains("REKERN_CPU=mmx"),
+        "{warnings}"
+    );
 }
 
 #[test]

@@ -12,7 +12,11 @@ use xtask::package::{Package, shared_cargo_dir};
 use xtask::{Run, cargo, lock, root, tools, work_dir};
 
 fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
-    let table = Command::new("nm").args([option, "--defined-only", "--format=posix"]).arg(file).read().unwrap();
+    let table = Command::new("nm")
+        .args([option, "--defined-only", "--format=posix"])
+        .arg(file)
+        .read()
+        .unwrap();
     let names = table.lines().filter_map(|line| line.split_once(' ')).map(|(name, _)| name);
     names.filter(|&name| name != "REKERN_1").map(String::from).collect()
 }
@@ -22,12 +26,16 @@ fn both_libraries_define_the_committed_exports_and_nothing_else() {
     let (package, listed) = (Package::standard(), include_str!("../exports.txt").lines());
     let versioned = listed.clone().map(|name| format!("{name}@@REKERN_1")).collect();
     assert_eq!(defined_symbols(&package.library(), "--dynamic"), versioned);
-    assert_eq!(defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"), listed.map(String::from).collect());
+    assert_eq!(
+        defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"),
+        listed.map(String::from).collect()
+    );
 }
 
 #[test]
 fn the_shared_library_has_its_soname_and_needs_only_the_c_runtime() {
-    let dynamic = Command::new("readelf").arg("-d").arg(Package::standard().library()).read().unwrap();
+    let dynamic =
+        Command::new("readelf").arg("-d").arg(Package::standard().library()).read().unwrap();
     assert!(dynamic.contains("soname: [librekern.so.1]"), "{dynamic}");
     for needed in dynamic.lines().filter(|line| line.contains("(NEEDED)")) {
         let runtime = ["libc.", "libm.", "libgcc_s.", "libdl.", "libpthread.", "ld-linux"];
@@ -40,18 +48,34 @@ fn the_shared_library_has_its_soname_and_needs_only_the_c_runtime() {
 fn no_vector_instruction_is_left_as_a_function_call() {
     let symbols = Command::new("nm").arg("-C").arg(Package::standard().library()).read().unwrap();
     assert!(symbols.contains("rekern::cpu::"), "the library has no symbol table to check");
-    let is_intrinsic = |line: &&str| line.contains("::_mm") || line.contains("fearless_simd") && line.contains("kernel");
+    let is_intrinsic = |line: &&str| {
+        line.contains("::_mm") || line.contains("fearless_simd") && line.contains("kernel")
+    };
     assert_eq!(symbols.lines().filter(is_intrinsic).collect::<Vec<_>>(), [""; 0]);
 }
 
 #[test]
 fn each_header_is_clean_alone_in_every_language_standard() {
     let package = Package::standard();
-    for header in fs::read_dir(package.prefix.join("include/rekern")).unwrap().map(|entry| entry.unwrap().path()) {
-        for standard in ["c99", "c11", "c++98", "c++11", "c++17", "c++20"].into_iter().filter(|_| header.is_file()) {
+    for header in fs::read_dir(package.prefix.join("include/rekern"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        for standard in ["c99", "c11", "c++98", "c++11", "c++17", "c++20"]
+            .into_iter()
+            .filter(|_| header.is_file())
+        {
             let language = if standard.starts_with("c++") { "c++" } else { "c" };
             let mut compiler = package.compiler("cc", standard);
-            compiler.args(["-fsyntax-only", "-Wshadow", "-Wcast-qual", "-Wconversion", "-x", language, "/dev/null"]);
+            compiler.args([
+                "-fsyntax-only",
+                "-Wshadow",
+                "-Wcast-qual",
+                "-Wconversion",
+                "-x",
+                language,
+                "/dev/null",
+            ]);
             compiler.arg("-include").arg(&header).arg("-include").arg(&header).read().unwrap();
         }
     }
@@ -60,7 +84,13 @@ fn each_header_is_clean_alone_in_every_language_standard() {
 #[test]
 fn the_archive_works_wherever_it_is_unpacked() {
     let (archive, elsewhere) = (Package::standard().archive().unwrap(), outside("moved here"));
-    Command::new("tar").arg("-xf").arg(archive).arg("--strip-components=1").current_dir(&elsewhere).read().unwrap();
+    Command::new("tar")
+        .arg("-xf")
+        .arg(archive)
+        .arg("--strip-components=1")
+        .current_dir(&elsewhere)
+        .read()
+        .unwrap();
     let prefix = elsewhere.path();
     let mentions = Command::new("grep").args(["-rlIF"]).arg(root()).arg(prefix).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&mentions.stdout), "", "these name the place of the build");
@@ -70,7 +100,9 @@ fn the_archive_works_wherever_it_is_unpacked() {
     let script = r#"eval "cc examples-c/hello.c $("$0" --cflags --libs rekern)" '-o "$1/hello"' && "$1/hello""#;
     let mut shell = Command::new("sh");
     shell.current_dir(root()).args(["-c", script]).arg(pkg_config.get_program()).arg(prefix);
-    shell.env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig")).env("LD_LIBRARY_PATH", prefix.join("lib"));
+    shell
+        .env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"))
+        .env("LD_LIBRARY_PATH", prefix.join("lib"));
     assert_eq!(shell.read().unwrap(), HELLO);
 }
 
@@ -79,8 +111,21 @@ fn the_static_library_links_beside_another_rust_archive() {
     let other = work_dir("programs").unwrap().join("libother.a");
     let source = other.with_extension("rs");
     fs::write(&source, "#[unsafe(no_mangle)] pub extern \"C\" fn other() { println!(); }").unwrap();
-    Command::new("rustc").args(["--crate-type=staticlib", "--edition=2024", "-o"]).arg(&other).arg(source).read().unwrap();
-    let inputs = ["examples-c/hello.c", "-Wl,-u,other", "-l:librekern.a", other.to_str().unwrap(), "-lm", "-pthread", "-ldl"];
+    Command::new("rustc")
+        .args(["--crate-type=staticlib", "--edition=2024", "-o"])
+        .arg(&other)
+        .arg(source)
+        .read()
+        .unwrap();
+    let inputs = [
+        "examples-c/hello.c",
+        "-Wl,-u,other",
+        "-l:librekern.a",
+        other.to_str().unwrap(),
+        "-lm",
+        "-pthread",
+        "-ldl",
+    ];
     assert_eq!(Command::new(program("two_archives", "cc", "c99", &inputs)).read().unwrap(), HELLO);
 }
 
@@ -96,16 +141,29 @@ fn add_subdirectory_works() {
 
 #[test]
 fn fetch_content_works_from_a_git_url() {
-    let commit = Command::new("git").current_dir(root()).args(["rev-parse", "HEAD"]).read().unwrap();
-    consume_source("git", &[format!("-DWHERE=file://{}", root().display()), format!("-DCOMMIT={}", commit.trim())]);
+    let commit =
+        Command::new("git").current_dir(root()).args(["rev-parse", "HEAD"]).read().unwrap();
+    consume_source(
+        "git",
+        &[format!("-DWHERE=file://{}", root().display()), format!("-DCOMMIT={}", commit.trim())],
+    );
 }
 
 #[test]
 fn the_packaged_crate_works_as_a_dependency() {
     let (project, target) = (outside("crate"), work_dir("crate").unwrap());
-    cargo().args(["package", "-p", "rekern", "--no-verify", "--allow-dirty", "--target-dir"]).arg(&target).read().unwrap();
+    cargo()
+        .args(["package", "-p", "rekern", "--no-verify", "--allow-dirty", "--target-dir"])
+        .arg(&target)
+        .read()
+        .unwrap();
     let name = concat!("rekern-", env!("CARGO_PKG_VERSION"));
-    Command::new("tar").arg("-xf").arg(target.join(format!("package/{name}.crate"))).current_dir(&project).read().unwrap();
+    Command::new("tar")
+        .arg("-xf")
+        .arg(target.join(format!("package/{name}.crate")))
+        .current_dir(&project)
+        .read()
+        .unwrap();
     let manifest = format!(
         "[package]\nname = 'user'\nedition = '2024'\n[[bin]]\nname = 'user'\npath = 'main.rs'\n\
          [dependencies]\nrekern.path = '{name}'\n[profile.dev]\ndebug = 'line-tables-only'\n"
@@ -114,8 +172,12 @@ fn the_packaged_crate_works_as_a_dependency() {
         rekern::sigmoid(rekern::ViewMut::row(&mut y), rekern::View::row(&[0.0])).unwrap(); print!(\"{y:?}\") }";
     fs::write(project.path().join("Cargo.toml"), manifest).unwrap();
     fs::write(project.path().join("main.rs"), main).unwrap();
-    fs::copy(project.path().join(name).join("Cargo.lock"), project.path().join("Cargo.lock")).unwrap();
-    assert_eq!(cargo().current_dir(&project).args(["run", "--target-dir"]).arg(&target).read().unwrap(), "[0.5]");
+    fs::copy(project.path().join(name).join("Cargo.lock"), project.path().join("Cargo.lock"))
+        .unwrap();
+    assert_eq!(
+        cargo().current_dir(&project).args(["run", "--target-dir"]).arg(&target).read().unwrap(),
+        "[0.5]"
+    );
     let symbols = defined_symbols(&target.join("debug/user"), "--extern-only");
     assert!(!symbols.iter().any(|name| name.starts_with("rk_") || name.starts_with("cudaF_")));
 }

@@ -79,7 +79,11 @@ forward! {
 /// returns their number. These are the rows that [`grad`] changes. Host only.
 ///
 /// Room for batch · depth nodes, or for classes - 1, is always enough.
-pub fn nodes<N: Integer, I: Integer>(nodes: ViewMut<N>, tree: &Tree, labels: View<I>) -> Result<usize> {
+pub fn nodes<N: Integer, I: Integer>(
+    nodes: ViewMut<N>,
+    tree: &Tree,
+    labels: View<I>,
+) -> Result<usize> {
     crate::ops::hsigmoid::nodes(nodes.as_view().operand("nodes"), tree, labels.operand("labels"))
         .map_err(|error| error.within("nodes"))
 }

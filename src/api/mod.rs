@@ -4,8 +4,8 @@ pub mod bitcode;
 #[cfg(feature = "cuda")]
 mod device;
 mod elementwise;
-pub mod layers;
 pub mod hsigmoid;
+pub mod layers;
 mod matrices;
 
 #[cfg(feature = "cuda")]

@@ -12,7 +12,12 @@ use crate::tree::{Step, Tree};
 const STEP_WORK: usize = 48;
 
 /// Replaces each cell on a path by `update(cell, step)`.
-fn update_cells<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, update: impl Fn(T, Step) -> T + Sync) {
+fn update_cells<T: Real>(
+    t: Grid<T>,
+    shape: Balanced,
+    labels: Indices,
+    update: impl Fn(T, Step) -> T + Sync,
+) {
     pool::for_ranges(t.rows(), t.cols() * STEP_WORK, |samples| {
         let tree = Tree::heap(shape);
         for sample in samples {
@@ -35,12 +40,23 @@ pub fn sub<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices) -> Result<()> 
     Ok(())
 }
 
-pub fn add_grad<T: Real>(d_bias: Grid<T>, shape: Balanced, labels: Indices, t: Grid<T>) -> Result<()> {
+pub fn add_grad<T: Real>(
+    d_bias: Grid<T>,
+    shape: Balanced,
+    labels: Indices,
+    t: Grid<T>,
+) -> Result<()> {
     paths::grad_bias(d_bias, &Tree::heap(shape), labels, Factors::plain(t));
     Ok(())
 }
 
-pub fn sum<T: Real>(sum: Grid<T>, shape: Balanced, labels: Indices, t: Grid<T>, scale: f64) -> Result<()> {
+pub fn sum<T: Real>(
+    sum: Grid<T>,
+    shape: Balanced,
+    labels: Indices,
+    t: Grid<T>,
+    scale: f64,
+) -> Result<()> {
     pool::for_ranges(t.rows(), t.cols() * STEP_WORK, |samples| {
         let tree = Tree::heap(shape);
         for sample in samples {
@@ -54,19 +70,37 @@ pub fn sum<T: Real>(sum: Grid<T>, shape: Balanced, labels: Indices, t: Grid<T>, 
     Ok(())
 }
 
-pub fn mul<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, weight: Grid<T>, input: Grid<T>) -> Result<()> {
+pub fn mul<T: Real>(
+    t: Grid<T>,
+    shape: Balanced,
+    labels: Indices,
+    weight: Grid<T>,
+    input: Grid<T>,
+) -> Result<()> {
     Paths::new(&Tree::heap(shape), labels, weight)?.forward(t, weight, input);
     Ok(())
 }
 
-pub fn mul_grad_weight<T: Real>(d_weight: Grid<T>, shape: Balanced, labels: Indices, t: Grid<T>, input: Grid<T>) -> Result<()> {
+pub fn mul_grad_weight<T: Real>(
+    d_weight: Grid<T>,
+    shape: Balanced,
+    labels: Indices,
+    t: Grid<T>,
+    input: Grid<T>,
+) -> Result<()> {
     let tree = Tree::heap(shape);
     let paths = Paths::new(&tree, labels, d_weight)?;
     paths.grad_weight(d_weight, Factors::plain(t), input, paths.spare_rows(input.cols())?);
     Ok(())
 }
 
-pub fn mul_grad_input<T: Real>(d_input: Grid<T>, shape: Balanced, labels: Indices, t: Grid<T>, weight: Grid<T>) -> Result<()> {
+pub fn mul_grad_input<T: Real>(
+    d_input: Grid<T>,
+    shape: Balanced,
+    labels: Indices,
+    t: Grid<T>,
+    weight: Grid<T>,
+) -> Result<()> {
     Paths::new(&Tree::heap(shape), labels, weight)?.grad_input(d_input, Factors::plain(t), weight);
     Ok(())
 }

@@ -76,7 +76,8 @@ impl<'a> Paths<'a> {
         order.extend(0..len);
         let mut sorted = scratch::filled(len, 0)?;
         let least = ranks.iter().fold(usize::MAX, |least, &rank| least.min(rank));
-        let bits = usize::BITS - ranks.iter().fold(1, |bits, rank| bits | (rank - least)).leading_zeros();
+        let bits =
+            usize::BITS - ranks.iter().fold(1, |bits, rank| bits | (rank - least)).leading_zeros();
         let digit_bits = bits.div_ceil(bits.div_ceil(MAX_DIGIT_BITS));
         for shift in (0..bits).step_by(digit_bits as usize) {
             let digit = |rank: usize| (rank - least) >> shift & ((1 << digit_bits) - 1);
@@ -131,7 +132,13 @@ impl<'a> Paths<'a> {
                     (*node, bits) = (step.node, bits | u32::from(step.bit) << k);
                     step = self.tree.above(step.node);
                 }
-                visit(Stretch { sample, first_step, nodes, bits, ends_path: path_len <= first_step + STRETCH });
+                visit(Stretch {
+                    sample,
+                    first_step,
+                    nodes,
+                    bits,
+                    ends_path: path_len <= first_step + STRETCH,
+                });
             }
         }
     }
@@ -142,7 +149,9 @@ impl<'a> Paths<'a> {
         let cells = by_node.cols().min(tune(0) / size_of::<T>());
         by_sample.row(sample).first(cells).prefetch();
         let Leaf { first: mut step, path_len, .. } = self.leaf(sample);
-        for _ in 0..path_len.saturating_sub((self.order.len().ilog2() as usize).saturating_sub(tune(1))) {
+        for _ in
+            0..path_len.saturating_sub((self.order.len().ilog2() as usize).saturating_sub(tune(1)))
+        {
             by_node.row(step.node).first(cells).prefetch();
             step = self.tree.above(step.node);
         }
@@ -152,14 +161,19 @@ impl<'a> Paths<'a> {
     pub fn forward<T: Real>(&self, t: Grid<T>, weight: Grid<T>, input: Grid<T>) {
         self.in_parallel(|positions| {
             let mut dots = [T::ZERO; STRETCH];
-            with_simd!(|simd| self.for_stretches(positions, [input, weight], #[inline(always)] |stretch| {
-                let Stretch { sample, first_step, nodes, .. } = stretch;
-                rows::dots(simd, &mut dots, input.row(sample), weight, nodes);
-                let t = t.row(sample).slice(first_step..first_step + nodes.len());
-                for (step, &dot) in dots[..t.len()].iter().enumerate() {
-                    t.set(step, t.get(step) + dot);
+            with_simd!(|simd| self.for_stretches(
+                positions,
+                [input, weight],
+                #[inline(always)]
+                |stretch| {
+                    let Stretch { sample, first_step, nodes, .. } = stretch;
+                    rows::dots(simd, &mut dots, input.row(sample), weight, nodes);
+                    let t = t.row(sample).slice(first_step..first_step + nodes.len());
+                    for (step, &dot) in dots[..t.len()].iter().enumerate() {
+                        t.set(step, t.get(step) + dot);
+                    }
                 }
-            }));
+            ));
         });
     }
 
@@ -167,15 +181,21 @@ impl<'a> Paths<'a> {
     pub fn grad_input<T: Real>(&self, d_input: Grid<T>, factors: Factors<T>, weight: Grid<T>) {
         self.in_parallel(|positions| {
             let mut scaled = [T::ZERO; STRETCH];
-            with_simd!(|simd| self.for_stretches(positions, [d_input, weight], #[inline(always)] |stretch| {
-                let Stretch { sample, first_step, nodes, .. } = stretch;
-                let cells = factors.cells.row(sample).slice(first_step..first_step + nodes.len());
-                let scale = factors.of_sample(sample);
-                for (step, factor) in scaled[..cells.len()].iter_mut().enumerate() {
-                    *factor = scale * cells.get(step);
+            with_simd!(|simd| self.for_stretches(
+                positions,
+                [d_input, weight],
+                #[inline(always)]
+                |stretch| {
+                    let Stretch { sample, first_step, nodes, .. } = stretch;
+                    let cells =
+                        factors.cells.row(sample).slice(first_step..first_step + nodes.len());
+                    let scale = factors.of_sample(sample);
+                    for (step, factor) in scaled[..cells.len()].iter_mut().enumerate() {
+                        *factor = scale * cells.get(step);
+                    }
+                    rows::accumulate(simd, d_input.row(sample), &scaled, weight, nodes);
                 }
-                rows::accumulate(simd, d_input.row(sample), &scaled, weight, nodes);
-            }));
+            ));
         });
     }
 
@@ -186,7 +206,8 @@ impl<'a> Paths<'a> {
         for chunk in 1..chunks {
             ends[chunk] = ends[chunk - 1] + self.inherited(chunk).count();
         }
-        let cells = scratch::filled(ends.last().map_or(0, |&rows| width.saturating_mul(rows)), T::ZERO)?;
+        let cells =
+            scratch::filled(ends.last().map_or(0, |&rows| width.saturating_mul(rows)), T::ZERO)?;
         Ok(SpareRows { ends, cells })
     }
 
@@ -195,7 +216,13 @@ impl<'a> Paths<'a> {
     /// In rank order those samples are consecutive, so each node is one register-blocked sum. A node
     /// whose samples began in an earlier chunk is summed into a spare row instead, and the spare rows
     /// are added in order afterwards. No row has two writers, and no sum depends on the threads.
-    pub fn grad_weight<T: Real>(&self, d_weight: Grid<T>, factors: Factors<T>, input: Grid<T>, spare: SpareRows<T>) {
+    pub fn grad_weight<T: Real>(
+        &self,
+        d_weight: Grid<T>,
+        factors: Factors<T>,
+        input: Grid<T>,
+        spare: SpareRows<T>,
+    ) {
         let (batch, width, SpareRows { ends, mut cells }) = (input.rows(), input.cols(), spare);
         let spares = Grid::over(&mut cells, ends.last().copied().unwrap_or(0), width);
         let spare = |chunk: usize| match ends.get(chunk.wrapping_sub(1)) {
@@ -204,7 +231,14 @@ impl<'a> Paths<'a> {
         };
         let sum_chunk = |chunk| {
             let positions = pool::piece(chunk, CHUNK, batch);
-            with_simd!(|simd| self.sum_by_node(simd, positions, d_weight, spare(chunk), factors, input));
+            with_simd!(|simd| self.sum_by_node(
+                simd,
+                positions,
+                d_weight,
+                spare(chunk),
+                factors,
+                input
+            ));
         };
         if self.order.is_empty() {
             return (0..batch.div_ceil(CHUNK)).for_each(sum_chunk);
@@ -219,7 +253,8 @@ impl<'a> Paths<'a> {
 
     /// The nodes that a chunk's first sample shares with the sample before it, up to the root.
     fn inherited(&self, chunk: usize) -> impl Iterator<Item = usize> {
-        let [before, first] = [1, 0].map(|back| self.labels.checked(self.order[chunk * CHUNK - back]));
+        let [before, first] =
+            [1, 0].map(|back| self.labels.checked(self.order[chunk * CHUNK - back]));
         let path_len = |class| self.tree.leaf(class).path_len;
         let common = path_len(before).min(path_len(first));
         let top = |class| self.tree.path(class).skip(path_len(class) - common);
@@ -255,12 +290,16 @@ impl<'a> Paths<'a> {
                 (picks[picked], run_starts[runs], run_nodes[runs]) = (samples[k], picked, nodes[k]);
                 // No branch: where a run ends cannot be predicted.
                 runs += usize::from(nodes[k] != last_node);
-                (picked, last_node, nodes[k]) = (picked + 1, nodes[k], self.tree.above(nodes[k]).node);
+                (picked, last_node, nodes[k]) =
+                    (picked + 1, nodes[k], self.tree.above(nodes[k]).node);
             }
             run_starts[runs] = picked;
             for run in 0..runs {
                 if run + tune(3) < runs {
-                    d_weight.row(run_nodes[run + tune(3)]).first(d_weight.cols().min(tune(2) / size_of::<T>())).prefetch();
+                    d_weight
+                        .row(run_nodes[run + tune(3)])
+                        .first(d_weight.cols().min(tune(2) / size_of::<T>()))
+                        .prefetch();
                 }
                 let inherited = run == 0 && level < spare.rows();
                 let sum = if inherited { spare.row(level) } else { d_weight.row(run_nodes[run]) };
@@ -289,8 +328,13 @@ pub fn grad_bias<T: Real>(d_bias: Grid<T>, tree: &Tree, labels: Indices, factors
     }
 }
 
-pub static TUNE: [std::sync::atomic::AtomicUsize; 8] = [const { std::sync::atomic::AtomicUsize::new(0) }; 8];
+pub static TUNE: [std::sync::atomic::AtomicUsize; 8] =
+    [const { std::sync::atomic::AtomicUsize::new(0) }; 8];
 #[inline(always)]
-pub fn tune(k: usize) -> usize { TUNE[k].load(std::sync::atomic::Ordering::Relaxed) }
+pub fn tune(k: usize) -> usize {
+    TUNE[k].load(std::sync::atomic::Ordering::Relaxed)
+}
 #[unsafe(no_mangle)]
-extern "C" fn rk_tune(k: usize, v: usize) { TUNE[k].store(v, std::sync::atomic::Ordering::Relaxed) }
+extern "C" fn rk_tune(k: usize, v: usize) {
+    TUNE[k].store(v, std::sync::atomic::Ordering::Relaxed)
+}

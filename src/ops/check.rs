@@ -118,7 +118,11 @@ pub fn apart<const N: usize>(output: Operand, others: [Operand; N]) -> Result<()
 pub fn all_apart(outputs: &[Option<Operand>], inputs: &[Option<Operand>]) -> Result<()> {
     for (at, output) in outputs.iter().enumerate() {
         let Some(output) = *output else { continue };
-        outputs[at + 1..].iter().chain(inputs).flatten().try_for_each(|&other| apart(output, [other]))?;
+        outputs[at + 1..]
+            .iter()
+            .chain(inputs)
+            .flatten()
+            .try_for_each(|&other| apart(output, [other]))?;
     }
     Ok(())
 }

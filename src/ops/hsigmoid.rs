@@ -1,6 +1,6 @@
 //! Hierarchical softmax as a layer. At each node on a path, P(bit = 1) = sigmoid(w · x + b).
 
-use super::{check, dispatch, host_only};
+use super::{check, dispatch};
 use crate::cpu::grid::Indices;
 use crate::cpu::scratch;
 use crate::error::{Result, require};
@@ -57,7 +57,13 @@ pub fn loss(
     dispatch!(input, hsigmoid::loss(loss, saved, tree, labels, input, weight, bias))
 }
 
-pub fn log_probs(out: Operand, tree: &Tree, input: Operand, weight: Operand, bias: Option<Operand>) -> Result<()> {
+pub fn log_probs(
+    out: Operand,
+    tree: &Tree,
+    input: Operand,
+    weight: Operand,
+    bias: Option<Operand>,
+) -> Result<()> {
     check::floats([input])?;
     check_floats(out, input.rows(), tree.classes(), input)?;
     check_layer(&[Some(out)], tree, input, weight, bias)?;
@@ -90,11 +96,17 @@ pub fn grad(
     let labels = check_labels(labels, tree, input)?;
     check_floats(saved, batch, tree.depth(), input)?;
     let d_loss = d_loss.map(|d_loss| check_per_sample(d_loss, input)).transpose()?;
-    for (output, rows, cols) in [(d_input, batch, width), (d_weight, tree.nodes(), width), (d_bias, 1, tree.nodes())] {
+    for (output, rows, cols) in
+        [(d_input, batch, width), (d_weight, tree.nodes(), width), (d_bias, 1, tree.nodes())]
+    {
         output.map_or(Ok(()), |output| check_floats(output, rows, cols, input))?;
     }
-    let other_weight = Some(weight).filter(|&weight| !d_weight.is_some_and(|d_weight| d_weight.is(weight)));
-    check::all_apart(&[d_input, d_weight, d_bias], &[Some(labels), Some(input), other_weight, Some(saved), d_loss])?;
+    let other_weight =
+        Some(weight).filter(|&weight| !d_weight.is_some_and(|d_weight| d_weight.is(weight)));
+    check::all_apart(
+        &[d_input, d_weight, d_bias],
+        &[Some(labels), Some(input), other_weight, Some(saved), d_loss],
+    )?;
     let outputs = Gradients { input: d_input, weight: d_weight, bias: d_bias };
     dispatch!(input, hsigmoid::grad(outputs, tree, labels, [input, weight, saved], d_loss, scale))
 }
@@ -112,10 +124,14 @@ pub fn top_k(
     check::same_place(classes, input)?;
     let (k, most) = (classes.cols(), tree.classes());
     check::shape(classes, input.rows(), k)?;
-    require!(k <= most, Shape, "classes has {k} columns; expected at most the tree's {most} classes");
+    require!(
+        k <= most,
+        Shape,
+        "classes has {k} columns; expected at most the tree's {most} classes"
+    );
     log_probs.map_or(Ok(()), |log_probs| check_floats(log_probs, input.rows(), k, input))?;
     check_layer(&[Some(classes), log_probs], tree, input, weight, bias)?;
-    host_only!(input, hsigmoid::top_k(classes, log_probs, tree, input, weight, bias))
+    dispatch!(input, hsigmoid::top_k(classes, log_probs, tree, input, weight, bias))
 }
 
 /// Writes the nodes on the labels' paths, each once and in rising order, and returns their number.
@@ -134,7 +150,11 @@ pub fn nodes(nodes: Operand, tree: &Tree, labels: Operand) -> Result<usize> {
     touched.sort_unstable();
     touched.dedup();
     let (room, count) = (nodes.rows(), touched.len());
-    require!(room >= count, Shape, "nodes has {room} elements; expected room for the {count} that the labels touch");
+    require!(
+        room >= count,
+        Shape,
+        "nodes has {room} elements; expected room for the {count} that the labels touch"
+    );
     touched.into_iter().enumerate().for_each(|(at, node)| Indices::new(nodes).set(at, node as i64));
     Ok(count)
 }

@@ -5,8 +5,8 @@ pub mod check;
 pub mod elementwise;
 pub mod gather;
 pub mod gemm;
-pub mod layers;
 pub mod hsigmoid;
+pub mod layers;
 #[cfg(feature = "tnet")]
 pub mod random;
 pub mod reduce;

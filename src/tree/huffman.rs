@@ -9,7 +9,10 @@ pub fn children(counts: &[u64]) -> Result<Vec<[u32; 2]>> {
     check_classes("the length of counts is", counts.len())?;
     counts.iter().enumerate().try_fold(0_u64, |total, (class, &count)| {
         total.checked_add(count).ok_or_else(|| {
-            error!(Argument, "the count {count} of class {class} overflows the total; expected a sum below 2^64")
+            error!(
+                Argument,
+                "the count {count} of class {class} overflows the total; expected a sum below 2^64"
+            )
         })
     })?;
     let nodes = counts.len() - 1;

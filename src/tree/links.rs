@@ -19,7 +19,11 @@ pub struct Links {
 /// Members and steps must be numbered in 32 bits.
 pub fn check_classes(what: &str, classes: usize) -> Result<()> {
     let most = i32::MAX as usize;
-    require!((2..=most).contains(&classes), Argument, "{what} {classes}; expected 2 to {most} classes");
+    require!(
+        (2..=most).contains(&classes),
+        Argument,
+        "{what} {classes}; expected 2 to {most} classes"
+    );
     Ok(())
 }
 
@@ -27,18 +31,22 @@ impl Links {
     /// `children` must form a tree under `root`.
     pub fn new(root: u32, children: Vec<[u32; 2]>) -> Result<Self> {
         let nodes = children.len();
-        let (mut parents, mut leaves) = (scratch::filled(nodes, 0)?, scratch::filled(nodes + 1, [0; 3])?);
+        let (mut parents, mut leaves) =
+            (scratch::filled(nodes, 0)?, scratch::filled(nodes + 1, [0; 3])?);
         // Breadth first: a Huffman tree is then visited almost in the order of its memory.
         let mut top_down = scratch::reserved(nodes)?;
         top_down.push(root);
         for k in 0..nodes {
             let node = top_down[k];
-            top_down.extend(children[node as usize].into_iter().filter(|&child| (child as usize) < nodes));
+            top_down.extend(
+                children[node as usize].into_iter().filter(|&child| (child as usize) < nodes),
+            );
         }
         let mut sizes = scratch::filled(nodes, 0_u32)?;
         let size = |sizes: &[u32], member: u32| sizes.get(member as usize).copied().unwrap_or(1);
         for &node in top_down.iter().rev() {
-            sizes[node as usize] = children[node as usize].map(|child| size(&sizes, child)).iter().sum();
+            sizes[node as usize] =
+                children[node as usize].map(|child| size(&sizes, child)).iter().sum();
         }
         // Each node's level below the root, and the rank of its leftmost class.
         let mut places = scratch::filled(nodes, (0, 0))?;
@@ -47,7 +55,10 @@ impl Links {
             for (step, child) in (2 * node..).zip(children[node as usize]) {
                 match (child as usize).checked_sub(nodes) {
                     Some(class) => leaves[class] = [step, level + 1, rank],
-                    None => (parents[child as usize], places[child as usize]) = (step, (level + 1, rank)),
+                    None => {
+                        (parents[child as usize], places[child as usize]) =
+                            (step, (level + 1, rank))
+                    }
                 }
                 rank += size(&sizes, child);
             }
@@ -62,7 +73,11 @@ impl Links {
     #[inline(always)]
     pub fn leaf(&self, class: usize) -> Leaf {
         let [first, path_len, rank] = self.leaves[class];
-        Leaf { first: Step::numbered(first as usize), path_len: path_len as usize, rank: rank as usize }
+        Leaf {
+            first: Step::numbered(first as usize),
+            path_len: path_len as usize,
+            rank: rank as usize,
+        }
     }
 
     #[inline(always)]

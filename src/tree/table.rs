@@ -14,7 +14,11 @@ fn check_tables(table: Operand, code: Operand) -> Result<()> {
     check::can_number(table, table.rows())?;
     check::alike([table, code])?;
     let place = table.place();
-    require!(place == Place::Host, Unsupported, "path_table is on {place}; expected it on the host");
+    require!(
+        place == Place::Host,
+        Unsupported,
+        "path_table is on {place}; expected it on the host"
+    );
     check::shape(code, table.rows(), table.cols())
 }
 
@@ -25,7 +29,10 @@ pub fn read(table: Operand, code: Operand) -> Result<Tree> {
     let (table, code, nodes) = (Indices::new(table), Indices::new(code), classes - 1);
     let path_len = |class| (0..width).take_while(|&col| table.cell(class, col) >= 0).count();
     if let Some(class) = (0..classes).find(|&class| path_len(class) == 0) {
-        return Err(error!(Argument, "class {class} has an empty path; expected at least the root"));
+        return Err(error!(
+            Argument,
+            "class {class} has an empty path; expected at least the root"
+        ));
     }
     // Every path has the root at one end. A vote keeps one bad row from shifting the blame.
     let ends = |class| [table.cell(class, 0), table.cell(class, path_len(class) - 1)];
@@ -33,13 +40,22 @@ pub fn read(table: Operand, code: Operand) -> Result<Tree> {
     let root_first = votes(0) > votes(1);
     let root = ends(0)[usize::from(!root_first)];
 
-    let (mut children, mut has_parent) = (scratch::filled(nodes, [UNSET; 2])?, scratch::filled(nodes, false)?);
+    let (mut children, mut has_parent) =
+        (scratch::filled(nodes, [UNSET; 2])?, scratch::filled(nodes, false)?);
     for class in 0..classes {
         let (len, mut member) = (path_len(class), nodes + class);
         for col in (0..len).map(|step| if root_first { len - 1 - step } else { step }) {
             let (node, bit) = (table.cell(class, col), code.cell(class, col));
-            require!(node < nodes as i64, Index, "class {class} passes node {node}; expected nodes below {nodes}");
-            require!(bit == 0 || bit == 1, Argument, "class {class} has code {bit} at node {node}; expected 0 or 1");
+            require!(
+                node < nodes as i64,
+                Index,
+                "class {class} passes node {node}; expected nodes below {nodes}"
+            );
+            require!(
+                bit == 0 || bit == 1,
+                Argument,
+                "class {class} has code {bit} at node {node}; expected 0 or 1"
+            );
             let child = &mut children[node as usize][bit as usize];
             if *child != member as u32 {
                 require!(
@@ -48,7 +64,9 @@ pub fn read(table: Operand, code: Operand) -> Result<Tree> {
                     "class {class} takes side {bit} of node {node}, which leads elsewhere; expected a tree"
                 );
                 require!(
-                    member >= nodes || member as i64 != root && !std::mem::replace(&mut has_parent[member], true),
+                    member >= nodes
+                        || member as i64 != root
+                            && !std::mem::replace(&mut has_parent[member], true),
                     Argument,
                     "class {class} puts node {member} under node {node}, but it has another place; expected a tree"
                 );
@@ -56,7 +74,11 @@ pub fn read(table: Operand, code: Operand) -> Result<Tree> {
             }
             member = node as usize;
         }
-        require!(member as i64 == root, Argument, "class {class} has its root at node {member}; expected node {root}");
+        require!(
+            member as i64 == root,
+            Argument,
+            "class {class} has its root at node {member}; expected node {root}"
+        );
     }
     // With a place for every class among `classes - 1` nodes, no side can be left empty.
     Tree::linked(root as u32, children)

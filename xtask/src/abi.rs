@@ -14,9 +14,14 @@ const HEADER_DIRS: [&str; 2] = ["include/rekern", "hostrt/include"];
 
 /// Adds new declarations to the baseline or, with `check`, fails if there are any.
 pub fn update(check: bool) -> Result<()> {
-    let (current, recorded) = (declarations(&preprocessed()?), fs::read_to_string(root().join(BASELINE))?);
+    let (current, recorded) =
+        (declarations(&preprocessed()?), fs::read_to_string(root().join(BASELINE))?);
     let gone: Vec<_> = recorded.lines().filter(|&line| !current.contains(line)).collect();
-    ensure!(gone.is_empty(), "these have changed or gone, which breaks programs:\n{}", gone.join("\n"));
+    ensure!(
+        gone.is_empty(),
+        "these have changed or gone, which breaks programs:\n{}",
+        gone.join("\n")
+    );
     let text: String = current.into_iter().map(|line| line + "\n").collect();
     ensure!(!check || text == recorded, "{BASELINE} lacks new declarations: run `cargo xtask abi`");
     Ok(fs::write(root().join(BASELINE), text)?)
@@ -28,7 +33,9 @@ fn preprocessed() -> Result<String> {
     for dir in HEADER_DIRS {
         let mut cc = Command::new("cc");
         cc.current_dir(root()).args(["-E", "-dD", "-x", "c", "/dev/null", "-I", dir]);
-        let headers: BTreeSet<_> = fs::read_dir(root().join(dir))?.map(|entry| Ok(entry?.file_name())).collect::<Result<_>>()?;
+        let headers: BTreeSet<_> = fs::read_dir(root().join(dir))?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<Result<_>>()?;
         for header in headers {
             cc.arg("-include").arg(std::path::Path::new(dir).join(header));
         }
@@ -47,21 +54,32 @@ fn preprocessed() -> Result<String> {
 fn declarations(source: &str) -> BTreeSet<String> {
     let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let (macros, code): (Vec<_>, Vec<_>) = source.lines().partition(|line| line.starts_with('#'));
-    let mut found: BTreeSet<_> = macros.into_iter().map(squeeze).filter(|line| line.split(' ').count() > 2).collect();
+    let mut found: BTreeSet<_> =
+        macros.into_iter().map(squeeze).filter(|line| line.split(' ').count() > 2).collect();
     let code = code.join(" ");
     let mut rest = code.as_str();
     while let Some(end) = rest.find([';', '{']) {
         let (head, has_body) = (squeeze(&rest[..end]), rest[end..].starts_with('{'));
         rest = &rest[end + 1..];
         if !has_body || head.ends_with(')') {
-            rest = if has_body { rest.split_once('}').map_or("", |(_, after)| after) } else { rest };
+            rest =
+                if has_body { rest.split_once('}').map_or("", |(_, after)| after) } else { rest };
             found.insert(head);
         } else if let Some((body, after)) = rest.split_once('}') {
             // Members are listed one by one: an enum may grow, and so may a struct that has a `size`.
             let is_enum = head.contains("enum");
-            let members: Vec<_> = body.split(if is_enum { ',' } else { ';' }).map(squeeze).filter(|m| !m.is_empty()).collect();
+            let members: Vec<_> = body
+                .split(if is_enum { ',' } else { ';' })
+                .map(squeeze)
+                .filter(|m| !m.is_empty())
+                .collect();
             let place = |at: usize| if is_enum { String::new() } else { format!("[{at}]") };
-            found.extend(members.iter().enumerate().map(|(at, member)| format!("{head}{}: {member}", place(at))));
+            found.extend(
+                members
+                    .iter()
+                    .enumerate()
+                    .map(|(at, member)| format!("{head}{}: {member}", place(at))),
+            );
             if !is_enum && members[0] != "size_t size" {
                 found.insert(format!("{head}: {} members", members.len()));
             }
@@ -79,9 +97,16 @@ mod tests {
     #[test]
     fn only_additions_keep_every_line() {
         let header = "#define RK_A 1\nstruct m { int a; int b; };\nstruct s { size_t size; };\nint f(int x);";
-        let keeps = |from, to| declarations(header).is_subset(&declarations(&header.replace(from, to)));
+        let keeps =
+            |from, to| declarations(header).is_subset(&declarations(&header.replace(from, to)));
         assert!(keeps("int f", "int g(void); int f") && keeps("size;", "size; int more;"));
-        for (from, to) in [("A 1", "A 2"), ("int x", "long x"), ("int f(int x);", ""), ("int b;", "int b; int c;"), ("int a; int b", "int b; int a")] {
+        for (from, to) in [
+            ("A 1", "A 2"),
+            ("int x", "long x"),
+            ("int f(int x);", ""),
+            ("int b;", "int b; int c;"),
+            ("int a; int b", "int b; int a"),
+        ] {
             assert!(!keeps(from, to), "{from} became {to} unnoticed");
         }
     }

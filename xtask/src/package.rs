@@ -48,7 +48,12 @@ impl Package {
         let mut build = self.prefix.clone().into_os_string();
         build.push("-build");
         tools::cmake()?.arg("--install").arg(build).arg("--prefix").arg(dist.join(&name)).read()?;
-        tools::cmake()?.current_dir(&dist).args(["-E", "tar", "czf"]).arg(&archive).arg(&name).read()?;
+        tools::cmake()?
+            .current_dir(&dist)
+            .args(["-E", "tar", "czf"])
+            .arg(&archive)
+            .arg(&name)
+            .read()?;
         Ok(archive)
     }
 

@@ -19,12 +19,18 @@ impl Layer {
     /// With as many classes as keep `cost` operations for each of them affordable.
     fn new(t: &Trial<'_>, cost: usize) -> Self {
         let most = (200_000 / cost.max(1)).clamp(3, 500);
-        Self::over(t, Tree::any(t, t.pick(&[2, 3, most.min(90), 2 + t.below(most - 1)])), t.rows, t.cols)
+        Self::over(
+            t,
+            Tree::any(t, t.pick(&[2, 3, most.min(90), 2 + t.below(most - 1)])),
+            t.rows,
+            t.cols,
+        )
     }
 
     fn over(t: &Trial<'_>, tree: Tree, batch: usize, width: usize) -> Self {
         let nodes = tree.paths.len() - 1;
-        let (labels, input, weight) = (labels(t, batch, nodes + 1), t.random(batch, width), t.random(nodes, width));
+        let (labels, input, weight) =
+            (labels(t, batch, nodes + 1), t.random(batch, width), t.random(nodes, width));
         Self { tree, labels, input, weight, bias: (t.below(3) > 0).then(|| t.random(1, nodes)) }
     }
 
@@ -35,7 +41,9 @@ impl Layer {
     /// A node's logit, and the error in ε that its sum may have.
     fn logit(&self, i: usize, node: usize) -> (f64, f64) {
         let products = self.weight.row(node).iter().zip(self.input.row(i)).map(|(w, x)| w * x);
-        let Epsilons(z, error) = Sum::of(products.chain(self.bias.iter().map(|bias| bias.at(0, node)))).like_blas() else {
+        let Epsilons(z, error) =
+            Sum::of(products.chain(self.bias.iter().map(|bias| bias.at(0, node)))).like_blas()
+        else {
             unreachable!()
         };
         (z, error)
@@ -44,14 +52,30 @@ impl Layer {
     /// -ln P of a class, and the error in ε that it may have.
     fn cost(&self, i: usize, path: &[(usize, bool)]) -> (f64, f64) {
         let logits: Vec<_> = path.iter().map(|&(node, _)| self.logit(i, node)).collect();
-        let terms = path.iter().zip(&logits).map(|(&(_, bit), &(z, _))| softplus(if bit { -z } else { z }));
+        let terms =
+            path.iter().zip(&logits).map(|(&(_, bit), &(z, _))| softplus(if bit { -z } else { z }));
         let cost = Sum::of(terms).value();
-        (cost, logits.iter().map(|logit| logit.1).sum::<f64>() + (8.0 + (path.len() as f64).sqrt()) * cost)
+        (
+            cost,
+            logits.iter().map(|logit| logit.1).sum::<f64>()
+                + (8.0 + (path.len() as f64).sqrt()) * cost,
+        )
     }
 
     fn losses(&self, t: &Trial<'_>, saved: &Option<Matrix>) -> Matrix {
         let loss = t.stale(self.input.rows, 1);
-        call!(t, rk_hsigmoid_loss(loss, *saved, self.tree.handle, self.labels, self.input, self.weight, self.bias));
+        call!(
+            t,
+            rk_hsigmoid_loss(
+                loss,
+                *saved,
+                self.tree.handle,
+                self.labels,
+                self.input,
+                self.weight,
+                self.bias
+            )
+        );
         loss
     }
 
@@ -69,7 +93,10 @@ impl Layer {
         saved.result();
         let [dx, dw, db] = [(input.rows, input.cols), (weight.rows, weight.cols), (1, weight.rows)]
             .map(|(rows, cols)| t.matrix(rows, cols, |_, _| 0.0));
-        call!(t, rk_hsigmoid_grad(dx, dw, db, tree.handle, *labels, *input, *weight, saved, none, 1.0));
+        call!(
+            t,
+            rk_hsigmoid_grad(dx, dw, db, tree.handle, *labels, *input, *weight, saved, none, 1.0)
+        );
         [dx, dw, db].map(|gradient| gradient.result())
     }
 }
@@ -92,27 +119,62 @@ fn check_grad(t: &Trial<'_>, layer: &Layer) {
     let Layer { tree, labels, input, weight, .. } = layer;
     let (saved, scale) = (t.random(input.rows, tree.depth), t.between(-2.0, 2.0));
     let maybe = |rows, cols| (t.below(4) > 0).then(|| t.random(rows, cols));
-    let (d_loss, d_input, d_bias) = (maybe(input.rows, 1), maybe(input.rows, input.cols), maybe(1, weight.rows));
+    let (d_loss, d_input, d_bias) =
+        (maybe(input.rows, 1), maybe(input.rows, input.cols), maybe(1, weight.rows));
     let d_weight = t.pick(&[maybe(weight.rows, weight.cols), Some(weight.clone())]);
-    call!(t, rk_hsigmoid_grad(d_input, d_weight, d_bias, tree.handle, *labels, *input, *weight, saved, d_loss, scale));
+    call!(
+        t,
+        rk_hsigmoid_grad(
+            d_input,
+            d_weight,
+            d_bias,
+            tree.handle,
+            *labels,
+            *input,
+            *weight,
+            saved,
+            d_loss,
+            scale
+        )
+    );
 
-    let factor = |i, step| scale * d_loss.as_ref().map_or(1.0, |d_loss| d_loss.at(i, 0)) * saved.at(i, step);
+    let factor =
+        |i, step| scale * d_loss.as_ref().map_or(1.0, |d_loss| d_loss.at(i, 0)) * saved.at(i, step);
     let mut visits = vec![Vec::new(); weight.rows];
     for i in 0..input.rows {
-        layer.path(i).iter().enumerate().for_each(|(step, &(node, _))| visits[node].push((i, factor(i, step))));
+        layer
+            .path(i)
+            .iter()
+            .enumerate()
+            .for_each(|(step, &(node, _))| visits[node].push((i, factor(i, step))));
     }
     let expect = |output: &Option<Matrix>, added: &dyn Fn(usize, usize) -> Sum| {
-        output.iter().for_each(|output| output.expect(|i, j| added(i, j).plus(output.at(i, j)).like_blas()));
+        output
+            .iter()
+            .for_each(|output| output.expect(|i, j| added(i, j).plus(output.at(i, j)).like_blas()));
     };
-    expect(&d_input, &|i, k| Sum::of(layer.path(i).iter().enumerate().map(|(step, &(node, _))| factor(i, step) * weight.at(node, k))));
-    expect(&d_weight, &|node, k| Sum::of(visits[node].iter().map(|&(i, factor)| factor * input.at(i, k))));
+    expect(&d_input, &|i, k| {
+        Sum::of(
+            layer
+                .path(i)
+                .iter()
+                .enumerate()
+                .map(|(step, &(node, _))| factor(i, step) * weight.at(node, k)),
+        )
+    });
+    expect(&d_weight, &|node, k| {
+        Sum::of(visits[node].iter().map(|&(i, factor)| factor * input.at(i, k)))
+    });
     expect(&d_bias, &|_, node| Sum::of(visits[node].iter().map(|&(_, factor)| factor)));
 }
 
 fn assert_close(t: &Trial<'_>, ours: &[f64], theirs: &[f64]) {
     assert_eq!(ours.len(), theirs.len());
     for (&ours, &theirs) in ours.iter().zip(theirs) {
-        assert!(Epsilons(theirs, 64.0 * theirs.abs().max(1.0)).admits(t.real, ours), "{ours} is not {theirs}");
+        assert!(
+            Epsilons(theirs, 64.0 * theirs.abs().max(1.0)).admits(t.real, ours),
+            "{ours} is not {theirs}"
+        );
     }
 }
 
@@ -134,14 +196,30 @@ pub const CASES: &[Case] = &[
     }),
     Case::once("rk_hsigmoid probabilities sum to 1", |t| {
         for _ in 0..8 {
-            let probabilities: Vec<_> = Layer::over(t, Tree::any(t, 77), 2, 5).log_probs(t).result().into_iter().map(f64::exp).collect();
-            assert_close(t, &[probabilities[..77].iter().sum(), probabilities[77..].iter().sum()], &[1.0; 2]);
+            let probabilities: Vec<_> = Layer::over(t, Tree::any(t, 77), 2, 5)
+                .log_probs(t)
+                .result()
+                .into_iter()
+                .map(f64::exp)
+                .collect();
+            assert_close(
+                t,
+                &[probabilities[..77].iter().sum(), probabilities[77..].iter().sum()],
+                &[1.0; 2],
+            );
         }
     }),
     Case::once("rk_hsigmoid_loss is exact at any logit, with no ln 2 for unused cells", |t| {
         let mut layer = Layer::over(t, Tree::balanced(t, 3), 1, 1);
         (layer.labels, layer.weight) = (t.integers(1, |_| 0), t.matrix(2, 1, |_, _| 0.0));
-        for (logit, loss) in [(0.0, std::f64::consts::LN_2), (-1e30, 1e30), (50.0, (-50.0_f64).exp()), (INF, 0.0), (-INF, INF), (NAN, NAN)] {
+        for (logit, loss) in [
+            (0.0, std::f64::consts::LN_2),
+            (-1e30, 1e30),
+            (50.0, (-50.0_f64).exp()),
+            (INF, 0.0),
+            (-INF, INF),
+            (NAN, NAN),
+        ] {
             layer.bias = Some(t.matrix(1, 2, |_, _| logit));
             layer.losses(t, &None).expect(|_, _| Ulps(loss, 4.0));
         }
@@ -154,9 +232,17 @@ pub const CASES: &[Case] = &[
             for (cell, slope) in gradient.into_iter().enumerate() {
                 let [below, above] = [-step, step].map(|nudge| {
                     let mut swap = |with: Option<Matrix>| {
-                        let operand = [&mut layer.input, &mut layer.weight, layer.bias.as_mut().unwrap()].into_iter().nth(which).unwrap();
-                        let nudged = |i, j| operand.at(i, j) + if i * operand.cols + j == cell { nudge } else { 0.0 };
-                        let with = with.unwrap_or_else(|| t.matrix(operand.rows, operand.cols, nudged));
+                        let operand =
+                            [&mut layer.input, &mut layer.weight, layer.bias.as_mut().unwrap()]
+                                .into_iter()
+                                .nth(which)
+                                .unwrap();
+                        let nudged = |i, j| {
+                            operand.at(i, j)
+                                + if i * operand.cols + j == cell { nudge } else { 0.0 }
+                        };
+                        let with =
+                            with.unwrap_or_else(|| t.matrix(operand.rows, operand.cols, nudged));
                         (std::mem::replace(operand, with), layer.losses(t, &None).result())
                     };
                     let (original, losses) = swap(None);
@@ -164,7 +250,10 @@ pub const CASES: &[Case] = &[
                     losses.iter().sum::<f64>()
                 });
                 let difference = (above - below) / (2.0 * step);
-                assert!((difference - slope).abs() < 100.0 * step * step, "{slope} is not {difference}");
+                assert!(
+                    (difference - slope).abs() < 100.0 * step * step,
+                    "{slope} is not {difference}"
+                );
             }
         }
     }),
@@ -173,12 +262,14 @@ pub const CASES: &[Case] = &[
         let mut layer = Layer::over(t, Tree::balanced(t, classes), batch, width);
         layer.bias = Some(t.random(1, classes - 1));
         let Layer { labels, input, weight, bias, .. } = &layer;
-        let [cells, sum, dx, dw, db] = [(batch, 4), (batch, 1), (batch, width), (classes - 1, width), (1, classes - 1)]
-            .map(|(rows, cols)| t.matrix(rows, cols, |_, _| 0.0));
+        let [cells, sum, dx, dw, db] =
+            [(batch, 4), (batch, 1), (batch, width), (classes - 1, width), (1, classes - 1)]
+                .map(|(rows, cols)| t.matrix(rows, cols, |_, _| 0.0));
         call!(t, rk_bitcode_add(cells, classes, *labels, *bias));
         call!(t, rk_bitcode_mul(cells, classes, *labels, *weight, *input));
         call!(t, rk_bitcode_sum(sum, classes, *labels, cells, -1.0));
-        let loss = |(logits, sum): (&[f64], f64)| logits.iter().copied().map(softplus).sum::<f64>() + sum;
+        let loss =
+            |(logits, sum): (&[f64], f64)| logits.iter().copied().map(softplus).sum::<f64>() + sum;
         let losses: Vec<_> = cells.result().chunks(4).zip(sum.result()).map(loss).collect();
         call!(t, rk_sigmoid(cells, cells));
         call!(t, rk_bitcode_sub(cells, classes, *labels));
@@ -195,7 +286,17 @@ pub const CASES: &[Case] = &[
         let count = layer.tree.paths.len();
         let k = t.pick(&[1, count, t.below(count + 1)]);
         let (best, log_probs) = (t.typed(t.integer, t.rows, k, |_, _| -7.0), t.stale(t.rows, k));
-        call!(t, rk_hsigmoid_top_k(best, log_probs, layer.tree.handle, layer.input, layer.weight, layer.bias));
+        call!(
+            t,
+            rk_hsigmoid_top_k(
+                best,
+                log_probs,
+                layer.tree.handle,
+                layer.input,
+                layer.weight,
+                layer.bias
+            )
+        );
         let (best, log_probs) = (best.result(), log_probs.result());
         for i in 0..t.rows {
             let costs: Vec<_> = layer.tree.paths.iter().map(|path| layer.cost(i, path)).collect();
@@ -217,15 +318,19 @@ pub const CASES: &[Case] = &[
         call!(t, rk_hsigmoid_top_k(best, none, tree.handle, input, weight, none));
         best.expect(|_, place| Exact(place as f64));
         let too_many = t.typed(t.integer, 1, 7, |_, _| -7.0);
-        attempt!(t, rk_hsigmoid_top_k(too_many, none, tree.handle, input, weight, none)).is_refused(RK_ERROR_SHAPE, &["7 columns"]);
+        attempt!(t, rk_hsigmoid_top_k(too_many, none, tree.handle, input, weight, none))
+            .is_refused(RK_ERROR_SHAPE, &["7 columns"]);
     })
     .host_only(),
     Case::once("rk_hsigmoid_nodes", |t| {
         let layer = Layer::over(t, Tree::custom(t, 60, false), 5, 1);
-        let touched: std::collections::BTreeSet<_> = (0..5).flat_map(|i| layer.path(i)).map(|step| step.0).collect();
-        let (nodes, short, mut count) = (t.integers(59, |_| -7), t.integers(touched.len() - 1, |_| -7), 0_usize);
+        let touched: std::collections::BTreeSet<_> =
+            (0..5).flat_map(|i| layer.path(i)).map(|step| step.0).collect();
+        let (nodes, short, mut count) =
+            (t.integers(59, |_| -7), t.integers(touched.len() - 1, |_| -7), 0_usize);
         let result = &raw mut count;
-        attempt!(t, rk_hsigmoid_nodes(result, short, layer.tree.handle, layer.labels)).is_refused(RK_ERROR_SHAPE, &["room"]);
+        attempt!(t, rk_hsigmoid_nodes(result, short, layer.tree.handle, layer.labels))
+            .is_refused(RK_ERROR_SHAPE, &["room"]);
         assert_eq!(count, 0);
         call!(t, rk_hsigmoid_nodes(result, nodes, layer.tree.handle, layer.labels));
         assert_eq!(count, touched.len());
@@ -237,9 +342,24 @@ pub const CASES: &[Case] = &[
         let (loss, saved, none) = (t.stale(2, 1), t.random(2, tree.depth), None::<Matrix>);
         for bad in [-1, 5] {
             let (labels, phrase) = (t.integers(2, |i| [0, bad][i]), format!("labels[1] is {bad}"));
-            attempt!(t, rk_hsigmoid_loss(loss, saved, tree.handle, labels, input, weight, bias)).is_refused(RK_ERROR_INDEX, &[&phrase]);
-            attempt!(t, rk_hsigmoid_grad(none, weight, bias, tree.handle, labels, input, weight, saved, none, 1.0))
+            attempt!(t, rk_hsigmoid_loss(loss, saved, tree.handle, labels, input, weight, bias))
                 .is_refused(RK_ERROR_INDEX, &[&phrase]);
+            attempt!(
+                t,
+                rk_hsigmoid_grad(
+                    none,
+                    weight,
+                    bias,
+                    tree.handle,
+                    labels,
+                    input,
+                    weight,
+                    saved,
+                    none,
+                    1.0
+                )
+            )
+            .is_refused(RK_ERROR_INDEX, &[&phrase]);
         }
     })
     .host_only(),

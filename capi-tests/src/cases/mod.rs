@@ -5,17 +5,17 @@ mod bitcode;
 mod elementwise;
 mod gather;
 mod gemm;
+mod hsigmoid;
 mod layers;
 mod mats;
 mod pow;
-mod hsigmoid;
 mod reduce;
 mod rows;
 mod softmax;
 mod tnet;
 mod tnet_rules;
-mod trees;
 mod transpose;
+mod trees;
 
 pub use accuracy::EVERY_FLOAT;
 

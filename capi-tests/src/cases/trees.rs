@@ -25,7 +25,11 @@ fn table(cells: &mut [i64], cols: usize) -> RkMatrix {
     RkMatrix { data, rows, cols, stride: cols, dtype: DType::I64 as u32, place: 0 }
 }
 
-fn from_paths<'t>(t: &'t Trial<'t>, handle: *mut *const u8, paths: &[Vec<(i64, i64)>]) -> Outcome<'t> {
+fn from_paths<'t>(
+    t: &'t Trial<'t>,
+    handle: *mut *const u8,
+    paths: &[Vec<(i64, i64)>],
+) -> Outcome<'t> {
     let width = paths.iter().map(Vec::len).max().unwrap() + t.below(2);
     let cell = |at: usize| paths[at / width].get(at % width).copied().unwrap_or((-1, 7));
     let (mut nodes, mut bits): (Vec<_>, Vec<_>) = (0..paths.len() * width).map(cell).unzip();
@@ -36,7 +40,10 @@ impl Tree {
     fn made(t: &Trial<'_>, make: impl FnOnce(*mut *const u8)) -> Self {
         let mut handle = std::ptr::null();
         make(&raw mut handle);
-        let (classes, depth) = (crate::raw!(rk_tree_classes(handle) -> usize), crate::raw!(rk_tree_depth(handle) -> usize));
+        let (classes, depth) = (
+            crate::raw!(rk_tree_classes(handle) -> usize),
+            crate::raw!(rk_tree_depth(handle) -> usize),
+        );
         let [mut nodes, mut bits] = [(); 2].map(|()| vec![9; classes * (depth + 1)]);
         call!(t, rk_tree_paths(table(&mut nodes, depth + 1), table(&mut bits, depth + 1), handle));
         let path = |(nodes, bits): (&[i64], &[i64])| {
@@ -44,7 +51,8 @@ impl Tree {
             assert!(nodes[len..].iter().chain(&bits[len..]).all(|&padding| padding == -1));
             (0..len).map(|step| (nodes[step] as usize, bits[step] == 1)).collect()
         };
-        let paths: Vec<Path> = nodes.chunks(depth + 1).zip(bits.chunks(depth + 1)).map(path).collect();
+        let paths: Vec<Path> =
+            nodes.chunks(depth + 1).zip(bits.chunks(depth + 1)).map(path).collect();
         assert_eq!(paths.iter().map(Vec::len).max(), Some(depth));
         Self { handle, paths, depth }
     }
@@ -64,15 +72,21 @@ impl Tree {
         let mut numbers: Vec<usize> = (0..classes - 1).collect();
         while subtrees.len() > 1 {
             let (node, flip) = (numbers.swap_remove(t.below(numbers.len())), t.below(2) == 1);
-            let first = subtrees.swap_remove(if chain { subtrees.len() - 1 } else { t.below(subtrees.len()) });
+            let first = subtrees.swap_remove(if chain {
+                subtrees.len() - 1
+            } else {
+                t.below(subtrees.len())
+            });
             let second = subtrees.swap_remove(t.below(subtrees.len()));
             for (members, bit) in [(&first, flip), (&second, !flip)] {
                 members.iter().for_each(|&class| paths[class].push((node, bit)));
             }
             subtrees.push([first, second].concat());
         }
-        let mut given: Vec<Vec<_>> =
-            paths.iter().map(|path| path.iter().map(|&(node, bit)| (node as i64, bit.into())).collect()).collect();
+        let mut given: Vec<Vec<_>> = paths
+            .iter()
+            .map(|path| path.iter().map(|&(node, bit)| (node as i64, bit.into())).collect())
+            .collect();
         if t.below(2) == 0 {
             given.iter_mut().for_each(|path| path.reverse());
         }
@@ -84,7 +98,10 @@ impl Tree {
     pub fn any(t: &Trial<'_>, classes: usize) -> Self {
         match t.below(4) {
             0 => Self::balanced(t, classes),
-            1 => Self::huffman(t, &(1..=classes).map(|rank| (1000 / rank) as u64).collect::<Vec<_>>()),
+            1 => Self::huffman(
+                t,
+                &(1..=classes).map(|rank| (1000 / rank) as u64).collect::<Vec<_>>(),
+            ),
             kind => Self::custom(t, classes, kind == 2 && classes < 100),
         }
     }
@@ -93,7 +110,8 @@ impl Tree {
 /// The documented rule, with a sort at every merge.
 fn huffman_paths(counts: &[u64]) -> Vec<Path> {
     let mut paths = vec![Path::new(); counts.len()];
-    let mut subtrees: Vec<_> = counts.iter().enumerate().map(|(class, &count)| (count, 0, class, vec![class])).collect();
+    let mut subtrees: Vec<_> =
+        counts.iter().enumerate().map(|(class, &count)| (count, 0, class, vec![class])).collect();
     for merge in 0..counts.len() - 1 {
         subtrees.sort();
         let (a, b) = (subtrees.remove(0), subtrees.remove(0));
@@ -115,10 +133,10 @@ pub const CASES: &[Case] = &[
     Case::once("rk_tree_huffman keeps its stored numbering", |t| {
         let stored = [
             vec![(1, false), (0, true)],
-            vec![(3, true), (2, true), (0, false)],
-            vec![(1, true), (0, true)],
-            vec![(3, false), (2, true), (0, false)],
-            vec![(2, false), (0, false)],
+            vec![(3, true), (2, true), (1, true), (0, true)],
+            vec![(0, false)],
+            vec![(3, false), (2, true), (1, true), (0, true)],
+            vec![(2, false), (1, true), (0, true)],
         ];
         assert_eq!(Tree::huffman(t, &[3, 2, 5, 0, 2]).paths, stored);
         for _ in 0..200 {
@@ -129,25 +147,38 @@ pub const CASES: &[Case] = &[
     }),
     Case::once("rk_tree_huffman with zero counts and great depth", |t| {
         assert_eq!(Tree::huffman(t, &[0; 1024]).depth, 10);
-        let fibonacci: Vec<u64> = (0..88).scan((1, 2), |pair, _| Some(std::mem::replace(pair, (pair.1, pair.0 + pair.1)).0)).collect();
+        let fibonacci: Vec<u64> = (0..88)
+            .scan((1, 2), |pair, _| Some(std::mem::replace(pair, (pair.1, pair.0 + pair.1)).0))
+            .collect();
         assert_eq!(Tree::huffman(t, &fibonacci).depth, 87);
     }),
     Case::once("rk_tree constructors refuse bad sizes", |t| {
         let mut handle = std::ptr::null::<u8>();
         let (tree, counts) = (&raw mut handle, [5, u64::MAX - 5, 1]);
-        attempt!(t, rk_tree_balanced(tree, 1_usize)).is_refused(RK_ERROR_ARGUMENT, &["classes is 1"]);
-        attempt!(t, rk_tree_huffman(tree, counts.as_ptr(), 1_usize)).is_refused(RK_ERROR_ARGUMENT, &["classes is 1"]);
-        attempt!(t, rk_tree_huffman(tree, counts.as_ptr(), 3_usize)).is_refused(RK_ERROR_ARGUMENT, &["class 2"]);
-        attempt!(t, rk_tree_huffman(tree, handle, 3_usize)).is_refused(RK_ERROR_ARGUMENT, &["counts is 0x0"]);
-        attempt!(t, rk_tree_balanced(handle, 3_usize)).is_refused(RK_ERROR_ARGUMENT, &["tree is 0x0"]);
+        attempt!(t, rk_tree_balanced(tree, 1_usize))
+            .is_refused(RK_ERROR_ARGUMENT, &["classes is 1"]);
+        attempt!(t, rk_tree_huffman(tree, counts.as_ptr(), 1_usize))
+            .is_refused(RK_ERROR_ARGUMENT, &["classes is 1"]);
+        attempt!(t, rk_tree_huffman(tree, counts.as_ptr(), 3_usize))
+            .is_refused(RK_ERROR_ARGUMENT, &["class 2"]);
+        attempt!(t, rk_tree_huffman(tree, handle, 3_usize))
+            .is_refused(RK_ERROR_ARGUMENT, &["counts is 0x0"]);
+        attempt!(t, rk_tree_balanced(handle, 3_usize))
+            .is_refused(RK_ERROR_ARGUMENT, &["tree is 0x0"]);
         from_paths(t, tree, &[vec![(0, 0)]]).is_refused(RK_ERROR_ARGUMENT, &["path_table is 1"]);
         assert!(handle.is_null());
         let (tree, mut cells) = (Tree::balanced(t, 3), [[0; 3]; 2]);
         let [nodes, bits] = cells.each_mut().map(|cells| table(cells, 1));
-        attempt!(t, rk_tree_paths(nodes, bits, tree.handle)).is_refused(RK_ERROR_SHAPE, &["3 x 1; expected 3 x 2"]);
+        attempt!(t, rk_tree_paths(nodes, bits, tree.handle))
+            .is_refused(RK_ERROR_SHAPE, &["3 x 1; expected 3 x 2"]);
     }),
     Case::once("rk_tree_from_paths names the class at fault", |t| {
-        let sound = [vec![(1, 0), (0, 0)], vec![(1, 1), (0, 0)], vec![(2, 0), (0, 1)], vec![(2, 1), (0, 1)]];
+        let sound = [
+            vec![(1, 0), (0, 0)],
+            vec![(1, 1), (0, 0)],
+            vec![(2, 0), (0, 1)],
+            vec![(2, 1), (0, 1)],
+        ];
         for (last, status, phrase) in [
             (vec![], RK_ERROR_ARGUMENT, "class 3 has an empty path"),
             (vec![(2, 0), (0, 1)], RK_ERROR_ARGUMENT, "class 3 takes side 0 of node 2"),

@@ -11,7 +11,13 @@ use xtask::{Run, tools, work_dir};
 /// Compiles and links against the standard package into `target/programs/<name>`.
 pub fn program(name: &str, compiler: &str, standard: &str, arguments: &[&str]) -> PathBuf {
     let path = work_dir("programs").unwrap().join(name);
-    Package::standard().compiler(compiler, standard).args(arguments).arg("-o").arg(&path).read().unwrap();
+    Package::standard()
+        .compiler(compiler, standard)
+        .args(arguments)
+        .arg("-o")
+        .arg(&path)
+        .read()
+        .unwrap();
     path
 }
 
@@ -27,7 +33,11 @@ pub fn available(what: &str, found: bool) -> bool {
     assert!(found || std::env::var_os("CI").is_none(), "{what} is missing");
     if !found {
         // Written directly, as the test harness would swallow `eprintln!`.
-        std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {what} is missing\n").as_bytes()).unwrap();
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("SKIPPED: {what} is missing\n").as_bytes(),
+        )
+        .unwrap();
     }
     found
 }
@@ -53,7 +63,9 @@ pub fn outside(name: &str) -> tempfile::TempDir {
 /// Builds and runs `capi-tests/consumer` outside the checkout, with the shared and the static library.
 pub fn consume(name: &str, options: &[String]) {
     let project = outside(name);
-    for file in ["capi-tests/consumer/CMakeLists.txt", "examples-c/hello.c"].map(|file| xtask::root().join(file)) {
+    for file in ["capi-tests/consumer/CMakeLists.txt", "examples-c/hello.c"]
+        .map(|file| xtask::root().join(file))
+    {
         std::fs::copy(&file, project.path().join(file.file_name().unwrap())).unwrap();
     }
     let build = project.path().join("build");

@@ -44,7 +44,12 @@ fn from_paths(tree: &mut NewTree, path_table: Operand, path_code: Operand) -> Re
     hand_over(tree, tree::read_paths(path_table, path_code))
 }
 
-fn nodes(count: &mut MaybeUninit<usize>, nodes: Operand, tree: &Tree, labels: Operand) -> Result<()> {
+fn touched_nodes(
+    count: &mut MaybeUninit<usize>,
+    nodes: Operand,
+    tree: &Tree,
+    labels: Operand,
+) -> Result<()> {
     count.write(ops::nodes(nodes, tree, labels)?);
     Ok(())
 }
@@ -55,12 +60,17 @@ fn nodes(count: &mut MaybeUninit<usize>, nodes: Operand, tree: &Tree, labels: Op
 /// first, then the lower class or the earlier merge. The first taken is bit 0. Merge k, counted from
 /// 0, makes node classes - 2 - k, so the root is node 0.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rk_tree_huffman(tree: *mut *mut rk_tree, counts: *const u64, classes: usize) -> rk_status {
+pub unsafe extern "C" fn rk_tree_huffman(
+    tree: *mut *mut rk_tree,
+    counts: *const u64,
+    classes: usize,
+) -> rk_status {
     guard("rk_tree_huffman", || {
         tree::check_classes("classes is", classes)?;
         pointee(counts, "counts")?;
         // SAFETY: the header asks for a place for the result, and for `classes` counts.
-        let (tree, counts) = unsafe { (FromC::from_c(tree, "tree")?, std::slice::from_raw_parts(counts, classes)) };
+        let (tree, counts) =
+            unsafe { (FromC::from_c(tree, "tree")?, std::slice::from_raw_parts(counts, classes)) };
         hand_over(tree, Tree::new_huffman(counts))
     })
 }
@@ -160,5 +170,5 @@ export! {
     /// Overwrites the first *count integers of `nodes` with the nodes on the labels' paths, each once
     /// and in rising order: the rows that `rk_hsigmoid_grad` changes. Room for m * depth nodes, or for
     /// classes - 1, is always enough. Host only.
-    fn rk_hsigmoid_nodes(count: *mut usize, nodes: rk_matrix, tree: *const rk_tree, labels: rk_matrix) => nodes;
+    fn rk_hsigmoid_nodes(count: *mut usize, nodes: rk_matrix, tree: *const rk_tree, labels: rk_matrix) => touched_nodes;
 }

@@ -3,8 +3,8 @@
 mod bitcode;
 mod device;
 mod elementwise;
-mod layers;
 mod hsigmoid;
+mod layers;
 mod library;
 mod matrices;
 pub mod status;

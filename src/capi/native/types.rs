@@ -119,7 +119,10 @@ pub fn unknown(name: &str, field: &str, value: u32, expected: &str) -> crate::Er
 pub fn pointee<T>(pointer: *const T, name: &str) -> Result<()> {
     if pointer.is_null() || !pointer.is_aligned() {
         let align = align_of::<T>();
-        return Err(error!(Argument, "{name} is {pointer:p}; expected a non-null pointer aligned to {align} bytes"));
+        return Err(error!(
+            Argument,
+            "{name} is {pointer:p}; expected a non-null pointer aligned to {align} bytes"
+        ));
     }
     Ok(())
 }

@@ -92,20 +92,37 @@ pub fn grad<T: Real>(
 }
 
 /// One product gives every node's logit. Each row of it then becomes the classes' log-probabilities.
-pub fn log_probs<T: Real>(out: Grid<T>, tree: &Tree, input: Grid<T>, weight: Grid<T>, bias: Option<Grid<T>>) -> Result<()> {
+pub fn log_probs<T: Real>(
+    out: Grid<T>,
+    tree: &Tree,
+    input: Grid<T>,
+    weight: Grid<T>,
+    bias: Option<Grid<T>>,
+) -> Result<()> {
     let (batch, nodes) = (out.rows(), tree.nodes());
-    let tasks = (batch * nodes * 128 / pool::PARALLEL_WORK).max(1).min(batch).min(pool::num_threads());
+    let tasks =
+        (batch * nodes * 128 / pool::PARALLEL_WORK).max(1).min(batch).min(pool::num_threads());
     let mut cells = scratch::filled(2 * tasks * nodes, T::ZERO)?;
     let branches = Grid::over(&mut cells, 2 * tasks, nodes);
     let has_product = batch > 0 && input.cols() > 0;
     if has_product {
-        gemm(out.block(0..batch, 0..nodes), 1.0, input, Transpose::No, weight, Transpose::Yes, 0.0)?;
+        gemm(
+            out.block(0..batch, 0..nodes),
+            1.0,
+            input,
+            Transpose::No,
+            weight,
+            Transpose::Yes,
+            0.0,
+        )?;
     }
     pool::run(tasks, &|task| {
         let branches = branches.block(2 * task..2 * task + 2, 0..nodes);
         for out in pool::piece(task, batch.div_ceil(tasks), batch).map(|row| out.row(row)) {
             let terms = [has_product.then_some(out), bias.map(|bias| bias.row(0))];
-            with_simd!(|simd| for_vectors!(at: T, simd, 0..nodes => log_branches(at, branches, terms)));
+            with_simd!(
+                |simd| for_vectors!(at: T, simd, 0..nodes => log_branches(at, branches, terms))
+            );
             for node in (1..nodes).map(|k| tree.top_down(k)) {
                 let above = tree.above(node);
                 let reached = branches.get(above.bit.into(), above.node);

@@ -56,7 +56,13 @@ pub fn top_k<T: Real>(
 }
 
 /// Returns `None` if memory runs out.
-fn search(best: Row<i64>, costs: Row<f64>, frontier: &mut Frontier, tree: &Tree, logit: &dyn Fn(usize) -> f64) -> Option<()> {
+fn search(
+    best: Row<i64>,
+    costs: Row<f64>,
+    frontier: &mut Frontier,
+    tree: &Tree,
+    logit: &dyn Fn(usize) -> f64,
+) -> Option<()> {
     frontier.clear();
     let (mut cost, mut child, mut found) = (0.0, Child::Node(tree.top_down(0)), 0);
     while found < best.len() {

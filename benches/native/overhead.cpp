@@ -1,0 +1,47 @@
+// Many 16-element calls in a row, through the library and with the same mathematics inlined.
+
+#include <rekern/cukernels.h>
+#include <rekern/rekern.h>
+
+namespace {
+
+constexpr int kCells = 16;
+
+template <typename Body>
+void repeat(size_t calls, Body body) {
+  for (size_t call = 0; call < calls; call++) {
+    body();
+    asm volatile("" ::: "memory");
+  }
+}
+
+}  // namespace
+
+extern "C" {
+
+void native_mul(size_t calls, float *y, const float *a, const float *b) {
+  const rk_matrix ys = rk_f32(y, 1, kCells), as = rk_f32(a, 1, kCells), bs = rk_f32(b, 1, kCells);
+  repeat(calls, [&] { rk_mul(ys, as, bs); });
+}
+
+void legacy_mul(size_t calls, float *y, const float *a, const float *) {
+  repeat(calls, [=] { cudaF_mul_elem(dim3(1, 1), dim3(16, 16), y, a, MatrixDim{1, kCells, kCells}); });
+}
+
+void inlined_mul(size_t calls, float *y, const float *a, const float *b) {
+  repeat(calls, [=] {
+#pragma omp simd
+    for (int cell = 0; cell < kCells; cell++) y[cell] = a[cell] * b[cell];
+  });
+}
+
+// A chain of additions that take one cycle each, which turns seconds into cycles.
+void one_cycle_each(size_t count) {
+  size_t chain = count;
+#pragma GCC unroll 8
+  for (size_t step = 0; step < count; step++) {
+    chain += step;
+    asm volatile("" : "+r"(chain));
+  }
+}
+}

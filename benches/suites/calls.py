@@ -1,0 +1,53 @@
+"""What a call costs beyond its mathematics, alone and between another library's products."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ..harness import Bench, Case, measure
+from ..library import Array, aligned
+from ..machine import compiled
+from ..operands import Operands
+
+CALLS = 10_000
+
+
+def overhead(bench: Bench, entry: str) -> Case:
+    lib = bench.prefix / "lib"
+    loops = compiled(bench, "overhead", f"-I{bench.prefix}/include", f"-L{lib}", "-lrekern")
+    y, signs = aligned(1, 16, np.float32), aligned(1, 16, np.float32)
+    y[...], signs[...] = bench.rng.random(16), bench.rng.choice([-1, 1], 16)
+    contenders = {
+        name: loops.plain(f"{loop}_mul", CALLS + 1, y, signs, y)
+        for name, loop in (("rekern", entry), ("inlined", "inlined"))
+    }
+    seconds = measure(contenders | {"cycle": loops.plain("one_cycle_each", 100 * CALLS)}, 1)
+    extra = 100 * (seconds["rekern"] - seconds["inlined"]) / seconds["cycle"]
+    print(f"a {entry} call on 16 elements costs {extra:.0f} cycles more than the same loop inlined")
+    return Case(f"{entry}_call", f"{CALLS} calls of 16", "float32", contenders, [y])
+
+
+def between_products(bench: Bench, rows: int) -> Case:
+    """OpenBLAS's workers spin while rekern runs. The peer is rekern on one thread."""
+    operands = Operands(bench, "float32", rows, 1024, 1024)
+    (y, x, _), weight = operands.arrays, operands.random(1024, 135)
+    product: Array = aligned(rows, 135, np.float32)
+    sigmoid, gemm = bench.rekern.native("rk_sigmoid", y, x), partial(np.matmul, y, weight, product)
+    one_thread = bench.rekern.plain("rk_set_num_threads", 1)
+
+    def on_one_thread() -> None:
+        threads = bench.rekern.symbols.rk_num_threads()
+        one_thread(), sigmoid(), gemm()
+        bench.rekern.symbols.rk_set_num_threads(threads)
+
+    contenders = {"rekern": lambda: (sigmoid(), gemm()), "1-thread": on_one_thread}
+    return Case("sigmoid_then_openblas", f"{rows}x1024", "float32", contenders, [product])
+
+
+def cases(bench: Bench) -> Iterator[Case]:
+    for entry in ("native", "legacy"):
+        if bench.wants(f"{entry}_call", f"{CALLS} calls of 16", "float32"):
+            yield overhead(bench, entry)
+    for rows in (16, 64, 256, 960):
+        yield between_products(bench, rows)
