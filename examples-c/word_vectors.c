@@ -55,8 +55,10 @@ static void read_words(Text text) {
     const char *word = (const char *)text.bytes + at;
     size_t slot = 0;
     for (; text.bytes[at]; at++) slot = (slot + text.bytes[at]) * 0x9e3779b1U % slot_count;
-    while (slots[slot] && strcmp(words[slots[slot] - 1].text, word) != 0) slot = (slot + 1) % slot_count;
-    if (!slots[slot]) words[distinct] = (Word){word, 0, (int)distinct}, slots[slot] = (int)++distinct;
+    while (slots[slot] && strcmp(words[slots[slot] - 1].text, word) != 0)
+      slot = (slot + 1) % slot_count;
+    if (!slots[slot])
+      words[distinct] = (Word){word, 0, (int)distinct}, slots[slot] = (int)++distinct;
     words[corpus[token] = slots[slot] - 1].count++;
   }
   qsort(words, distinct, sizeof *words, by_falling_count);
@@ -64,7 +66,8 @@ static void read_words(Text text) {
   int *positions = slots;
   for (size_t at = 0; at < distinct; at++) positions[words[at].id] = (int)at;
   for (size_t token = 0; token < tokens; token++) {
-    if ((size_t)positions[corpus[token]] < word_count) corpus[corpus_size++] = positions[corpus[token]];
+    if ((size_t)positions[corpus[token]] < word_count)
+      corpus[corpus_size++] = positions[corpus[token]];
   }
   free(slots);
 }
@@ -74,7 +77,8 @@ static void make_model(void) {
   keep_below = allocate(word_count, sizeof *keep_below);
   for (size_t word = 0; word < word_count; word++) {
     /* Frequent words are skipped now and then, which brings rarer ones into the window. */
-    const double rarity = kSample * (double)corpus_size / (double)(counts[word] = words[word].count);
+    const double rarity =
+        kSample * (double)corpus_size / (double)(counts[word] = words[word].count);
     keep_below[word] = (uint32_t)(fmin(sqrt(rarity) + rarity, 1) * UINT32_MAX);
   }
   require(rk_tree_huffman(&tree, counts, word_count));
@@ -89,7 +93,8 @@ static void add(float *restrict to, const float *restrict from, float scale) {
 }
 
 /* Predicts run[first] and the words after it, each from the mean of its neighbours. */
-static void train_batch(const int *run, int length, int first, double rate, float *cells, uint64_t *seed) {
+static void train_batch(const int *run, int length, int first, double rate, float *cells,
+                        uint64_t *seed) {
   const int size = length - first < BATCH ? length - first : BATCH;
   _Alignas(64) float means[BATCH][WIDTH] = {{0}}, errors[BATCH][WIDTH] = {{0}}, losses[BATCH];
   int from[BATCH], to[BATCH];
@@ -105,7 +110,8 @@ static void train_batch(const int *run, int length, int first, double rate, floa
   const rk_matrix weight = rk_f32(*weights, word_count - 1, WIDTH), none = rk_none();
   const rk_matrix saved = rk_f32(cells, size, rk_tree_depth(tree));
   require(rk_hsigmoid_loss(rk_f32(losses, size, 1), saved, tree, labels, input, weight, none));
-  require(rk_hsigmoid_grad(rk_f32(*errors, size, WIDTH), weight, none, tree, labels, input, weight, saved, none, -rate));
+  require(rk_hsigmoid_grad(rk_f32(*errors, size, WIDTH), weight, none, tree, labels, input, weight,
+                           saved, none, -rate));
   for (int i = 0; i < size; i++) {
     for (int at = from[i]; at <= to[i]; at++) {
       if (at != first + i) add(vectors[run[at]], errors[i], 1);
@@ -124,8 +130,10 @@ static void *train_part(void *index) {
       const int word = corpus[start + done % size];
       if ((uint32_t)random_bits(&seed) <= keep_below[word]) run[length++] = word;
     }
-    const double rate = kFirstRate + (kLastRate - kFirstRate) * (double)done / EPOCHS / (double)size;
-    for (int first = 0; first < length; first += BATCH) train_batch(run, length, first, rate, cells, &seed);
+    const double rate =
+        kFirstRate + (kLastRate - kFirstRate) * (double)done / EPOCHS / (double)size;
+    for (int first = 0; first < length; first += BATCH)
+      train_batch(run, length, first, rate, cells, &seed);
   }
   free(cells);
   return NULL;
@@ -137,10 +145,12 @@ static void train(void) {
   const double start = seconds();
   for (size_t part = 0; part < thread_count; part++) {
     parts[part] = part;
-    if (pthread_create(&threads[part], NULL, train_part, &parts[part]) != 0) fail("cannot start a thread");
+    if (pthread_create(&threads[part], NULL, train_part, &parts[part]) != 0)
+      fail("cannot start a thread");
   }
   for (size_t part = 0; part < thread_count; part++) pthread_join(threads[part], NULL);
-  printf("speed: %.0f words per second on %zu threads\n", EPOCHS * (double)corpus_size / (seconds() - start), thread_count);
+  printf("speed: %.0f words per second on %zu threads\n",
+         EPOCHS * (double)corpus_size / (seconds() - start), thread_count);
   free(parts);
   free(threads);
 }
@@ -153,7 +163,8 @@ static void print_neighbours(const char *query) {
   float *cosines = allocate(word_count, sizeof *cosines);
   const rk_matrix row = rk_f32(cosines, 1, word_count);
   if (word < word_count) {
-    require(rk_gemm(row, 1, rk_f32(vectors[word], 1, WIDTH), RK_NO_TRANS, rk_f32(*vectors, word_count, WIDTH), RK_TRANS, 0));
+    require(rk_gemm(row, 1, rk_f32(vectors[word], 1, WIDTH), RK_NO_TRANS,
+                    rk_f32(*vectors, word_count, WIDTH), RK_TRANS, 0));
     for (int64_t nearest = (int64_t)word, shown = 0; shown < NEIGHBOURS; shown++) {
       cosines[nearest] = -INFINITY;
       require(rk_argmax(rk_i64(&nearest, 1, 1), row, rk_none()));
@@ -170,10 +181,12 @@ int main(int argc, char **argv) {
   append_file(&text, argv[1]);
   read_words(text);
   if (word_count < MIN_WORDS) {
-    fail("%s has only %zu words that occur %d times; training needs %d", argv[1], word_count, MIN_COUNT, MIN_WORDS);
+    fail("%s has only %zu words that occur %d times; training needs %d", argv[1], word_count,
+         MIN_COUNT, MIN_WORDS);
   }
   make_model();
-  printf("%zu words, %zu of them distinct; the tree's depth is %zu\n", corpus_size, word_count, rk_tree_depth(tree));
+  printf("%zu words, %zu of them distinct; the tree's depth is %zu\n", corpus_size, word_count,
+         rk_tree_depth(tree));
   fflush(stdout);
   /* The threads are this program's own, so each call stays on its caller. */
   thread_count = rk_num_threads();
@@ -185,7 +198,8 @@ int main(int argc, char **argv) {
   require(rk_row_norm(lengths, all, 2));
   require(rk_div(all, all, lengths));
   for (int i = 2; i < argc; i++) print_neighbours(argv[i]);
-  for (size_t i = 1; argc == 2 && i <= 8; i++) print_neighbours(words[i * i * word_count / 400 + i].text);
+  for (size_t i = 1; argc == 2 && i <= 8; i++)
+    print_neighbours(words[i * i * word_count / 400 + i].text);
   free(norms);
   rk_tree_free(tree);
   return 0;

@@ -5,5 +5,6 @@
 #include "columns.cuh"
 #include "formulas.cuh"
 #include "gather.cuh"
+#include "hsigmoid.cuh"
 #include "random.cuh"
 #include "softmax.cuh"

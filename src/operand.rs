@@ -157,6 +157,12 @@ impl Operand {
         Self { layout: Layout { rows: 0, cols: 0, stride: 0 }, ..self }
     }
 
+    /// At most the first `cols` columns.
+    #[cfg(feature = "cuda")]
+    pub fn first_cols(self, cols: usize) -> Self {
+        Self { layout: Layout { cols: self.cols().min(cols), ..self.layout }, ..self }
+    }
+
     /// A single row as a column; anything else as it is.
     #[inline(always)]
     pub fn upright(self) -> Self {

@@ -25,7 +25,9 @@ void native_mul(size_t calls, float *y, const float *a, const float *b) {
 }
 
 void legacy_mul(size_t calls, float *y, const float *a, const float *) {
-  repeat(calls, [=] { cudaF_mul_elem(dim3(1, 1), dim3(16, 16), y, a, MatrixDim{1, kCells, kCells}); });
+  repeat(calls, [=] {
+    cudaF_mul_elem(dim3(1, 1), dim3(16, 16), y, a, MatrixDim{1, kCells, kCells});
+  });
 }
 
 void inlined_mul(size_t calls, float *y, const float *a, const float *b) {

@@ -193,6 +193,10 @@ CUresult cuMemcpyDtoD(CUdeviceptr to, CUdeviceptr from, size_t bytes) {
   return copy(to, from, bytes);
 }
 
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream) {
+  return cuMemcpyHtoD(to, from, bytes);
+}
+
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream) {
   ENTER(kContext);
   return copy(address_of(to), from, bytes);

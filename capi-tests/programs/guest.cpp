@@ -36,7 +36,8 @@ void *malloc(size_t size) noexcept {
   return memory_is_short && size > 4096 ? nullptr : __libc_malloc(size);
 }
 
-int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *), void *argument) noexcept {
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
+                   void *argument) noexcept {
   if (threads_fail) return EAGAIN;
   const auto real = reinterpret_cast<decltype(&pthread_create)>(dlsym(RTLD_NEXT, "pthread_create"));
   return real(thread, attributes, body, argument);
@@ -136,12 +137,14 @@ void forks() {
 void small_calls() {
   float x[64] = {1, 2, 3}, y[64] = {}, weight[3 * 8] = {};
   const int labels[8] = {0, 1, 2, 3};
-  const rk_matrix xs = rk_f32(x, 8, 8), ys = rk_f32(y, 8, 8), t = rk_f32(y, 8, 2), picks = rk_i32(labels, 8, 1);
+  const rk_matrix xs = rk_f32(x, 8, 8), ys = rk_f32(y, 8, 8), t = rk_f32(y, 8, 2),
+                  picks = rk_i32(labels, 8, 1);
   // The first legacy call looks for a CUDA driver, and the dynamic loader allocates for that.
   cudaF_sigmoid(dim3(1, 1), dim3(8, 8), y, x, MatrixDim{8, 8, 8});
   const long before = allocations;
   cudaF_sigmoid(dim3(1, 1), dim3(8, 8), y, x, MatrixDim{8, 8, 8});
-  EXPECT((rk_softmax(ys, xs) | rk_gather_rows(ys, xs, picks) | rk_col_sum(rk_f32(y, 1, 8), 1, xs, 0)) == RK_OK);
+  EXPECT((rk_softmax(ys, xs) | rk_gather_rows(ys, xs, picks) |
+          rk_col_sum(rk_f32(y, 1, 8), 1, xs, 0)) == RK_OK);
   EXPECT(rk_bitcode_mul(t, 4, picks, rk_f32(weight, 3, 8), xs) == RK_OK);
   EXPECT(rk_bitcode_mul_grad_weight(rk_f32(weight, 3, 8), 4, picks, t, xs) == RK_OK);
   EXPECT(allocations == before && thread_states().size() == 1);
@@ -174,8 +177,9 @@ void no_memory() {
   std::vector<float> x(batch * width, 1), t(batch * 2, 1), weight(3 * width, 5);
   const std::vector<int> labels(batch, 2);
   const auto gradient = [&] {
-    return rk_bitcode_mul_grad_weight(rk_f32(weight.data(), 3, width), 4, rk_i32(labels.data(), batch, 1),
-                                      rk_f32(t.data(), batch, 2), rk_f32(x.data(), batch, width));
+    return rk_bitcode_mul_grad_weight(rk_f32(weight.data(), 3, width), 4,
+                                      rk_i32(labels.data(), batch, 1), rk_f32(t.data(), batch, 2),
+                                      rk_f32(x.data(), batch, width));
   };
   memory_is_short = true;
   const rk_status status = gradient();
@@ -188,7 +192,8 @@ void no_memory() {
 void far_offsets() {
   const MatrixDim d = {6, 3, 1 << 30};
   const size_t stride = d.stride, bytes = 6 * stride * sizeof(float);
-  void *space = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void *space = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   EXPECT(space != MAP_FAILED);
   float *far = static_cast<float *>(space), near[3] = {};
   for (size_t row = 0; row < 6; row++) far[row * stride + 1] = static_cast<float>(row);
@@ -229,16 +234,24 @@ void default_handler() {
   rk_report(rk_exp(rk_f32(x, 2, 3), rk_f32(nullptr, 2, 3)));
 }
 
-void settings() { std::printf("%s %zu %s\n", rk_version(), rk_num_threads(), rk_instruction_set()); }
+void settings() {
+  std::printf("%s %zu %s\n", rk_version(), rk_num_threads(), rk_instruction_set());
+}
 
 }  // namespace
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
-  const std::map<std::string, void (*)()> scenarios = {
-      {"outside_main", outside_main}, {"many_callers", many_callers}, {"forks", forks},
-      {"small_calls", small_calls}, {"pool_size", pool_size}, {"no_threads", no_threads},
-      {"no_memory", no_memory}, {"far_offsets", far_offsets}, {"handlers", handlers},
-      {"default_handler", default_handler}, {"settings", settings}};
+  const std::map<std::string, void (*)()> scenarios = {{"outside_main", outside_main},
+                                                       {"many_callers", many_callers},
+                                                       {"forks", forks},
+                                                       {"small_calls", small_calls},
+                                                       {"pool_size", pool_size},
+                                                       {"no_threads", no_threads},
+                                                       {"no_memory", no_memory},
+                                                       {"far_offsets", far_offsets},
+                                                       {"handlers", handlers},
+                                                       {"default_handler", default_handler},
+                                                       {"settings", settings}};
   EXPECT(argc == 2);
   scenarios.at(argv[1])();
 }

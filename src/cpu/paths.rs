@@ -19,6 +19,12 @@ pub const STRETCH: usize = 32;
 /// Samples in one task of the weight gradient. Their inputs stay in the cache for every level.
 const CHUNK: usize = 64;
 
+/// How much of a row to ask for ahead of its use. The hardware fetches the rest.
+const PREFETCH_BYTES: usize = 512;
+
+/// How many nodes ahead the weight gradient asks for rows.
+const RUNS_AHEAD: usize = 3;
+
 /// The factor of each step of each sample in a gradient: `scale · by_sample[i] · cells[i][step]`.
 #[derive(Clone, Copy)]
 pub struct Factors<T> {
@@ -146,12 +152,10 @@ impl<'a> Paths<'a> {
     /// Asks for the rows that a sample is unlikely to share with its neighbour.
     #[inline(always)]
     fn prefetch<T: Real>(&self, sample: usize, by_sample: Grid<T>, by_node: Grid<T>) {
-        let cells = by_node.cols().min(tune(0) / size_of::<T>());
+        let cells = by_node.cols().min(PREFETCH_BYTES / size_of::<T>());
         by_sample.row(sample).first(cells).prefetch();
         let Leaf { first: mut step, path_len, .. } = self.leaf(sample);
-        for _ in
-            0..path_len.saturating_sub((self.order.len().ilog2() as usize).saturating_sub(tune(1)))
-        {
+        for _ in 0..path_len.saturating_sub(self.order.len().ilog2() as usize) {
             by_node.row(step.node).first(cells).prefetch();
             step = self.tree.above(step.node);
         }
@@ -295,10 +299,10 @@ impl<'a> Paths<'a> {
             }
             run_starts[runs] = picked;
             for run in 0..runs {
-                if run + tune(3) < runs {
+                if run + RUNS_AHEAD < runs {
                     d_weight
-                        .row(run_nodes[run + tune(3)])
-                        .first(d_weight.cols().min(tune(2) / size_of::<T>()))
+                        .row(run_nodes[run + RUNS_AHEAD])
+                        .first(d_weight.cols().min((2 * PREFETCH_BYTES) / size_of::<T>()))
                         .prefetch();
                 }
                 let inherited = run == 0 && level < spare.rows();
@@ -326,15 +330,4 @@ pub fn grad_bias<T: Real>(d_bias: Grid<T>, tree: &Tree, labels: Indices, factors
             d_bias.set(step.node, d_bias.get(step.node) + scale * cells.get(col));
         }
     }
-}
-
-pub static TUNE: [std::sync::atomic::AtomicUsize; 8] =
-    [const { std::sync::atomic::AtomicUsize::new(0) }; 8];
-#[inline(always)]
-pub fn tune(k: usize) -> usize {
-    TUNE[k].load(std::sync::atomic::Ordering::Relaxed)
-}
-#[unsafe(no_mangle)]
-extern "C" fn rk_tune(k: usize, v: usize) {
-    TUNE[k].store(v, std::sync::atomic::Ordering::Relaxed)
 }

@@ -1,6 +1,11 @@
 //! The register-blocked loops under every product along tree paths: one row against several that
 //! are picked from a matrix.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "iterators over arrays keep the sums out of registers"
+)]
+
 use super::grid::{Grid, Row};
 use super::real::Real;
 use super::vector::{At, Simd, Vector, each, for_vectors};
@@ -48,15 +53,15 @@ fn dot_block<T: Real, S: Simd, const N: usize>(
         for half in 0..2 {
             let at = At::full(simd, half * lanes);
             let x = x.slice(pair.clone()).load(at);
-            for (sums, row) in sums.iter_mut().zip(rows) {
-                sums[half] = row.slice(pair.clone()).load(at).mul_add(x, sums[half]);
+            for k in 0..N {
+                sums[k][half] = rows[k].slice(pair.clone()).load(at).mul_add(x, sums[k][half]);
             }
         }
         index = pair.end;
     }
     for_vectors!(at: T, simd, index..len => {
-        for (sums, row) in sums.iter_mut().zip(rows) {
-            sums[0] = row.load(at).mul_add(x.load(at), sums[0]);
+        for k in 0..N {
+            sums[k][0] = rows[k].load(at).mul_add(x.load(at), sums[k][0]);
         }
     });
     each(
@@ -100,21 +105,21 @@ impl<T: Real> Terms<'_, T> {
     #[inline(always)]
     fn add_to<S: Simd, const N: usize>(&self, y: Row<T>, first: At<T, S>) {
         let cells = first.index..first.index + N * first.count;
-        let places: [_; N] = std::array::from_fn(|k| first.moved_to(k * first.count));
+        let at = |k: usize| first.moved_to(k * first.count);
         let (y, matrix) = (y.slice(cells.clone()), self.matrix.block(0..self.matrix.rows(), cells));
-        let mut sums = each(
-            places,
-            #[inline(always)]
-            |at| y.load(at),
-        );
-        for (&factor, &pick) in self.factors.iter().zip(self.picks) {
-            let (factor, row) = (Vector::splat(first.simd, factor), matrix.row(pick));
-            for (sum, at) in sums.iter_mut().zip(places) {
-                *sum = row.load(at).mul_add(factor, *sum);
+        let mut sums = [Vector::zero(first.simd); N];
+        for k in 0..N {
+            sums[k] = y.load(at(k));
+        }
+        for term in 0..self.picks.len() {
+            let (factor, row) =
+                (Vector::splat(first.simd, self.factors[term]), matrix.row(self.picks[term]));
+            for k in 0..N {
+                sums[k] = row.load(at(k)).mul_add(factor, sums[k]);
             }
         }
-        for (sum, at) in sums.into_iter().zip(places) {
-            y.store(at, sum);
+        for k in 0..N {
+            y.store(at(k), sums[k]);
         }
     }
 }

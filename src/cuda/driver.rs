@@ -59,10 +59,13 @@ entry_points! { Driver:
         *mut sys::CUlibraryOption, *mut *mut c_void, c_uint
     );
     cuMemAllocFromPoolAsync(*mut CUdeviceptr, usize, sys::CUmemoryPool, CUstream);
+    cuMemAlloc_v2(*mut CUdeviceptr, usize);
     cuMemFreeAsync(CUdeviceptr, CUstream);
+    cuMemFree_v2(CUdeviceptr);
     cuMemPoolCreate(*mut sys::CUmemoryPool, *const sys::CUmemPoolProps);
     cuMemPoolSetAttribute(sys::CUmemoryPool, sys::CUmemPool_attribute, *mut c_void);
     cuMemcpyDtoHAsync_v2(*mut c_void, CUdeviceptr, usize, CUstream);
+    cuMemcpyHtoDAsync_v2(CUdeviceptr, *const c_void, usize, CUstream);
     cuMemsetD8Async(CUdeviceptr, u8, usize, CUstream);
     cuPointerGetAttributes(c_uint, *mut sys::CUpointer_attribute, *mut *mut c_void, CUdeviceptr);
     cuStreamSynchronize(CUstream);

@@ -10,12 +10,14 @@ pub mod device;
 mod driver;
 pub mod gather;
 pub mod gemm;
+pub mod hsigmoid;
 pub mod map;
 mod module;
 pub mod paths;
 pub mod pointer;
 #[cfg(feature = "tnet")]
 pub mod random;
+pub mod resident;
 mod rows;
 mod scratch;
 pub mod softmax;

@@ -45,8 +45,6 @@ pub fn grad_input<P: Paths>(
 }
 
 /// `d_weight[node] += Σ t[i][step] · input[i]`, where `Matrix::NONE` is an input of ones.
-///
-/// The cells of `t` are sorted by node and summed in fixed chunks, which are then joined in order.
 pub fn grad_weight<P: Paths>(
     device: &Device,
     paths: P,
@@ -54,30 +52,69 @@ pub fn grad_weight<P: Paths>(
     t: Matrix,
     input: Matrix,
 ) -> Result<()> {
-    let (count, nodes) = (t.rows * t.cols, d_weight.rows);
-    if count == 0 {
+    if t.rows * t.cols == 0 {
         return Ok(());
     }
-    let bits = |len: usize| len.next_power_of_two().ilog2() as usize;
-    let (step_bits, node_shift) = (bits(t.cols), bits(t.cols) + bits(t.rows));
-    require!(
-        bits(nodes + 1) + node_shift < 63,
-        Argument,
-        "{count} steps among {nodes} nodes are too many to sort; expected a smaller batch"
-    );
-    let keys = Scratch::new(device, 2 * count * size_of::<u64>())?;
-    let (_rows, spare) = Scratch::matrix(device, count.div_ceil(CHUNK), d_weight.cols, t.dtype)?;
-    let visits = |keys| (keys, count, step_bits, node_shift, nodes);
+    Visits::sorted(device, paths, t, d_weight.rows, d_weight.cols)?.add_to(d_weight, t, input)
+}
 
-    let (mut sorted, mut other) = (keys.address, keys.address + (count * size_of::<u64>()) as u64);
-    let mut run = count.next_power_of_two().clamp(2 * WARP, TILE);
-    let arguments = (paths, visits(sorted), t.cols);
-    device.launch((P::VISITS, DType::I64), [count.div_ceil(run), 1], [run / 2, 1], arguments)?;
-    while run < count {
-        let (grid, arguments) = ([count.div_ceil(BLOCK), 1], (other, sorted, count, run));
-        device.launch(("merge_runs", DType::I64), grid, [BLOCK, 1], arguments)?;
-        (sorted, other, run) = (other, sorted, run * WAYS);
+/// The cells of `t` sorted by node, to be summed in fixed chunks that are then joined in order.
+pub struct Visits<'a> {
+    device: &'a Device,
+    /// The kernels' `Visits`.
+    sorted: (u64, usize, usize, usize, usize),
+    spare: Matrix,
+    _memory: [Scratch<'a>; 2],
+}
+
+impl<'a> Visits<'a> {
+    /// Prepares for sums of up to `width` columns.
+    pub fn sorted<P: Paths>(
+        device: &'a Device,
+        paths: P,
+        t: Matrix,
+        nodes: usize,
+        width: usize,
+    ) -> Result<Self> {
+        let count = t.rows * t.cols;
+        let bits = |len: usize| len.next_power_of_two().ilog2() as usize;
+        let (step_bits, node_shift) = (bits(t.cols), bits(t.cols) + bits(t.rows));
+        require!(
+            bits(nodes + 1) + node_shift < 63,
+            Argument,
+            "{count} steps among {nodes} nodes are too many to sort; expected a smaller batch"
+        );
+        let keys = Scratch::new(device, 2 * count * size_of::<u64>())?;
+        let (rows, spare) = Scratch::matrix(device, count.div_ceil(CHUNK), width, t.dtype)?;
+        let visits = |keys| (keys, count, step_bits, node_shift, nodes);
+
+        let (mut sorted, mut other) =
+            (keys.address, keys.address + (count * size_of::<u64>()) as u64);
+        let mut run = count.next_power_of_two().clamp(2 * WARP, TILE);
+        let arguments = (paths, visits(sorted), t.cols);
+        device.launch(
+            (P::VISITS, DType::I64),
+            [count.div_ceil(run), 1],
+            [run / 2, 1],
+            arguments,
+        )?;
+        while run < count {
+            let (grid, arguments) = ([count.div_ceil(BLOCK), 1], (other, sorted, count, run));
+            device.launch(("merge_runs", DType::I64), grid, [BLOCK, 1], arguments)?;
+            (sorted, other, run) = (other, sorted, run * WAYS);
+        }
+        Ok(Self { device, sorted: visits(sorted), spare, _memory: [keys, rows] })
     }
-    sweep::launch(device, "sum_visits", 1, spare, (spare, visits(sorted), d_weight, t, input))?;
-    sweep::launch(device, "join_visits", 1, spare, (spare, visits(sorted), d_weight))
+
+    pub fn add_to(&self, d_weight: Matrix, t: Matrix, input: Matrix) -> Result<()> {
+        let spare = Matrix { cols: d_weight.cols, ..self.spare };
+        sweep::launch(
+            self.device,
+            "sum_visits",
+            1,
+            spare,
+            (spare, self.sorted, d_weight, t, input),
+        )?;
+        sweep::launch(self.device, "join_visits", 1, spare, (spare, self.sorted, d_weight))
+    }
 }

@@ -1,6 +1,6 @@
 //! Hierarchical softmax as a layer. At each node on a path, P(bit = 1) = sigmoid(w · x + b).
 
-use super::{check, dispatch};
+use super::{check, dispatch, host_only};
 use crate::cpu::grid::Indices;
 use crate::cpu::scratch;
 use crate::error::{Result, require};
@@ -131,7 +131,7 @@ pub fn top_k(
     );
     log_probs.map_or(Ok(()), |log_probs| check_floats(log_probs, input.rows(), k, input))?;
     check_layer(&[Some(classes), log_probs], tree, input, weight, bias)?;
-    dispatch!(input, hsigmoid::top_k(classes, log_probs, tree, input, weight, bias))
+    host_only!(input, hsigmoid::top_k(classes, log_probs, tree, input, weight, bias))
 }
 
 /// Writes the nodes on the labels' paths, each once and in rising order, and returns their number.

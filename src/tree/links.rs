@@ -14,6 +14,8 @@ pub struct Links {
     /// For each class: the number of its first step, the length of its path, and its rank.
     leaves: Vec<[u32; 3]>,
     top_down: Vec<u32>,
+    #[cfg(feature = "cuda")]
+    pub resident: crate::cuda::resident::Resident,
 }
 
 /// Members and steps must be numbered in 32 bits.
@@ -63,7 +65,14 @@ impl Links {
                 rank += size(&sizes, child);
             }
         }
-        Ok(Self { children, parents, leaves, top_down })
+        Ok(Self {
+            children,
+            parents,
+            leaves,
+            top_down,
+            #[cfg(feature = "cuda")]
+            resident: Default::default(),
+        })
     }
 
     pub fn depth(&self) -> usize {

@@ -128,6 +128,12 @@ impl Tree {
         Ok(Self { classes, depth: links.depth(), links: Some(links) })
     }
 
+    /// The copies of its links on devices. A balanced tree needs none.
+    #[cfg(feature = "cuda")]
+    pub(crate) fn resident(&self) -> Option<&crate::cuda::resident::Resident> {
+        self.links.as_ref().map(|links| &links.resident)
+    }
+
     #[inline(always)]
     pub(crate) fn nodes(&self) -> usize {
         self.classes - 1
