@@ -97,6 +97,12 @@ typedef struct DType DType;
 typedef struct Matrix Matrix;
 
 /**
+ * An immutable binary tree with a class at each leaf, safe to share between threads and devices.
+ * Its classes - 1 inner nodes are numbered from 0. Each constructor's numbering is a stored format.
+ */
+typedef struct rk_tree rk_tree;
+
+/**
  * `RK_OK`, or the reason for a failure. Later releases may add codes.
  */
 typedef int32_t rk_status;
@@ -566,6 +572,118 @@ rk_status rk_relu(struct rk_matrix y, struct rk_matrix x);
  * Overwrites dx with dy where y > 0, else 0, where y is the output of `rk_relu`. One shape.
  */
 rk_status rk_relu_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+
+/**
+ * Makes the tree with the shortest mean path for at least 2 classes that occur counts[c] times.
+ *
+ * Each merge takes the two subtrees with the least counts. Among equal counts the shallower goes
+ * first, then the lower class or the earlier merge. The first taken is bit 0. Merge k, counted from
+ * 0, makes node classes - 2 - k, so the root is node 0.
+ */
+rk_status rk_tree_huffman(struct rk_tree **tree, const uint64_t *counts, size_t classes);
+
+/**
+ * The number of leaves, or 0 for NULL.
+ */
+size_t rk_tree_classes(const struct rk_tree *tree);
+
+/**
+ * The steps in the longest path, or 0 for NULL.
+ */
+size_t rk_tree_depth(const struct rk_tree *tree);
+
+/**
+ * Frees a tree that no call is using. NULL is ignored.
+ */
+void rk_tree_free(struct rk_tree *tree);
+
+/**
+ * Makes Paddle's default tree for at least 2 classes, numbered as for `rk_bitcode_depth`, so that
+ * weights which Paddle trained load unchanged.
+ */
+rk_status rk_tree_balanced(struct rk_tree **tree, size_t classes);
+
+/**
+ * Makes the tree with these paths. Both are host integers, classes x any: row c has the nodes and
+ * the bits of class c, up to its first negative node. Paths run from the leaf to the root, or all
+ * the other way. Paths that are not one full binary tree are refused.
+ */
+rk_status rk_tree_from_paths(struct rk_tree **tree,
+                             struct rk_matrix path_table,
+                             struct rk_matrix path_code);
+
+/**
+ * Overwrites both outputs (host integers, classes x at least the depth) with the paths from leaf
+ * to root, padded with -1, as `rk_tree_from_paths` takes them.
+ */
+rk_status rk_tree_paths(struct rk_matrix path_table,
+                        struct rk_matrix path_code,
+                        const struct rk_tree *tree);
+
+/**
+ * Overwrites `loss` (m values) with -ln P(labels[i]), exact at any logit. At each node on a path,
+ * P(bit = 1) = sigmoid(dot(weight[node], input[i]) + bias[node]).
+ *
+ * `labels` is m integers, `input` is m x width, `weight` is (classes - 1) x width, and the optional
+ * `bias` is 1 x (classes - 1). The optional `saved` (m x depth) is overwritten with what
+ * `rk_hsigmoid_grad` needs: P(bit = 1) - bit for each step from the leaf up, then zeros.
+ */
+rk_status rk_hsigmoid_loss(struct rk_matrix loss,
+                           struct rk_matrix saved,
+                           const struct rk_tree *tree,
+                           struct rk_matrix labels,
+                           struct rk_matrix input,
+                           struct rk_matrix weight,
+                           struct rk_matrix bias);
+
+/**
+ * Overwrites `out` (m x classes) with ln P of every class. Other shapes: see `rk_hsigmoid_loss`.
+ */
+rk_status rk_hsigmoid_log_probs(struct rk_matrix out,
+                                const struct rk_tree *tree,
+                                struct rk_matrix input,
+                                struct rk_matrix weight,
+                                struct rk_matrix bias);
+
+/**
+ * Accumulates `scale` times the gradient of sum(d_loss[i] * loss[i]) into each output that is
+ * given. Without `d_loss` (m values), every sample counts once. Shapes: see `rk_hsigmoid_loss`.
+ *
+ * `d_weight` and `d_bias` may be the weight and the bias, which with a negative scale is a step of
+ * SGD. `d_input` still uses the old weight.
+ */
+rk_status rk_hsigmoid_grad(struct rk_matrix d_input,
+                           struct rk_matrix d_weight,
+                           struct rk_matrix d_bias,
+                           const struct rk_tree *tree,
+                           struct rk_matrix labels,
+                           struct rk_matrix input,
+                           struct rk_matrix weight,
+                           struct rk_matrix saved,
+                           struct rk_matrix d_loss,
+                           double scale);
+
+/**
+ * Overwrites `classes` (m x k integers) with each sample's k most probable classes, best first,
+ * and the optional `log_probs` (m x k) with their ln P. The lower class wins a tie. The search is
+ * exact without scoring every class. Host only. Other shapes: see `rk_hsigmoid_loss`.
+ */
+rk_status rk_hsigmoid_top_k(struct rk_matrix classes,
+                            struct rk_matrix log_probs,
+                            const struct rk_tree *tree,
+                            struct rk_matrix input,
+                            struct rk_matrix weight,
+                            struct rk_matrix bias);
+
+/**
+ * Overwrites the first *count integers of `nodes` with the nodes on the labels' paths, each once
+ * and in rising order: the rows that `rk_hsigmoid_grad` changes. Room for m * depth nodes, or for
+ * classes - 1, is always enough. Host only.
+ */
+rk_status rk_hsigmoid_nodes(size_t *count,
+                            struct rk_matrix nodes,
+                            const struct rk_tree *tree,
+                            struct rk_matrix labels);
 
 /**
  * Checks the settings and overwrites `output` with the shape of y.
