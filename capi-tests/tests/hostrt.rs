@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use xtask::package::Package;
-use xtask::{Run, root, tools, work_dir};
+use xtask::{Run, cuda, root, tools, work_dir};
 
 const SYMBOLS: &str = "cudaMalloc cudaMallocPitch cudaFree cudaMemset cudaMemcpy cudaMemcpy2D
     cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetDeviceCount cudaGetDevice
@@ -16,14 +16,6 @@ const SYMBOLS: &str = "cudaMalloc cudaMallocPitch cudaFree cudaMemset cudaMemcpy
 
 const HEADERS: [&str; 5] =
     ["cublas.h", "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "vector_types.h"];
-
-const NVIDIA_WHEELS: &[&str] = &[
-    "--no-deps",
-    "nvidia-cuda-runtime==13.0.96",
-    "nvidia-cuda-crt==13.0.88",
-    "nvidia-cuda-cccl==13.0.85",
-    "nvidia-cublas==13.1.0.3",
-];
 
 #[derive(Clone, Copy, Debug)]
 enum Headers {
@@ -55,8 +47,10 @@ fn program(source: &Path, headers: Headers) -> Command {
     match headers {
         Headers::Ours => compiler.arg("-I").arg(our_headers()),
         Headers::Nvidias => {
-            let wheels = tools::wheels("nvidia-headers", NVIDIA_WHEELS).unwrap();
-            compiler.arg("-isystem").arg(wheels.join("nvidia/cu13/include"))
+            let cublas =
+                tools::wheels("cublas", &["--no-deps", "nvidia-cublas==13.1.0.3"]).unwrap();
+            compiler.arg("-isystem").arg(cuda::toolkit().unwrap().join("include"));
+            compiler.arg("-isystem").arg(cublas.join("nvidia/cu13/include"))
         }
     };
     compiler.arg(source).args(["-lrekern_hostrt", "-lrekern", "-pthread", "-o"]).arg(&program);
