@@ -15,7 +15,7 @@ from ..harness import Bench, Case
 from ..library import Array, Call, aligned
 from ..operands import FLOATS
 
-Field = c_size_t | c_uint32 | c_double
+Field = c_size_t | c_uint32 | c_uint64 | c_double
 #: Batch, channels, height and width.
 Images = tuple[int, int, int, int]
 
@@ -41,7 +41,7 @@ def rk_window(extent: int, stride: int, padding: int) -> list[Field]:
 
 @dataclass
 class Pass:
-    """The operands of one case, and the two ways through them."""
+    """Makes the operands and the calls of one case."""
 
     bench: Bench
     dtype: str
@@ -111,7 +111,7 @@ def pool(mode: int, window: tuple[int, int, int], p: Pass, images: Images) -> Co
 
 class DropoutContest(Contest):
     def check(self) -> None:
-        """The masks differ, so each side must drop half and agree with the other where both keep."""
+        """The masks differ, so each side must keep half, and agree where both keep."""
         self.ours()
         for result, tensor in zip(self.results, self.theirs(), strict=True):
             ours, theirs = result.ravel(), tensor.detach().numpy().ravel()

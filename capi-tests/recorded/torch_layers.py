@@ -42,7 +42,9 @@ def entry(
     d_outputs = [random(*output.shape) for output in outputs]
     d_inputs = torch.autograd.grad(outputs, inputs, d_outputs)
     tensors = {"input": inputs, "output": outputs, "d_output": d_outputs, "d_input": d_inputs}
-    lines = [(key, v if isinstance(v, Sequence) else [v]) for key, v in settings.items()]
+    lines: list[tuple[str, Sequence[float]]] = [
+        (key, value if isinstance(value, Sequence) else [value]) for key, value in settings.items()
+    ]
     lines += [(key, t.flatten().tolist()) for key, group in tensors.items() for t in group]
     return "\n".join([name, *(f"{key}: {' '.join(map(str, values))}" for key, values in lines)])
 
@@ -77,7 +79,8 @@ def windowed(
     average = function("avg_pool", kernel_size=window, count_include_pad=False)
     for mode, layer in enumerate((maximum, average), 1):
         yield record("pool", layer, [random(BATCH, *shape)], mode=mode)
-    for flip, layer in enumerate((function("conv"), flipped)):
+    for flip in (0, 1):
+        layer = flipped if flip else function("conv")
         inputs = [random(BATCH, *shape), random(3, shape[0], *window)]
         yield record("conv", layer, inputs, filters=3, flip=flip)
 

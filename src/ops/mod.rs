@@ -39,7 +39,6 @@ macro_rules! dispatch {
 }
 
 /// As `dispatch!`, for an operation that has no CUDA kernel.
-#[allow(unused_macros)]
 macro_rules! host_only {
     ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
         match $lead.place() {
@@ -53,7 +52,6 @@ macro_rules! host_only {
     };
 }
 
-#[allow(unused_imports)]
 pub(crate) use {dispatch, host_only, on_host};
 
 /// Waits for the work that is queued where `x` lies.

@@ -9,7 +9,8 @@ use crate::cpu::isa::with_simd;
 use crate::cpu::map::map;
 use crate::cpu::pool;
 use crate::cpu::real::Real;
-use crate::cpu::vector::for_vectors;
+use crate::cpu::vector::{Simd, for_vectors};
+use crate::error::Result;
 use crate::ops::layers::dropout::Mask;
 
 /// Blocks that are drawn together, in a loop that the compiler vectorises.
@@ -35,19 +36,25 @@ fn philox(block: u64, offset: u64, seed: u64) -> [u32; 4] {
     [a, b, c, d]
 }
 
+#[inline(always)]
+fn fill_blocks(blocks: &mut [[u32; 4]], first: u64, mask: Mask) {
+    for (index, block) in blocks.iter_mut().enumerate() {
+        *block = philox(first + index as u64, mask.offset, mask.seed);
+    }
+}
+
+/// Out of line, so that float and double share it.
 #[inline(never)]
 fn draw(blocks: &mut [[u32; 4]], first: u64, mask: Mask) {
-    with_simd!(|_simd| for (index, block) in blocks.iter_mut().enumerate() {
-        *block = philox(first + index as u64, mask.offset, mask.seed);
-    });
+    with_simd!(|_simd| fill_blocks(blocks, first, mask));
 }
 
 /// Applies the mask, from its cell `first` on, to one run of cells.
-fn drop_run<T: Real>(y: Row<T>, x: Row<T>, mask: Mask, first: u64) {
+#[inline(always)]
+fn drop_run<T: Real, S: Simd>(simd: S, y: Row<T>, x: Row<T>, mask: Mask, first: u64) {
     // At p = 1 the bound saturates and would keep one word, so the factor is 0 instead.
     let least_kept = (mask.probability * (1_u64 << 32) as f64).ceil() as u32;
-    let scale =
-        if mask.probability < 1.0 { T::of(1.0 / (1.0 - mask.probability)) } else { T::ZERO };
+    let scale = T::of(if mask.probability < 1.0 { 1.0 / (1.0 - mask.probability) } else { 0.0 });
     let (mut blocks, mut factors) = ([[0; 4]; BLOCKS], [T::ZERO; 4 * BLOCKS]);
     let mut done = 0;
     while done < y.len() {
@@ -55,37 +62,37 @@ fn drop_run<T: Real>(y: Row<T>, x: Row<T>, mask: Mask, first: u64) {
         let skipped = (cell % 4) as usize;
         let len = (y.len() - done).min(4 * BLOCKS - skipped);
         draw(&mut blocks[..(skipped + len).div_ceil(4)], cell / 4, mask);
-        let words = &blocks.as_flattened()[skipped..][..len];
+        for (factor, &word) in factors.iter_mut().zip(&blocks.as_flattened()[skipped..][..len]) {
+            *factor = if word >= least_kept { scale } else { T::ZERO };
+        }
         let (y, x) = (y.slice(done..done + len), x.slice(done..done + len));
-        with_simd!(|simd| {
-            for (factor, &word) in factors.iter_mut().zip(words) {
-                *factor = if word >= least_kept { scale } else { T::ZERO };
-            }
-            let factors = Row::over(&mut factors[..len]);
-            for_vectors!(at: T, simd, 0..len => {
-                // A dropped infinity or NaN is 0 too, which a product alone would not give.
-                let factor = factors.load(at);
-                y.store(at, factor.eq(0.0).select(0.0, x.load(at) * factor))
-            });
+        let factors = Row::over(&mut factors[..len]);
+        for_vectors!(at: T, simd, 0..len => {
+            // A dropped infinity or NaN is 0 too, which a product alone would not give.
+            let factor = factors.load(at);
+            y.store(at, factor.eq(0.0).select(0.0, x.load(at) * factor))
         });
         done += len;
     }
 }
 
 /// Cells are numbered row by row from `first`, without their padding.
-pub fn dropout<T: Real>(mut y: Grid<T>, mut x: Grid<T>, mask: Mask, first: u64) {
+pub fn dropout<T: Real>(mut y: Grid<T>, mut x: Grid<T>, mask: Mask, first: u64) -> Result<()> {
     if mask.probability == 0.0 {
-        return map(Identity, y, [x], []);
+        map(Identity, y, [x], []);
+        return Ok(());
     }
     if y.is_packed() && x.is_packed() {
         (y, x) = (y.flattened(), x.flattened());
     }
     pool::for_tiles(y.rows(), y.cols(), CELL_WORK, |rows, cols| {
-        for row in rows {
+        with_simd!(|simd| for row in rows {
             let cell = first + (row * y.cols() + cols.start) as u64;
-            drop_run(y.row(row).slice(cols.clone()), x.row(row).slice(cols.clone()), mask, cell);
-        }
+            let (y, x) = (y.row(row).slice(cols.clone()), x.row(row).slice(cols.clone()));
+            drop_run(simd, y, x, mask, cell);
+        });
     });
+    Ok(())
 }
 
 #[cfg(test)]

@@ -2,9 +2,10 @@
 //! windows along that. Both passes use whole vectors, whatever the stride.
 
 use super::workspace;
-use crate::cpu::fold::Compensated;
+use crate::cpu::fold::{self, Compensated};
 use crate::cpu::grid::{Grid, Row};
 use crate::cpu::isa::with_simd;
+use crate::cpu::pool::for_ranges;
 use crate::cpu::real::Real;
 use crate::cpu::vector::{At, MAX_LANES, Mask, Simd, Vector, for_vectors, lanes};
 use crate::error::Result;
@@ -230,12 +231,50 @@ fn shared_by<T: Real>(total: T, count: usize) -> T {
     total / T::of(count as i64 as f64)
 }
 
+/// Whether one window covers the whole plane, as in global pooling.
+fn is_global(sweep: &Sweep) -> bool {
+    sweep.axes.iter().all(|axis| axis.output == 1 && axis.covered(0).len() == axis.input)
+}
+
+fn global_average<T: Real>(y: Grid<T>, x: Grid<T>, plane: usize) -> Result<()> {
+    for_ranges(x.rows(), x.cols() * TAP_WORK, |samples| {
+        with_simd!(|simd| for sample in samples {
+            let (y, planes) = (y.row(sample), x.row(sample).as_grid(y.cols(), plane));
+            for channel in 0..y.len() {
+                let x = planes.row(channel);
+                let sum = fold::sum(
+                    simd,
+                    x.len(),
+                    #[inline(always)]
+                    |at| x.load(at),
+                );
+                y.set(channel, shared_by(sum, x.len()));
+            }
+        });
+    });
+    Ok(())
+}
+
+fn global_average_grad<T: Real>(dx: Grid<T>, dy: Grid<T>, plane: usize) -> Result<()> {
+    for_ranges(dx.rows(), dx.cols() * TAP_WORK, |samples| {
+        for sample in samples {
+            let (planes, dy) = (dx.row(sample).as_grid(dy.cols(), plane), dy.row(sample));
+            for channel in 0..dy.len() {
+                let (dx, share) = (planes.row(channel), shared_by(dy.get(channel), plane));
+                (0..dx.len()).for_each(move |cell| dx.set(cell, share));
+            }
+        }
+    });
+    Ok(())
+}
+
 pub fn pool<T: Real>(y: Grid<T>, x: Grid<T>, sweep: &Sweep, mode: PoolMode) -> Result<()> {
     match mode {
         PoolMode::Max => for_planes::<T, Max, 2>([y, x], sweep, |[y, x], pairs| {
             let emit = |output, _, max| y.set(output, max);
             with_simd!(|simd| reduce::<T, Max, _>(simd, sweep, x, pairs, emit));
         }),
+        PoolMode::Average if is_global(sweep) => global_average(y, x, sweep.input.plane()),
         PoolMode::Average => for_planes::<T, Sum, 2>([y, x], sweep, |[y, x], pairs| {
             let emit = |output, cells, sum| y.set(output, shared_by(sum, cells));
             with_simd!(|simd| reduce::<T, Sum, _>(simd, sweep, x, pairs, emit));
@@ -261,6 +300,7 @@ pub fn pool_grad<T: Real>(
                 with_simd!(|simd| reduce::<T, PlaceOfMax, _>(simd, sweep, x, pairs, emit));
             })
         }
+        PoolMode::Average if is_global(sweep) => global_average_grad(dx, dy, sweep.input.plane()),
         PoolMode::Average => for_planes::<T, Sum, 2>([dx, dy], sweep, |[dx, dy], [line, _]| {
             dx.clear();
             with_simd!(|simd| spread(simd, sweep, dx, dy, line));

@@ -4,7 +4,7 @@ use super::shape::{Shape, Sweep, Window};
 use super::{addressable, positive, tensors};
 use crate::error::{Result, require};
 use crate::operand::Operand;
-use crate::ops::{check, on_host};
+use crate::ops::{check, host_only};
 
 /// The settings of [`conv`](crate::layers::conv()).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,17 +58,17 @@ impl Conv {
 pub fn conv(y: Operand, x: Operand, filter: Operand, settings: Conv) -> Result<()> {
     let sweep = settings.check(x, filter, y)?;
     check::apart(y, [x, filter])?;
-    on_host!(y, layers::conv(y, x, filter, &sweep, settings.flip))
+    host_only!(y, layers::conv(y, x, filter, &sweep, settings.flip))
 }
 
 pub fn conv_grad_data(dx: Operand, filter: Operand, dy: Operand, settings: Conv) -> Result<()> {
     let sweep = settings.check(dx, filter, dy)?;
     check::apart(dx, [filter, dy])?;
-    on_host!(dx, layers::conv_grad_data(dx, filter, dy, &sweep, settings.flip))
+    host_only!(dx, layers::conv_grad_data(dx, filter, dy, &sweep, settings.flip))
 }
 
 pub fn conv_grad_filter(d_filter: Operand, x: Operand, dy: Operand, settings: Conv) -> Result<()> {
     let sweep = settings.check(x, d_filter, dy)?;
     check::apart(d_filter, [x, dy])?;
-    on_host!(x, layers::conv_grad_filter(d_filter, x, dy, &sweep, settings.flip))
+    host_only!(x, layers::conv_grad_filter(d_filter, x, dy, &sweep, settings.flip))
 }

@@ -4,7 +4,7 @@ use super::shape::Shape;
 use super::tensors;
 use crate::error::{Result, require};
 use crate::operand::Operand;
-use crate::ops::{check, on_host};
+use crate::ops::{check, host_only};
 
 /// The settings of [`dropout`](crate::layers::dropout()).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,8 +59,7 @@ pub fn dropout(y: Operand, x: Operand, settings: Dropout) -> Result<()> {
     let mask = settings.mask()?;
     tensors(&[y, x].map(|tensor| (tensor, x.rows(), settings.input.cols())))?;
     check::apart_or_same(y, [x])?;
-    on_host!(y, layers::dropout(y, x, mask, 0_u64));
-    Ok(())
+    host_only!(y, layers::dropout(y, x, mask, 0_u64))
 }
 
 // Dropout is linear and diagonal, so it is its own gradient.

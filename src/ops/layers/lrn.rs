@@ -4,7 +4,7 @@ use super::shape::Shape;
 use super::{positive, tensors};
 use crate::error::{Result, require};
 use crate::operand::Operand;
-use crate::ops::{check, on_host};
+use crate::ops::{check, host_only};
 
 /// The settings of [`lrn`](crate::layers::lrn()).
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,12 +47,12 @@ pub fn lrn(y: Operand, x: Operand, settings: Lrn) -> Result<()> {
     let cols = settings.output_shape()?.cols();
     tensors(&[y, x].map(|tensor| (tensor, x.rows(), cols)))?;
     check::apart_or_same(y, [x])?;
-    on_host!(y, layers::lrn(y, x, settings))
+    host_only!(y, layers::lrn(y, x, settings))
 }
 
 pub fn lrn_grad(dx: Operand, x: Operand, dy: Operand, settings: Lrn) -> Result<()> {
     let cols = settings.output_shape()?.cols();
     tensors(&[dx, x, dy].map(|tensor| (tensor, x.rows(), cols)))?;
     check::apart_or_same(dx, [x, dy])?;
-    on_host!(dx, layers::lrn_grad(dx, x, dy, settings))
+    host_only!(dx, layers::lrn_grad(dx, x, dy, settings))
 }

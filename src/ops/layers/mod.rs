@@ -15,19 +15,12 @@ pub use rnn::{rnn, rnn_grad};
 
 use super::check;
 use crate::error::{Result, require};
-use crate::operand::{Operand, Place};
+use crate::operand::Operand;
 
-/// Floats of one type on the host, each with the rows and columns beside it.
+/// Floats of one type and place, each with the rows and columns beside it.
 fn tensors(operands: &[(Operand, usize, usize)]) -> Result<()> {
     let (lead, ..) = operands[0];
     operands.iter().try_for_each(|&(operand, ..)| check::floats([lead, operand]))?;
-    require!(
-        lead.place() == Place::Host,
-        Unsupported,
-        "{} is on {}; expected host memory, as this layer has no device kernels",
-        lead.name(),
-        lead.place()
-    );
     operands.iter().try_for_each(|&(operand, rows, cols)| check::shape(operand, rows, cols))
 }
 

@@ -5,7 +5,7 @@ use super::tensors;
 use crate::cpu::layers::MAX_RANKED_CELLS;
 use crate::error::{Result, require};
 use crate::operand::Operand;
-use crate::ops::{check, on_host};
+use crate::ops::{check, host_only};
 
 /// What pooling takes from each window. Padding never counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +60,7 @@ pub fn pool(y: Operand, x: Operand, settings: Pool) -> Result<()> {
     let (sweep, batch) = (settings.sweep()?, x.rows());
     tensors(&[(y, batch, sweep.output.cols()), (x, batch, sweep.input.cols())])?;
     check::apart(y, [x])?;
-    on_host!(y, layers::pool(y, x, &sweep, settings.mode))
+    host_only!(y, layers::pool(y, x, &sweep, settings.mode))
 }
 
 pub fn pool_grad(dx: Operand, x: Operand, dy: Operand, settings: Pool) -> Result<()> {
@@ -73,5 +73,5 @@ pub fn pool_grad(dx: Operand, x: Operand, dy: Operand, settings: Pool) -> Result
     );
     tensors(&[(dx, batch, cols), (x, batch, cols), (dy, batch, sweep.output.cols())])?;
     check::apart(dx, [x, dy])?;
-    on_host!(dx, layers::pool_grad(dx, x, dy, &sweep, settings.mode))
+    host_only!(dx, layers::pool_grad(dx, x, dy, &sweep, settings.mode))
 }

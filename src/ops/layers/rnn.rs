@@ -1,10 +1,10 @@
 //! Recurrent networks: stacked layers of one kind of cell, in one direction or both.
 
 use super::dropout::Mask;
-use super::{addressable, positive, tensors};
+use super::{addressable, positive};
 use crate::error::{Result, error, require};
 use crate::operand::Operand;
-use crate::ops::{check, on_host};
+use crate::ops::{check, host_only};
 
 /// The recurrence, with PyTorch's equations and order of gates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -206,7 +206,7 @@ fn check_all(
         operands[from..].iter().filter_map(|&(operand, [rows, cols])| Some((operand?, rows, cols)))
     };
     given(0).try_for_each(|(operand, ..)| check::floats([lead, operand]))?;
-    given(0).try_for_each(|shaped| tensors(&[shaped]))?;
+    given(0).try_for_each(|(operand, rows, cols)| check::shape(operand, rows, cols))?;
     for (index, &(output, _)) in operands[..outputs].iter().enumerate() {
         if let Some(output) = output {
             given(index + 1).try_for_each(|(other, ..)| check::apart(output, [other]))?;
@@ -242,7 +242,7 @@ pub fn rnn(
     ];
     check_all(4, &operands, x)?;
     let mask = settings.mask()?;
-    on_host!(x, layers::rnn(y, [hy, cy], reserve, x, [hx, cx], weights, (&settings, mask)))
+    host_only!(x, layers::rnn(y, [hy, cy], reserve, x, [hx, cx], weights, (&settings, mask)))
 }
 
 #[expect(clippy::too_many_arguments)]
@@ -276,7 +276,7 @@ pub fn rnn_grad(
     ];
     check_all(4, &operands, x)?;
     let (forward, mask) = ([x, weights, reserve], settings.mask()?);
-    on_host!(
+    host_only!(
         x,
         layers::rnn_grad(dx, [dhx, dcx], d_weights, forward, dy, [dhy, dcy], (&settings, mask))
     )

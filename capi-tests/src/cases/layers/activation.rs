@@ -17,7 +17,7 @@ impl Layer for Activation {
     }
 
     fn forward(&self, _: &Trial<'_>, y: &[Matrix], x: &[Matrix]) {
-        let (name, [y, x]) = (format!("rk_{}", self.name), [&y[0], &x[0]].map(|m| RkMatrix::of(m)));
+        let (name, [y, x]) = (format!("rk_{}", self.name), [y, x].map(|m| RkMatrix::of(&m[0])));
         assert_eq!(crate::raw!([&name](y, x) -> i32), RK_OK);
     }
 
@@ -26,7 +26,7 @@ impl Layer for Activation {
         call!(t, rk_copy(dx[0], x[0]));
         self.forward(t, dx, dx);
         let (name, [dx, dy]) =
-            (format!("rk_{}_grad", self.name), [&dx[0], &dy[0]].map(|m| RkMatrix::of(m)));
+            (format!("rk_{}_grad", self.name), [dx, dy].map(|m| RkMatrix::of(&m[0])));
         assert_eq!(crate::raw!([&name](dx, dx, dy) -> i32), RK_OK);
     }
 }

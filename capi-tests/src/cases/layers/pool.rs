@@ -54,9 +54,15 @@ fn first_max(x: &[f64], window: &[usize]) -> usize {
     window.iter().copied().reduce(|best, j| if better(best, j) { j } else { best }).unwrap()
 }
 
+fn mean(x: &[f64], window: &[usize]) -> Expected {
+    Sum::of(window.iter().map(|&j| x[j] / window.len() as f64)).within(4.0)
+}
+
 fn check(t: &Trial<'_>, mode: u32) {
     let input = Shape::random(t, 4);
-    let pool = Pool::new(mode, input, Window::random(t, input, 0));
+    let global = Window::new(&input.extents, &[1; 3], &[]);
+    let is_global = t.below(6) == 0 && input.plane() < 3000;
+    let pool = Pool::new(mode, input, if is_global { global } else { Window::random(t, input, 0) });
     expect_shape!(t, rk_pool_shape(&pool), pool.output());
     let windows = pool.windows();
     // Few distinct values make ties, also with the padding's -inf.
@@ -68,7 +74,7 @@ fn check(t: &Trial<'_>, mode: u32) {
     call!(t, rk_pool(y, x, by_pointer(&pool)));
     y.expect(|i, o| match mode {
         MAX => Epsilons(x.at(i, first_max(x.row(i), &windows[o])), 0.0),
-        _ => Sum::of(windows[o].iter().map(|&j| x.at(i, j) / windows[o].len() as f64)).within(4.0),
+        _ => mean(x.row(i), &windows[o]),
     });
 
     let (dx, dy) = (t.stale(t.rows, input.cols()), t.random(t.rows, windows.len()));
@@ -88,12 +94,15 @@ pub const CASES: &[Case] = &[
     Case::swept("layer rk_pool and its gradient, max", |t| check(t, MAX)),
     Case::swept("layer rk_pool and its gradient, average", |t| check(t, AVERAGE)),
     Case::once("layer rk_pool averages a long window accurately", |t| {
-        for extents in [[1, 200_000], [200_000, 1]] {
+        // Along a line, across lines, and over a whole plane.
+        const LEN: usize = 100_000;
+        for (plane, window) in [([2, LEN], [1, LEN]), ([LEN, 2], [LEN, 1]), ([2, LEN], [2, LEN])] {
             let pool =
-                Pool::new(AVERAGE, Shape::new(1, &extents), Window::new(&extents, &[1, 1], &[]));
-            let (x, y) = (t.matrix(1, 200_000, |_, _| t.between(1.0, 1.1)), t.stale(1, 1));
+                Pool::new(AVERAGE, Shape::new(1, &plane), Window::new(&window, &[1, 1], &[]));
+            let (x, windows) = (t.matrix(1, 2 * LEN, |_, _| t.between(1.0, 1.1)), pool.windows());
+            let y = t.stale(1, windows.len());
             call!(t, rk_pool(y, x, by_pointer(&pool)));
-            y.expect(|_, _| Ulps(Sum::of(x.row(0).iter().copied()).value() / 200_000.0, 4.0));
+            y.expect(|_, o| mean(x.row(0), &windows[o]));
         }
     }),
 ];

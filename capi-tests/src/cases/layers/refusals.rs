@@ -16,14 +16,15 @@ const NONE: RkMatrix = RkMatrix::NONE;
 /// A change to good settings, and what the message must then say.
 type Fault<T> = (fn(&mut T), &'static str);
 
-/// Tries each fault on each call. The operands fit the good settings of every layer.
-fn check<'a, T: Copy>(
+/// Tries each fault on each call, with operands of one row and of each of `cols`.
+fn check<'a, T: Copy, const N: usize>(
     t: &'a Trial<'a>,
     good: T,
+    cols: [usize; N],
     faults: &[Fault<T>],
-    calls: impl Fn(*const T, [RkMatrix; 3]) -> Vec<Box<dyn FnOnce() -> Outcome<'a> + 'a>>,
+    calls: impl Fn(*const T, [RkMatrix; N]) -> Vec<Box<dyn FnOnce() -> Outcome<'a> + 'a>>,
 ) {
-    let operands = [(); 3].map(|()| RkMatrix::of(&t.random(1, 6)));
+    let operands = cols.map(|cols| RkMatrix::of(&t.random(1, cols)));
     let refused = |settings, operands, status, phrase| {
         calls(settings, operands).into_iter().for_each(|call| call().is_refused(status, &[phrase]));
     };
@@ -79,7 +80,7 @@ pub const CASES: &[Case] = &[
             (|s| s.beta = NAN, "beta is NaN"),
             (|s| s.k = 0.0, "k is 0"),
         ];
-        check(t, Lrn::new(image(), 3, [1.0; 3]), faults, |s, [a, b, c]| {
+        check(t, Lrn::new(image(), 3, [1.0; 3]), [6; 3], faults, |s, [a, b, c]| {
             calls!(t, rk_lrn_shape(s), rk_lrn(a, b, s), rk_lrn_grad(a, b, c, s))
         });
         let lrn = Lrn::new(image(), 3, [1.0; 3]);
@@ -98,8 +99,8 @@ pub const CASES: &[Case] = &[
             (|s| s.window.padding[1] = usize::MAX, "overflows"),
             (|s| s.window = Window::new(&[HUGE; 2], &[usize::MAX; 2], &[HUGE - 1; 2]), "overflows"),
         ];
-        check(t, Pool::new(MAX, image(), window()), faults, |s, [a, b, c]| {
-            calls!(t, rk_pool_shape(s), rk_pool(a, b, s), rk_pool_grad(a, b, c, s))
+        check(t, Pool::new(MAX, image(), window()), [6, 6, 1], faults, |s, [a, b, c]| {
+            calls!(t, rk_pool_shape(s), rk_pool(c, b, s), rk_pool_grad(a, b, c, s))
         });
     }),
     Case::once("layer refusals: rk_dropout", |t| {
@@ -108,7 +109,7 @@ pub const CASES: &[Case] = &[
             (|s| s.probability = 1.5, "probability is 1.5"),
             (|s| s.probability = NAN, "probability is NaN"),
         ];
-        check(t, Dropout::new(image(), 0.5, 0, 0), faults, |s, [a, b, _]| {
+        check(t, Dropout::new(image(), 0.5, 0, 0), [6; 2], faults, |s, [a, b]| {
             calls!(t, rk_dropout_shape(s), rk_dropout(a, b, s), rk_dropout_grad(a, b, s))
         });
     }),
@@ -121,11 +122,11 @@ pub const CASES: &[Case] = &[
             (|s| s.window.extents[0] = 3, "window.extents[0] is 3"),
             (|s| s.window.padding = [HUGE; 3], "overflows"),
         ];
-        check(t, Conv::new(1, false, image(), window()), faults, |s, [a, b, c]| {
+        check(t, Conv::new(1, false, image(), window()), [6, 6, 1], faults, |s, [a, b, c]| {
             calls!(
                 t,
                 rk_conv_shape(s),
-                rk_conv(a, b, c, s),
+                rk_conv(c, a, b, s),
                 rk_conv_grad_data(a, b, c, s),
                 rk_conv_grad_filter(a, b, c, s)
             )
@@ -146,12 +147,12 @@ pub const CASES: &[Case] = &[
             (|s| (s.steps, s.batch) = (HUGE, HUGE), "overflow"),
         ];
         let gru = Rnn::new(GRU, [1, 1, 6, 6, 1], [false, false]);
-        check(t, gru, faults, |s, [a, b, c]| {
+        check(t, gru, [6, 6, 252, 54], faults, |s, [a, b, c, d]| {
             calls!(
                 t,
                 rk_rnn_shape(s),
                 rk_rnn(a, NONE, NONE, NONE, b, NONE, NONE, c, s),
-                rk_rnn_grad(a, NONE, NONE, NONE, b, c, c, b, NONE, NONE, s)
+                rk_rnn_grad(a, NONE, NONE, NONE, b, c, d, b, NONE, NONE, s)
             )
         });
         let (y, x, weights) = (t.stale(1, 6), t.random(1, 6), t.random(1, 252));

@@ -54,8 +54,8 @@ fn store_states<T: Real>(to: States<T>, from: [Grid<T>; 2], net: &Rnn, index: us
 }
 
 /// Dropout on the output of `layer`, or on its gradient. The layers take turns along one mask.
-fn drop_above<T: Real>(layer: usize, to: Grid<T>, from: Grid<T>, mask: Mask) {
-    dropout(to, from, mask, (layer * to.rows() * to.cols()) as u64);
+fn drop_above<T: Real>(layer: usize, to: Grid<T>, from: Grid<T>, mask: Mask) -> Result<()> {
+    dropout(to, from, mask, (layer * to.rows() * to.cols()) as u64)
 }
 
 fn for_samples<T: Real>(net: &Rnn, body: impl Fn(Range<usize>) -> Result<()> + Sync) -> Result<()> {
@@ -136,7 +136,7 @@ pub fn rnn<T: Real>(
                 store_states(last, track.states_after(net.steps, &(0..net.batch)), net, index);
             }
             if layer + 1 < net.layers {
-                drop_above(layer, y, record.output(), mask);
+                drop_above(layer, y, record.output(), mask)?;
             } else {
                 copy(y, record.output());
             }
@@ -215,7 +215,7 @@ pub fn rnn_grad<T: Real>(
             let d_output = if layer + 1 == net.layers { dy } else { d_above };
             let (input, d_input) = if layer == 0 { (x, dx) } else { (dropped, Some(d_below)) };
             if layer > 0 {
-                drop_above(layer - 1, dropped, record(layer - 1).output(), mask);
+                drop_above(layer - 1, dropped, record(layer - 1).output(), mask)?;
             }
             d_input.into_iter().for_each(|d_input| map(Fill, d_input, [], [0.0]));
             for direction in 0..net.directions() {
@@ -236,7 +236,7 @@ pub fn rnn_grad<T: Real>(
                 }
             }
             if layer > 0 {
-                drop_above(layer - 1, d_above, d_below, mask);
+                drop_above(layer - 1, d_above, d_below, mask)?;
             }
         }
         Ok(())
