@@ -2,7 +2,7 @@
 //!
 //! | Variable | Meaning |
 //! |---|---|
-//! | `REKERN_NVCC` | the compiler, by default `nvcc` on `PATH`; empty for none |
+//! | `REKERN_NVCC` | the compiler, by default `nvcc` on `PATH` |
 //! | `CUDAARCHS` | architectures, written as for `CMAKE_CUDA_ARCHITECTURES` |
 //! | `CUDAHOSTCXX` | nvcc's host compiler |
 
@@ -15,14 +15,14 @@ const DEFAULT_ARCHITECTURES: [u32; 7] = [75, 80, 86, 89, 90, 100, 120];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let mut built = "none".to_string();
-    if env::var_os("CARGO_FEATURE_CUDA").is_some() {
-        let fatbin = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join("kernels.fatbin");
-        match nvcc() {
-            Some(nvcc) => built = compile(&nvcc, &fatbin).join(","),
-            None => std::fs::write(fatbin, []).expect("OUT_DIR is writable"),
+    let fatbin = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join("kernels.fatbin");
+    let built = match env::var_os("CARGO_FEATURE_CUDA").and_then(|_| nvcc()) {
+        Some(nvcc) => compile(&nvcc, &fatbin).join(","),
+        None => {
+            std::fs::write(fatbin, []).expect("OUT_DIR is writable");
+            "none".into()
         }
-    }
+    };
     println!("cargo::rustc-env=REKERN_BUILT_ARCHITECTURES={built}");
 }
 
@@ -33,7 +33,7 @@ fn setting(name: &str) -> Option<String> {
 
 fn nvcc() -> Option<String> {
     if let Some(chosen) = setting("REKERN_NVCC") {
-        return Some(chosen).filter(|nvcc| !nvcc.is_empty());
+        return Some(chosen);
     }
     let found = Command::new("nvcc").arg("--version").output().is_ok();
     if !found {
@@ -100,6 +100,6 @@ fn compile(nvcc: &str, fatbin: &Path) -> Vec<String> {
         Some((_, name)) => format!("-gencode=arch=compute_{name},code={code}"),
         None => format!("-arch={code}"),
     }));
-    run(&mut command);
+    print!("{}", run(&mut command).concat());
     targets
 }

@@ -23,7 +23,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `cuda` | the CUDA back end, with kernels if nvcc is on `PATH` or named by `REKERN_NVCC` |
-//! | `capi` | the native C API, `rk_*`, and `cuda` |
+//! | `capi` | the native C API, `rk_*` |
 //! | `tnet` | TNet's `cudaF_*` and `cudaD_*` symbols |
 //! | `mats` | ml-rust-cuda's symbols, such as `mul_mats` |
 //! | `system-blas` | products from a CBLAS that the program links |
@@ -32,7 +32,9 @@ mod api;
 #[cfg(feature = "capi")]
 mod capi;
 mod cpu;
-#[cfg(feature = "cuda")]
+// Without kernels, the C API still asks the driver where a pointer lies.
+#[cfg(any(feature = "cuda", feature = "capi"))]
+#[cfg_attr(not(feature = "cuda"), allow(dead_code, unused_imports))]
 mod cuda;
 mod element;
 mod environment;

@@ -152,7 +152,7 @@ impl Operand {
     }
 
     /// An empty matrix of this type and place.
-    #[cfg(feature = "cuda")]
+    #[cfg(any(feature = "cuda", feature = "capi"))]
     pub fn without_cells(self) -> Self {
         Self { layout: Layout { rows: 0, cols: 0, stride: 0 }, ..self }
     }

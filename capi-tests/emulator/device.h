@@ -23,12 +23,22 @@ struct Extents {
   unsigned x, y, z;
 };
 
+struct alignas(8) uint2 {
+  unsigned x, y;
+};
+
+struct alignas(16) uint4 {
+  unsigned x, y, z, w;
+};
+
 extern Extents threadIdx, blockIdx, blockDim, gridDim;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
 void __syncthreads();
 unsigned __shfl_xor_sync(unsigned mask, unsigned value, int distance);
 inline int __clzll(long long bits) { return bits == 0 ? 64 : __builtin_clzll(bits); }
+inline void __stwb(uint2 *to, uint2 words) { *to = words; }
+inline void __stwb(uint4 *to, uint4 words) { *to = words; }
 // NOLINTEND(bugprone-reserved-identifier)
 
 inline unsigned long long atomicExch(unsigned long long *word, unsigned long long value) {

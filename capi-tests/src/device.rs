@@ -10,8 +10,8 @@ use crate::memory::{Allocation, Memory};
 /// Calls a driver function whose parameters have the types of the arguments. It must succeed.
 macro_rules! driver {
     ($name:ident($($argument:expr),*)) => {{
-        // SAFETY: the calls in this file pass the types of `cuda.h`.
         let function: libloading::Symbol<'_, extern "C" fn($(crate::raw!(@infer $argument)),*) -> i32> =
+            // SAFETY: the calls in this file pass the types of `cuda.h`.
             unsafe { driver().get(stringify!($name).as_bytes()) }.unwrap();
         assert_eq!(function($($argument),*), 0, stringify!($name));
     }};

@@ -16,19 +16,24 @@ pub struct Case {
     /// Whether it runs at every shape, or brings its own and runs once for each type.
     pub sweeps: bool,
     pub host_only: bool,
+    pub device_only: bool,
 }
 
 impl Case {
     pub const fn swept(name: &'static str, body: fn(&Trial<'_>)) -> Self {
-        Self { name, body, sweeps: true, host_only: false }
+        Self { name, body, sweeps: true, host_only: false, device_only: false }
     }
 
     pub const fn once(name: &'static str, body: fn(&Trial<'_>)) -> Self {
-        Self { name, body, sweeps: false, host_only: false }
+        Self { name, body, sweeps: false, host_only: false, device_only: false }
     }
 
     pub const fn host_only(self) -> Self {
         Self { host_only: true, ..self }
+    }
+
+    pub const fn device_only(self) -> Self {
+        Self { device_only: true, ..self }
     }
 }
 
@@ -71,13 +76,15 @@ impl Runner<'_> {
                 let plan = Plan { rows, cols, real, seed: rng.u64(..) };
                 let trial = self.attempt(case, plan, 3, None)?;
                 trials += 1;
-                if trial.on_host() && trial.thread_invariant.get() && LARGE.contains(&(rows, cols))
-                {
+                // On a device the threads are its own, which the emulator runs in a new order.
+                if trial.thread_invariant.get() && LARGE.contains(&(rows, cols)) {
                     let bytes = |trial: &Trial<'_>| {
                         trial.matrices.borrow().iter().map(|m| m.bytes()).collect::<Vec<_>>()
                     };
                     if bytes(&trial) != bytes(&self.attempt(case, plan, 1, None)?) {
-                        return Err(format!("{plan:?}: 1 thread and 3 give different bits"));
+                        return Err(format!(
+                            "{plan:?}: a second run, with 1 thread, gives other bits"
+                        ));
                     }
                 }
                 if case.sweeps && position < SPOILED.len() {

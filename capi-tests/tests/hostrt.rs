@@ -47,10 +47,7 @@ fn program(source: &Path, headers: Headers) -> Command {
     match headers {
         Headers::Ours => compiler.arg("-I").arg(our_headers()),
         Headers::Nvidias => {
-            let cublas =
-                tools::wheels("cublas", &["--no-deps", "nvidia-cublas==13.1.0.3"]).unwrap();
-            compiler.arg("-isystem").arg(cuda::toolkit().unwrap().join("include"));
-            compiler.arg("-isystem").arg(cublas.join("nvidia/cu13/include"))
+            compiler.arg("-isystem").arg(cuda::runtime_and_cublas().unwrap().join("include"))
         }
     };
     compiler.arg(source).args(["-lrekern_hostrt", "-lrekern", "-pthread", "-o"]).arg(&program);

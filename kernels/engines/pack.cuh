@@ -1,6 +1,8 @@
 // 16-byte accesses, with the edges of a row and unaligned rows done a cell at a time.
 #pragma once
 
+#include <type_traits>
+
 #include "kernel.cuh"
 
 template <class T>
@@ -58,7 +60,10 @@ template <class T, int N, class Index>
 RK_INLINE void store(T *row, Index col, Index cols, Pack<T, N> pack) {
   T *first = row + col;
   if (col >= 0 && col + N <= cols && misalignment<T, N>(first) == 0) {
-    *reinterpret_cast<Pack<T, N> *>(first) = pack;
+    // nvcc would merge a plain assignment with the narrow stores below.
+    std::conditional_t<sizeof(pack) == sizeof(uint4), uint4, uint2> words;
+    memcpy(&words, &pack, sizeof(pack));
+    __stwb(reinterpret_cast<decltype(words) *>(first), words);
     return;
   }
 #pragma unroll

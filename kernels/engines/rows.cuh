@@ -8,9 +8,9 @@
 #include "pack.cuh"
 #include "team.cuh"
 
-// The largest team. Double-precision maths needs more than the 64 registers of a full block.
+// The largest team. A block of 1,024 has 64 registers for each thread, and softmax would spill.
 template <class T>
-constexpr int kRowThreads = 4096 / sizeof(T);
+constexpr int kRowThreads = 512;
 
 // The packs that a thread holds, of all its inputs together.
 constexpr int kHeld = 8;

@@ -10,6 +10,7 @@ pub mod device;
 mod driver;
 pub mod gather;
 pub mod gemm;
+#[cfg(feature = "cuda")]
 pub mod hsigmoid;
 pub mod map;
 mod module;
@@ -17,6 +18,7 @@ pub mod paths;
 pub mod pointer;
 #[cfg(feature = "tnet")]
 pub mod random;
+#[cfg(feature = "cuda")]
 pub mod resident;
 mod rows;
 mod scratch;

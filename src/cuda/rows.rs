@@ -9,6 +9,9 @@ use crate::error::Result;
 /// The packs that a thread holds, of all its inputs together: `kHeld`.
 const HELD: usize = 8;
 
+/// `kRowThreads`
+const LARGEST_TEAM: usize = 512;
+
 /// `sizeof(Summary)`
 const SUMMARY_BYTES: usize = 32;
 
@@ -29,8 +32,7 @@ pub fn launch(
     arguments: impl Argument,
 ) -> Result<()> {
     let (kernel, packs, held) = ((kernel, lead.dtype), lead.packs(), HELD / inputs);
-    let largest_team = 4096 / lead.dtype.size();
-    if packs <= largest_team * held {
+    if packs <= LARGEST_TEAM * held {
         let [team, teams] = block(lead.rows, packs, held);
         let whole = [1_usize, 1, 0, 0];
         return device.launch(

@@ -55,7 +55,7 @@ macro_rules! host_only {
 pub(crate) use {dispatch, host_only, on_host};
 
 /// Waits for the work that is queued where `x` lies.
-#[cfg(feature = "cuda")]
+#[cfg(any(feature = "cuda", feature = "capi"))]
 pub fn synchronize(x: crate::operand::Operand) -> crate::Result<()> {
     match x.place() {
         crate::Place::Host => Ok(()),

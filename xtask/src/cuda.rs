@@ -9,17 +9,23 @@ use anyhow::{Result, ensure};
 
 use crate::{Run, fresh_dir, lock, root, tools};
 
+const RUNTIME: [&str; 4] = [
+    "--no-deps",
+    "nvidia-cuda-runtime==13.0.96",
+    "nvidia-cuda-crt==13.0.88",
+    "nvidia-cuda-cccl==13.0.85",
+];
+
 /// NVIDIA's compiler and runtime, at the versions that the checks are made with.
 pub fn toolkit() -> Result<PathBuf> {
-    let wheels = [
-        "--no-deps",
-        "nvidia-cuda-nvcc==13.0.88",
-        "nvidia-nvvm==13.0.88",
-        "nvidia-cuda-crt==13.0.88",
-        "nvidia-cuda-runtime==13.0.96",
-        "nvidia-cuda-cccl==13.0.85",
-    ];
+    let wheels = [&RUNTIME[..], &["nvidia-cuda-nvcc==13.0.88", "nvidia-nvvm==13.0.88"]].concat();
     Ok(tools::wheels("nvcc", &wheels)?.join("nvidia/cu13"))
+}
+
+/// The headers and libraries of NVIDIA's runtime and cuBLAS. The download is large.
+pub fn runtime_and_cublas() -> Result<PathBuf> {
+    let wheels = [&RUNTIME[..], &["nvidia-cublas==13.1.0.3"]].concat();
+    Ok(tools::wheels("nvidia-headers", &wheels)?.join("nvidia/cu13"))
 }
 
 /// The CMake options that embed kernels for `architectures`, or for the default list if it is empty.
@@ -31,7 +37,8 @@ pub fn cmake_options(nvcc: &Path, architectures: &str) -> Vec<String> {
     ]
 }
 
-/// A `libcuda.so.1` and a `libcublas.so.13` that run the kernels' source on the CPU.
+/// A `libcuda.so.1` that runs the kernels' source on the CPU. It stands in for cuBLAS and the
+/// runtime too.
 pub struct Emulator {
     /// The folder of the libraries.
     pub dir: PathBuf,
@@ -44,8 +51,8 @@ impl Emulator {
         let build = || {
             let dir = fresh_dir("emulator/standard")?;
             let mut compile = Self::compiler(&dir)?;
-            let sources = ["contexts", "cublas", "launch", "memory", "threads"];
-            compile.arg("-c").args(sources.map(|name| Self::source(name))).read()?;
+            let sources = ["contexts", "cublas", "launch", "memory", "runtime", "threads"];
+            compile.arg("-c").args(sources.map(Self::source)).read()?;
             Self::link(dir, &root().join("kernels"), "-O1")
         };
         STANDARD.get_or_init(|| {
@@ -91,7 +98,9 @@ impl Emulator {
         link.arg(Self::source("module")).args(objects(&dir)?);
         link.args(["-shared", "-Wl,-soname,libcuda.so.1,-Bsymbolic,-z,defs", "-olibcuda.so.1"])
             .read()?;
-        std::os::unix::fs::symlink("libcuda.so.1", dir.join("libcublas.so.13"))?;
+        for alias in ["libcublas.so.13", "libcublas.so", "libcudart.so"] {
+            std::os::unix::fs::symlink("libcuda.so.1", dir.join(alias))?;
+        }
         Ok(Self { dir })
     }
 

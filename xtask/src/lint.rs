@@ -52,9 +52,9 @@ pub fn lint() -> Result<()> {
         .args(["doc", "--package=rekern", "--no-deps"])
         .run()?;
     crate::headers::generate(true)?;
-    // The emulated driver includes NVIDIA's headers.
-    xtask::cuda::toolkit()?;
     crate::abi::update(true)?;
+    // The emulated driver and the programs that run on it include NVIDIA's headers.
+    xtask::cuda::runtime_and_cublas()?;
     llvm_tool("clang-tidy")?.arg("--quiet").args(files(&["*.c", "*.cpp", "*.cu"])?).read()?;
     python_tool("ruff", "ruff==0.14.3")?.arg("check").run()?;
     python_tool("mypy", "mypy==1.18.2")?.run()

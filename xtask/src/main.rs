@@ -18,6 +18,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   bench [ARG...]    time the installed library beside its peers; see --help
   install           build the package into target/package/standard
   package           make a relocatable archive of it
+  gpu-check         pack the checks and timings that need a GPU into one archive
   headers           regenerate include/rekern/
   abi               add new declarations to the ABI baseline
   format            format every source file
@@ -47,6 +48,11 @@ fn dispatch(command: &str, arguments: &[String]) -> Result<()> {
         }
         "package" => install().archive().map(|archive| println!("{}", archive.display())),
         "abi" => abi::update(false),
+        "gpu-check" => {
+            eprintln!("building for every architecture; this takes a few minutes");
+            println!("{}", xtask::gpu_check::archive()?.display());
+            Ok(())
+        }
         "headers" => headers::generate(false),
         "format" => lint::format(false),
         "lint" => lint::lint(),
@@ -61,8 +67,7 @@ fn install() -> &'static Package {
 
 fn demo(files: &[String]) -> Result<()> {
     eprintln!("building the package; the first time takes a few minutes");
-    let package = Package::install("demo", &["-DREKERN_CUDA=OFF".into()])?;
-    let examples = package.build_consumer(&root().join("examples-c"), "examples")?;
+    let examples = Package::host_only()?.build_consumer(&root().join("examples-c"), "examples")?;
     Command::new(examples.join("next_byte")).args(files).run()
 }
 

@@ -27,6 +27,11 @@ impl Package {
         STANDARD.get_or_init(|| build().unwrap_or_else(|error| panic!("{error:#}")))
     }
 
+    /// The build without CUDA kernels, which needs no nvcc.
+    pub fn host_only() -> Result<Self> {
+        Self::install("host-only", &["-DREKERN_CUDA=OFF".into()])
+    }
+
     /// Builds with the given CMake options and installs into `target/package/<name>`.
     pub fn install(name: &str, options: &[String]) -> Result<Self> {
         let (build, prefix) =

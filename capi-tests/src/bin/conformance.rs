@@ -26,7 +26,7 @@ fn main() -> ExitCode {
         }
     }
     cases.retain(|case| filters.is_empty() || filters.iter().any(|part| case.name.contains(part)));
-    cases.retain(|case| memory.place() == 0 || !case.host_only);
+    cases.retain(|case| if memory.place() == 0 { !case.device_only } else { !case.host_only });
 
     println!("instruction set: {}", library::text("rk_instruction_set"));
     println!("build: {}", library::text("rk_build_info"));

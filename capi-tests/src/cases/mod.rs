@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bitcode;
+mod device;
 mod elementwise;
 mod gather;
 mod gemm;
@@ -25,6 +26,7 @@ pub fn all() -> Vec<Case> {
     [
         accuracy::CASES,
         bitcode::CASES,
+        device::CASES,
         elementwise::CASES,
         gather::CASES,
         gemm::CASES,
