@@ -19,7 +19,7 @@ pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) 
         // This thread is exiting and the crate's buffer is gone, as in a C++ static destructor.
         let product = || gemm(c, alpha, a, b, beta);
         return std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().spawn_scoped(scope, &product);
+            let thread = std::thread::Builder::new().spawn_scoped(scope, product);
             let thread =
                 thread.map_err(|cause| error!(Memory, "cannot start a thread: {cause}"))?;
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
