@@ -7,4 +7,6 @@
 #include "gather.cuh"
 #include "hsigmoid.cuh"
 #include "random.cuh"
+#include "reduce.cuh"
 #include "softmax.cuh"
+#include "transpose.cuh"

@@ -46,11 +46,32 @@ RK_INLINE Peak<T> own_peak(const Segment<T, Inputs> &segment,
   return {max, first < 0 ? kNowhere : segment.col(first)};
 }
 
+// A matrix of any type. A cell is 0 if it has none of `value_bits`, which leave out a float's sign.
+struct Flags {
+  const void *data;
+  Size stride, is_wide, value_bits;
+
+  RK_INLINE bool is_set(Size i, Size j) const {
+    const Size at = i * stride + j;
+    const Size bits =
+        is_wide ? static_cast<const Size *>(data)[at] : static_cast<const int *>(data)[at];
+    return (bits & value_bits) != 0;
+  }
+};
+
 template <class T>
-RK_INLINE void argmax(Split split, Indices index, Matrix<T> x) {
+RK_INLINE void argmax(Split split, Indices index, Matrix<T> x, Flags mask = {}) {
   const Segment<T, 1> segment(split, x);
   const Peak<T> none = Peak<T>::none();
-  Peak<T> peak = reduce_team(own_peak(segment, segment.load(x, NAN)), none, FirstPeak());
+  auto cells = segment.load(x, NAN);
+  if (mask.data) {
+    segment.each([&](int p, int k) {
+      // Padding is NaN already, and has no flag to read.
+      T &cell = cells[p][k];
+      if (cell == cell && !mask.is_set(segment.row(), segment.col(p * kLanes<T> + k))) cell = NAN;
+    });
+  }
+  Peak<T> peak = reduce_team(own_peak(segment, cells), none, FirstPeak());
   if (segment.complete(peak, none, FirstPeak()) && segment.leads()) {
     index.set(segment.row(), peak.col == kNowhere ? -1 : peak.col);
   }
@@ -70,5 +91,7 @@ RK_INLINE void argmax_match(Split split, Indices matches, Matrix<T> a, Matrix<T>
 
 RK_KERNEL(argmax, kRowThreads<T>, (Split split, Indices index, Matrix<T> x),
           argmax(split, index, x))
+RK_KERNEL(masked_argmax, kRowThreads<T>, (Split split, Indices index, Matrix<T> x, Flags mask),
+          argmax(split, index, x, mask))
 RK_KERNEL(argmax_match, kRowThreads<T>, (Split split, Indices matches, Matrix<T> a, Matrix<T> b),
           argmax_match(split, matches, a, b))

@@ -51,5 +51,35 @@ RK_INLINE void col_sum(Matrix<T> y, T alpha, Matrix<T> x, T beta) {
   store(out, col, y.cols, pack_of<T>([&](int k) { return fma(sums[k], alpha, old[k] * beta); }));
 }
 
+// Each band's sums of the deviations from `mean`, and of their squares.
+template <class T>
+RK_INLINE void col_deviations(Matrix<T> drifts, Matrix<T> spreads, Matrix<T> x, Matrix<T> mean) {
+  const Size col = own_col(x);
+  const Pack<T> centre = load(mean.data, col, mean.cols);
+  const Pack<T> drift = sum_band(x, [&](T cell, int k) { return cell - centre[k]; });
+  const Pack<T> spread =
+      sum_band(x, [&](T cell, int k) { return (cell - centre[k]) * (cell - centre[k]); });
+  if (threadIdx.y > 0) return;
+  store(drifts.row(blockIdx.y), col, x.cols, drift);
+  store(spreads.row(blockIdx.y), col, x.cols, spread);
+}
+
+// Joins those bands. The drift corrects for the rounding of the mean.
+template <class T>
+RK_INLINE void col_var(Matrix<T> y, Matrix<T> drifts, Matrix<T> spreads, T rows) {
+  const Pack<T> drift = sum_band(drifts, [](T cell, int) { return cell; });
+  const Pack<T> spread = sum_band(spreads, [](T cell, int) { return cell; });
+  if (threadIdx.y > 0) return;
+  store(y.data, own_col(drifts), y.cols, pack_of<T>([&](int k) {
+          const T shift = drift[k] / rows;
+          return greater(spread[k] / rows - shift * shift, T(0));
+        }));
+}
+
+RK_KERNEL(col_deviations, kBlock,
+          (Matrix<T> drifts, Matrix<T> spreads, Matrix<T> x, Matrix<T> mean),
+          col_deviations(drifts, spreads, x, mean))
+RK_KERNEL(col_var, kBlock, (Matrix<T> y, Matrix<T> drifts, Matrix<T> spreads, double rows),
+          col_var(y, drifts, spreads, T(rows)))
 RK_KERNEL(col_sum, kBlock, (Matrix<T> y, double alpha, Matrix<T> x, double beta),
           col_sum(y, T(alpha), x, T(beta)))

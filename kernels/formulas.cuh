@@ -24,6 +24,7 @@ RK_FORMULA(SigmoidGrad, (T y, T dy), (), (y * (1 - y) * dy))
 RK_FORMULA(TanhGrad, (T y, T dy), (), (1 - y) * (1 + y) * dy)
 RK_FORMULA(Exp, (T x), (), exp(x))
 RK_FORMULA(Log, (T x), (T lowest), log(x < lowest ? lowest : x))
+RK_FORMULA(Pow, (T x), (T exponent), exponent == 2 ? (x * x) : pow(x, exponent))
 RK_FORMULA(Sigmoid, (T x), (), sigmoid(x))
 RK_FORMULA(Tanh, (T x), (), tanh(x))
 

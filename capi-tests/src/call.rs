@@ -211,6 +211,7 @@ impl Outcome<'_> {
     #[track_caller]
     pub fn succeeds(self) {
         assert_eq!(self.status, RK_OK, "{}", text("rk_last_error"));
+        self.call.trial.succeeded.borrow_mut().push(self.call.name);
     }
 
     /// The status is as given, the message is whole and has each phrase, and nothing was written.

@@ -100,6 +100,12 @@ impl Runner<'_> {
         Ok(trials)
     }
 
+    /// The symbols that one small trial of a case calls with success, if it passes.
+    pub fn survey(&self, case: Case) -> Vec<String> {
+        let plan = Plan { rows: 3, cols: 5, real: DType::F32, seed: self.seed };
+        self.attempt(case, plan, 1, None).map_or(Vec::new(), |trial| trial.succeeded.take())
+    }
+
     fn attempt(
         &self,
         case: Case,

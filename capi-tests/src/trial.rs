@@ -31,6 +31,8 @@ pub struct Trial<'a> {
     rng: RefCell<Rng>,
     pub(crate) matrices: RefCell<Vec<Matrix>>,
     pub(crate) arguments: RefCell<Vec<Kind>>,
+    /// The symbols that have returned success.
+    pub(crate) succeeded: RefCell<Vec<String>>,
     pub(crate) sabotage: Option<Sabotage>,
     pub(crate) thread_invariant: Cell<bool>,
 }
@@ -50,6 +52,7 @@ impl<'a> Trial<'a> {
             rng: RefCell::new(rng),
             matrices: RefCell::default(),
             arguments: RefCell::default(),
+            succeeded: RefCell::default(),
             sabotage,
             thread_invariant: Cell::new(true),
         }

@@ -42,7 +42,8 @@ void add_mats(const float *a, const float *b, float *out, size_t len);
 void mul_scalar_mat(float scalar, const float *x, float *out, size_t len);
 
 /**
- * Overwrites out (a_rows x b_cols) with the product of a and b, where a_cols = b_rows.
+ * Overwrites out (a_rows x b_cols) with the product of a and b, where a_cols = b_rows. A
+ * large one initialises CUDA and runs on the GPU, if there is one; if that fails, on the CPU.
  */
 void mul_mats(const float *a,
               size_t a_rows,

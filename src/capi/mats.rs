@@ -5,7 +5,6 @@ use super::report;
 use crate::element::Element;
 use crate::error::Result;
 use crate::operand::{Layout, Operand, Place};
-use crate::ops::gemm::Transpose::No;
 use crate::ops::{elementwise, gemm, reduce, transpose};
 
 /// The multiple that the crate pads matrices to. These functions need no padding.
@@ -87,14 +86,15 @@ export! {
         elementwise::affine(call.row("out", out, len)?, call.row("x", x, len)?, scalar.into(), 0.0)
     }
 
-    /// Overwrites out (a_rows x b_cols) with the product of a and b, where a_cols = b_rows.
+    /// Overwrites out (a_rows x b_cols) with the product of a and b, where a_cols = b_rows. A
+    /// large one initialises CUDA and runs on the GPU, if there is one; if that fails, on the CPU.
     fn mul_mats(
         a: *const f32, a_rows: usize, a_cols: usize,
         b: *const f32, b_rows: usize, b_cols: usize,
         out: *mut f32
     ) {
         let (a, b) = (call.matrix("a", a, a_rows, a_cols)?, call.matrix("b", b, b_rows, b_cols)?);
-        gemm::gemm(call.matrix("out", out, a_rows, b_cols)?, 1.0, a, No, b, No, 0.0)
+        gemm::fastest_product(call.matrix("out", out, a_rows, b_cols)?, a, b)
     }
 
     /// Overwrites out (cols x rows) with the transpose of x (rows x cols).

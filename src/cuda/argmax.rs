@@ -3,13 +3,21 @@
 use super::arguments::Indices;
 use super::device::visit;
 use super::rows::{self, Output::OneValueForEachRow};
-use crate::error::{Result, require};
+use crate::error::Result;
 use crate::operand::Operand;
 
 pub fn argmax(index: Operand, x: Operand, mask: Option<Operand>) -> Result<()> {
-    require!(mask.is_none(), Unsupported, "mask is on a CUDA device; expected none there");
-    visit([index, x], |device, [index, x]| {
-        rows::launch(device, "argmax", (x, 1), OneValueForEachRow, (Indices(index), x))
+    let Some(mask) = mask else {
+        return visit([index, x], |device, [index, x]| {
+            rows::launch(device, "argmax", (x, 1), OneValueForEachRow, (Indices(index), x))
+        });
+    };
+    visit([index, x, mask], |device, [index, x, mask]| {
+        let size = mask.dtype.size();
+        let value_bits = u64::MAX >> (64 - 8 * size + usize::from(mask.dtype.is_float()));
+        let flags = (mask.address, mask.stride, u64::from(size == 8), value_bits);
+        let arguments = (Indices(index), x, flags);
+        rows::launch(device, "masked_argmax", (x, 1), OneValueForEachRow, arguments)
     })
 }
 

@@ -22,6 +22,20 @@ pub fn col_sum(y: Operand, alpha: f64, x: Operand, beta: f64) -> Result<()> {
     })
 }
 
+/// The corrected two-pass algorithm. `y` holds the means in between.
+pub fn col_var(y: Operand, x: Operand) -> Result<()> {
+    visit([y, x], |device, [y, x]| {
+        let (rows, (grid @ [_, bands], block)) = (x.rows as f64, plan(x));
+        let band_sums = || Scratch::matrix(device, bands, x.cols, x.dtype);
+        let [(_first, drifts), (_second, spreads)] = [band_sums()?, band_sums()?];
+        sum_bands(device, drifts, 1.0, x, 0.0)?;
+        sum_bands(device, y, rows.recip(), drifts, 0.0)?;
+        device.launch(("col_deviations", x.dtype), grid, block, (drifts, spreads, x, y))?;
+        let ([strips, _], block) = plan(drifts);
+        device.launch(("col_var", x.dtype), [strips, 1], block, (y, drifts, spreads, rows))
+    })
+}
+
 /// Cuts `x` into as many bands as `y` has rows, and sums each into its row.
 fn sum_bands(device: &Device, y: Matrix, alpha: f64, x: Matrix, beta: f64) -> Result<()> {
     let ([strips, _], block) = plan(x);

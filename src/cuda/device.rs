@@ -92,11 +92,26 @@ impl Device {
                 _ => home = Some((name, mapping)),
             }
         }
-        home.map(|(_, mapping)| Self::enter(driver, mapping)).transpose()
+        home.map(|(_, mapping)| Self::enter(driver, mapping.context, mapping.ordinal)).transpose()
     }
 
-    fn enter(driver: &'static Driver, mapping: Mapping) -> Result<Self> {
-        let Mapping { mut context, ordinal, .. } = mapping;
+    /// Initialises CUDA, and enters the thread's context or else the primary one of device 0.
+    #[cfg(feature = "mats")]
+    pub(super) fn start() -> Result<Self> {
+        require!(module::has_kernels(), Unsupported, "this build has no CUDA kernels");
+        let (driver, mut context, mut ordinal) = (Driver::get()?, null_mut(), 0);
+        // SAFETY: each call writes only its output.
+        unsafe {
+            call!(driver, cuInit(0))?;
+            call!(driver, cuCtxGetCurrent(&mut context))?;
+            if !context.is_null() {
+                call!(driver, cuCtxGetDevice(&mut ordinal))?;
+            }
+        }
+        Self::enter(driver, context, ordinal)
+    }
+
+    fn enter(driver: &'static Driver, mut context: CUcontext, ordinal: c_int) -> Result<Self> {
         let mut current = null_mut();
         // SAFETY: each call writes only its outputs, and `drop` undoes the push.
         unsafe {

@@ -48,6 +48,7 @@ entry_points! { Driver:
     cuDevicePrimaryCtxRetain(*mut CUcontext, CUdevice);
     cuDriverGetVersion(*mut c_int);
     cuGetErrorName(CUresult, *mut *const c_char);
+    cuInit(c_uint);
     cuLaunchKernel(
         sys::CUfunction, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint,
         CUstream, *mut *mut c_void, *mut *mut c_void

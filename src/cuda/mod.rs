@@ -14,16 +14,20 @@ pub mod gemm;
 pub mod hsigmoid;
 pub mod map;
 mod module;
+#[cfg(feature = "mats")]
+pub mod offload;
 pub mod paths;
 pub mod pointer;
 #[cfg(feature = "tnet")]
 pub mod random;
+pub mod reduce;
 #[cfg(feature = "cuda")]
 pub mod resident;
 mod rows;
 mod scratch;
 pub mod softmax;
 mod sweep;
+pub mod transpose;
 
 pub use module::ARCHITECTURES;
 

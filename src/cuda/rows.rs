@@ -7,7 +7,7 @@ use super::{BLOCK, FULL_CHIP, WARP};
 use crate::error::Result;
 
 /// The packs that a thread holds, of all its inputs together: `kHeld`.
-const HELD: usize = 8;
+pub const HELD: usize = 8;
 
 /// `kRowThreads`
 const LARGEST_TEAM: usize = 512;

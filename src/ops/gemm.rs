@@ -33,13 +33,7 @@ pub fn gemm(
     trans_b: Transpose,
     beta: f64,
 ) -> Result<()> {
-    check::floats([c, a, b])?;
-    let (_, depth) = trans_a.apply(a.rows(), a.cols());
-    let (a_rows, a_cols) = trans_a.apply(c.rows(), depth);
-    let (b_rows, b_cols) = trans_b.apply(depth, c.cols());
-    check::shape(a, a_rows, a_cols)?;
-    check::shape(b, b_rows, b_cols)?;
-    check::apart(c, [a, b])?;
+    let depth = check_factors(c, a, trans_a, b, trans_b)?;
     if c.is_empty() || depth == 0 || alpha == 0.0 {
         // As in BLAS, the factors are then not read.
         return if beta == 0.0 {
@@ -49,4 +43,34 @@ pub fn gemm(
         };
     }
     dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta))
+}
+
+/// `c = a · b` for packed host matrices, by way of a GPU if that is worth the copies.
+#[cfg(feature = "mats")]
+pub fn fastest_product(c: Operand, a: Operand, b: Operand) -> Result<()> {
+    use Transpose::No;
+    #[cfg(feature = "cuda")]
+    if check_factors(c, a, No, b, No).is_ok() && crate::cuda::offload::product(c, a, b) {
+        return Ok(());
+    }
+    gemm(c, 1.0, a, No, b, No, 0.0)
+}
+
+/// Returns the extent that the factors share.
+#[inline(always)]
+fn check_factors(
+    c: Operand,
+    a: Operand,
+    trans_a: Transpose,
+    b: Operand,
+    trans_b: Transpose,
+) -> Result<usize> {
+    check::floats([c, a, b])?;
+    let (_, depth) = trans_a.apply(a.rows(), a.cols());
+    let (a_rows, a_cols) = trans_a.apply(c.rows(), depth);
+    let (b_rows, b_cols) = trans_b.apply(depth, c.cols());
+    check::shape(a, a_rows, a_cols)?;
+    check::shape(b, b_rows, b_cols)?;
+    check::apart(c, [a, b])?;
+    Ok(depth)
 }

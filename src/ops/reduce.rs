@@ -1,6 +1,6 @@
 //! Operations that give one value for each row or each column.
 
-use super::{check, dispatch, host_only};
+use super::{check, dispatch};
 use crate::element::DType;
 use crate::error::{Result, require};
 use crate::operand::Operand;
@@ -21,26 +21,26 @@ fn per_row<const N: usize>(y: Operand, inputs: [Operand; N]) -> Result<Operand> 
 #[inline(always)]
 pub fn row_sum(y: Operand, x: Operand) -> Result<()> {
     let y = per_row(y, [x])?;
-    host_only!(y, reduce::row_sum(y, x))
+    dispatch!(y, reduce::row_sum(y, x))
 }
 
 #[inline(always)]
 pub fn row_dot(y: Operand, a: Operand, b: Operand) -> Result<()> {
     let y = per_row(y, [a, b])?;
-    host_only!(y, reduce::row_dot(y, a, b))
+    dispatch!(y, reduce::row_dot(y, a, b))
 }
 
 #[inline(always)]
 pub fn row_max(y: Operand, x: Operand) -> Result<()> {
     let y = per_row(y, [x])?;
-    host_only!(y, reduce::row_max(y, x))
+    dispatch!(y, reduce::row_max(y, x))
 }
 
 #[inline(always)]
 pub fn row_norm(y: Operand, x: Operand, p: f64) -> Result<()> {
     require!(p > 0.0, Argument, "p is {p}; expected a positive number or infinity");
     let y = per_row(y, [x])?;
-    host_only!(y, reduce::row_norm(y, x, p))
+    dispatch!(y, reduce::row_norm(y, x, p))
 }
 
 /// Σ |x|^p along each row: a norm without its root, for operands on the host.
@@ -65,7 +65,7 @@ pub fn row_close(
     check::shape(b, a.rows(), a.cols())?;
     let close = check::integers(close, a.rows(), a)?;
     check::apart(close, [a, b])?;
-    host_only!(a, reduce::row_close(close, a, b, absolute, relative))
+    dispatch!(a, reduce::row_close(close, a, b, absolute, relative))
 }
 
 #[inline(always)]
@@ -81,7 +81,7 @@ pub fn col_var(y: Operand, x: Operand) -> Result<()> {
     check::floats([y, x])?;
     check::shape(y, 1, x.cols())?;
     check::apart(y, [x])?;
-    host_only!(y, columns::col_var(y, x))
+    dispatch!(y, columns::col_var(y, x))
 }
 
 #[inline(always)]

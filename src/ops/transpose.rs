@@ -1,6 +1,6 @@
 //! The transposed copy.
 
-use super::{check, host_only};
+use super::{check, dispatch};
 use crate::error::Result;
 use crate::operand::Operand;
 
@@ -9,5 +9,5 @@ pub fn transpose(y: Operand, x: Operand) -> Result<()> {
     check::shape(y, x.cols(), x.rows())?;
     check::apart(y, [x])?;
     let (y, x) = (y.as_floats(), x.as_floats());
-    host_only!(y, transpose::transpose(y, x))
+    dispatch!(y, transpose::transpose(y, x))
 }

@@ -15,8 +15,7 @@ pub const CASES: &[Case] = &[
     Case::swept("rk_pow", |t| {
         let x = t.input();
         check(t, &t.output(&[&x]), &x, t.pick(&EXPONENTS));
-    })
-    .host_only(),
+    }),
     Case::once("rk_pow of special values", |t| {
         let subnormal = t.real.min_normal() / 64.0;
         let sizes = [0.0, 1.0, INF, NAN, subnormal, 0.5, 2.0, 1e30];
@@ -24,8 +23,7 @@ pub const CASES: &[Case] = &[
         for exponent in EXPONENTS.into_iter().chain([1e30, -1e30, 16_777_215.0]) {
             check(t, &t.random(2, sizes.len()), &x, exponent);
         }
-    })
-    .host_only(),
+    }),
     Case::once("rk_pow over the whole range of results", |t| {
         let range = -t.real.min_normal().ln();
         // The error of ln x counts most for an x near √2 and a result near overflow.
@@ -34,6 +32,5 @@ pub const CASES: &[Case] = &[
             let x = t.matrix(1, 20_000, |_, _| (reach * t.between(-1.0, 1.0)).exp());
             check(t, &t.stale(1, 20_000), &x, exponent);
         }
-    })
-    .host_only(),
+    }),
 ];

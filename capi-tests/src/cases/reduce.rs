@@ -42,14 +42,12 @@ pub const CASES: &[Case] = &[
             let variance = Sum::of(column.map(|x| (x - mean).powi(2))).value() / rows;
             Epsilons(variance, 16.0 * variance)
         });
-    })
-    .host_only(),
+    }),
     Case::once("rk_col_var of constant columns", |t| {
         let (x, y) = (t.matrix(77, 40, |_, j| 1e6 / (j + 3) as f64), t.stale(1, 40));
         call!(t, rk_col_var(y, x));
         y.expect(|_, _| Exact(0.0));
-    })
-    .host_only(),
+    }),
     Case::swept("rk_argmax", |t| {
         let (x, index) = (with_ties(t), t.integers(t.rows, |_| -7));
         call!(t, rk_argmax(index, x, RkMatrix::NONE));
@@ -70,8 +68,7 @@ pub const CASES: &[Case] = &[
                 (0..t.cols).map(|k| if mask.at(i + j, k) == 0.0 { NAN } else { x.at(i + j, k) });
             Exact(first_max(&kept.collect::<Vec<_>>()).map_or(-1.0, |col| col as f64))
         });
-    })
-    .host_only(),
+    }),
     Case::once("rk_argmax of long rows", |t| {
         const LEN: usize = 400_000;
         let peaks = [[0, LEN - 1], [LEN - 1; 2], [123_457, 300_001], [LEN; 2]];

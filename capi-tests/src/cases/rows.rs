@@ -36,26 +36,22 @@ pub const CASES: &[Case] = &[
         let (x, y) = (t.input(), results(t, t.rows));
         call!(t, rk_row_sum(y, x));
         y.expect(|i, j| Sum::of(x.row(i + j).iter().copied()).within(16.0));
-    })
-    .host_only(),
+    }),
     Case::swept("rk_row_dot", |t| {
         let (a, b, y) = (t.input(), t.input(), results(t, t.rows));
         call!(t, rk_row_dot(y, a, b));
         y.expect(|i, j| dot(a.row(i + j), b.row(i + j)));
-    })
-    .host_only(),
+    }),
     Case::swept("rk_row_max", |t| {
         let (x, y) = (t.input(), results(t, t.rows));
         call!(t, rk_row_max(y, x));
         y.expect(|i, j| max(x.row(i + j)));
-    })
-    .host_only(),
+    }),
     Case::swept("rk_row_norm", |t| {
         let (x, y, p) = (t.input(), results(t, t.rows), t.pick(&ORDERS));
         call!(t, rk_row_norm(y, x, p));
         y.expect(|i, j| norm(x.row(i + j), p));
-    })
-    .host_only(),
+    }),
     Case::once("rk_row_norm of values whose powers are out of range", |t| {
         let tiny = t.real.min_normal();
         let scales =
@@ -73,8 +69,21 @@ pub const CASES: &[Case] = &[
             attempt!(t, rk_row_norm(y, x, p))
                 .is_refused(RK_ERROR_ARGUMENT, &[&format!("p is {p}")]);
         }
-    })
-    .host_only(),
+    }),
+    Case::once("rk_row_norm of long rows whose parts differ in scale", |t| {
+        let last = [1e-3, 1e30, INF, NAN];
+        let cell = |i: usize, j| match j / 40_000 {
+            0 => t.between(-1.0, 1.0),
+            1 => 0.0,
+            _ => last[i],
+        };
+        let x = t.matrix(last.len(), 100_000, cell);
+        for p in [2.0, 1.0, INF, 3.0] {
+            let y = results(t, x.rows);
+            call!(t, rk_row_norm(y, x, p));
+            y.expect(|i, j| norm(x.row(i + j), p));
+        }
+    }),
     Case::once("rk_row_ reductions of one long row, on any number of threads", |t| {
         let x = t.matrix(1, 1_700_003, |_, _| t.between(0.1, 0.1001));
         let results = [1_usize, 3].map(|threads| {
@@ -91,8 +100,7 @@ pub const CASES: &[Case] = &[
             [sum, square, length, greatest].map(|y| y.bytes())
         });
         assert_eq!(results[0], results[1]);
-    })
-    .host_only(),
+    }),
     Case::swept("rk_row_close", |t| {
         // Integers and halves, so that no rounding decides and many pairs lie right on the bound.
         let (absolute, relative) = (t.pick(&[0.0, 1.0, 2.0]), t.pick(&[0.0, 0.5]));
@@ -105,14 +113,12 @@ pub const CASES: &[Case] = &[
             a == b || (a - b).abs() < absolute + relative * a.abs().max(b.abs())
         };
         close.expect(|i, j| Exact(a.row(i + j).iter().zip(b.row(i + j)).all(is_close).into()));
-    })
-    .host_only(),
+    }),
     Case::once("rk_row_close refuses a bad tolerance", |t| {
         let (x, close) = (t.input(), t.integers(t.rows, |_| -7));
         attempt!(t, rk_row_close(close, x, x, -1.0, 0.0))
             .is_refused(RK_ERROR_ARGUMENT, &["absolute is -1"]);
         attempt!(t, rk_row_close(close, x, x, 0.0, NAN))
             .is_refused(RK_ERROR_ARGUMENT, &["relative is NaN"]);
-    })
-    .host_only(),
+    }),
 ];
