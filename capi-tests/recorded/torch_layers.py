@@ -35,7 +35,7 @@ def entry(
     name: str,
     layer: Callable[..., Tensor | Sequence[Tensor]],
     inputs: list[Tensor],
-    **settings: float | Sequence[int],
+    **settings: float | Sequence[float],
 ) -> str:
     result = layer(*(tensor.requires_grad_() for tensor in inputs))
     outputs = [result] if isinstance(result, Tensor) else list(result)
