@@ -75,7 +75,7 @@ pub const CASES: &[Case] = &[
         let cell = |i: usize, j| {
             if peaks[i].contains(&j) {
                 2.0
-            } else if i % 2 == 0 {
+            } else if i.is_multiple_of(2) {
                 1.0
             } else {
                 NAN
