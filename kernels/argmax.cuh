@@ -89,9 +89,8 @@ RK_INLINE void argmax_match(Split split, Indices matches, Matrix<T> a, Matrix<T>
   }
 }
 
-RK_KERNEL(argmax, kRowThreads<T>, (Split split, Indices index, Matrix<T> x),
-          argmax(split, index, x))
-RK_KERNEL(masked_argmax, kRowThreads<T>, (Split split, Indices index, Matrix<T> x, Flags mask),
+RK_KERNEL(argmax, kRowThreads, (Split split, Indices index, Matrix<T> x), argmax(split, index, x))
+RK_KERNEL(masked_argmax, kRowThreads, (Split split, Indices index, Matrix<T> x, Flags mask),
           argmax(split, index, x, mask))
-RK_KERNEL(argmax_match, kRowThreads<T>, (Split split, Indices matches, Matrix<T> a, Matrix<T> b),
+RK_KERNEL(argmax_match, kRowThreads, (Split split, Indices matches, Matrix<T> a, Matrix<T> b),
           argmax_match(split, matches, a, b))

@@ -97,14 +97,14 @@ RK_INLINE void row_norm(Split split, Matrix<T> y, Matrix<T> x, T p) {
     *y.row(segment.row()) = is_peak() ? row.peak : row.unit(p) * root<AnyOrder>(row.sum, p);
 }
 
-RK_KERNEL(row_sum, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> x), row_sum(split, y, x))
-RK_KERNEL(row_dot, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> a, Matrix<T> b),
+RK_KERNEL(row_sum, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x), row_sum(split, y, x))
+RK_KERNEL(row_dot, kRowThreads, (Split split, Matrix<T> y, Matrix<T> a, Matrix<T> b),
           row_dot(split, y, a, b))
-RK_KERNEL(row_max, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> x), row_max(split, y, x))
-RK_KERNEL(row_close, kRowThreads<T>,
+RK_KERNEL(row_max, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x), row_max(split, y, x))
+RK_KERNEL(row_close, kRowThreads,
           (Split split, Indices close, Matrix<T> a, Matrix<T> b, double absolute, double relative),
           row_close(split, close, a, b, T(absolute), T(relative)))
-RK_KERNEL(row_norm, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> x, double p),
+RK_KERNEL(row_norm, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x, double p),
           row_norm<false>(split, y, x, T(p)))
-RK_KERNEL(row_any_norm, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> x, double p),
+RK_KERNEL(row_any_norm, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x, double p),
           row_norm<true>(split, y, x, T(p)))

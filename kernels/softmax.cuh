@@ -73,10 +73,10 @@ RK_INLINE void log_softmax_grad(Split split, Matrix<T> dx, Matrix<T> y, Matrix<T
   segment.store(dx, [&](int p, int k) { return fma(exp(ys[p][k]), -sum, dys[p][k]); });
 }
 
-RK_KERNEL(softmax, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> x), softmax(split, y, x))
-RK_KERNEL(log_softmax, kRowThreads<T>, (Split split, Matrix<T> y, Matrix<T> x),
+RK_KERNEL(softmax, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x), softmax(split, y, x))
+RK_KERNEL(log_softmax, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x),
           log_softmax(split, y, x))
-RK_KERNEL(softmax_grad, kRowThreads<T>, (Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy),
+RK_KERNEL(softmax_grad, kRowThreads, (Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy),
           softmax_grad(split, dx, y, dy))
-RK_KERNEL(log_softmax_grad, kRowThreads<T>, (Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy),
+RK_KERNEL(log_softmax_grad, kRowThreads, (Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy),
           log_softmax_grad(split, dx, y, dy))

@@ -72,6 +72,7 @@ def matrix_cases(gpu: Gpu, rows: int, cols: int, code: str) -> Iterator[Case]:
     yield native("copy", (y, a), 2, lambda t, y, x: y.copy_(x))
     yield native("affine", (y, a, 2.0, 0.0), 2, lambda t, y, x: t.mul(x, 2.0, out=y))
     yield native("div", (y, a, b), 3, lambda t, y, a, b: t.div(a, b, out=y))
+    yield native("pow", (y, a, 1.7), 2, lambda t, y, x: t.pow(x, 1.7, out=y))
     yield native("exp", (y, a), 2, lambda t, y, x: t.exp(x, out=y))
     yield native("log", (y, a, 0.0), 2, lambda t, y, x: t.log(x, out=y))
     yield native("tanh", (y, a), 2, lambda t, y, x: t.tanh(x, out=y))
@@ -83,6 +84,14 @@ def matrix_cases(gpu: Gpu, rows: int, cols: int, code: str) -> Iterator[Case]:
     yield native("softmax_grad", (y, a, b), 3, backward("_softmax_backward_data", 1))
     yield native("log_softmax_grad", (y, a, b), 3, backward("_log_softmax_backward_data", 1))
     yield lines("add_col_sum", cols, (1.0, a, 0.0, row), 1, lambda t, x, y: t.sum(x, 0, out=y[0]))
+    yield native("col_var", (row, a), 1, lambda t, y, x: t.var(x, 0, correction=0, out=y[0]))
+    yield native("row_sum", (column, a), 1, lambda t, y, x: t.sum(x, 1, True, out=y))
+    yield native("row_max", (column, a), 1, lambda t, y, x: t.amax(x, 1, True, out=y))
+    yield native("row_dot", (column, a, b), 2, lambda t, _, a, b: t.linalg.vecdot(a, b))
+    yield native("row_norm", (column, a, 2.0), 1, lambda t, _, x: t.linalg.vector_norm(x, dim=1))
+    yield native(
+        "row_close", (per_row, a, b, 1e-5, 0.0), 2, lambda t, _, a, b: t.isclose(a, b).all(1)
+    )
     yield native("argmax", (per_row, a, RkMatrix()), 1, lambda t, _, x: x.argmax(1))
     yield lines(
         "check_class", rows, (a, b, per_row), 2, lambda t, a, b, _: a.argmax(1) == b.argmax(1)
@@ -94,6 +103,9 @@ def matrix_cases(gpu: Gpu, rows: int, cols: int, code: str) -> Iterator[Case]:
     third = Matrix(a.address, rows, -(-cols // 3), code)
     offsets = gpu.integers(1, 3, 3)
     for case in [
+        native(
+            "transpose", (Matrix(y.address, cols, rows, code), a), 2, lambda t, y, x: y.copy_(x.T)
+        ),
         cells("randomize", (y, a, picks, d), 2, select(0)),
         cells("rearrange", (y, a, columns, d), 2, select(1)),
         Case("expand", (*cells("", (y, third, offsets), 0).arguments, third.dim), n + third.size),

@@ -9,7 +9,6 @@
 #include "team.cuh"
 
 // The largest team. A block of 1,024 has 64 registers for each thread, and softmax would spill.
-template <class T>
 constexpr int kRowThreads = 512;
 
 // The packs that a thread holds, of all its inputs together.

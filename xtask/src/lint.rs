@@ -55,7 +55,10 @@ pub fn lint() -> Result<()> {
     crate::abi::update(true)?;
     // The emulated driver and the programs that run on it include NVIDIA's headers.
     xtask::cuda::runtime_and_cublas()?;
-    llvm_tool("clang-tidy")?.arg("--quiet").args(files(&["*.c", "*.cpp", "*.cu"])?).read()?;
+    // Given several files, it would use the first one's flags for all.
+    for file in files(&["*.c", "*.cpp", "*.cu"])? {
+        llvm_tool("clang-tidy")?.arg("--quiet").arg(file).read()?;
+    }
     python_tool("ruff", "ruff==0.14.3")?.arg("check").run()?;
     python_tool("mypy", "mypy==1.18.2")?.run()
 }
