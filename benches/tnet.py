@@ -1,6 +1,7 @@
-"""Calls of TNet's symbols, in rekern and in the original."""
+"""Calls of TNet's symbols, in rekern, over Eigen and in the original."""
 
 from .library import Array, Call, Dim3
+from .machine import compiled
 from .operands import Operands
 
 
@@ -12,8 +13,14 @@ def launch(matrix: Array) -> tuple[Dim3, Dim3]:
 
 def symbols(operands: Operands, name: str, *arguments: object) -> dict[str, Call]:
     symbol = f"cuda{'F' if operands.dtype == 'float32' else 'D'}_{name}"
-    calls = {"rekern": operands.bench.rekern.plain(symbol, *arguments)}
-    original = operands.bench.original("tnet_original")
-    if original and original.has(symbol):
-        calls["original"] = original.plain(symbol, *arguments)
-    return calls
+    bench = operands.bench
+    libraries = {
+        "rekern": bench.rekern,
+        "eigen": compiled(bench, "eigen", "-I/usr/include/eigen3"),
+        "original": bench.original("tnet_original"),
+    }
+    return {
+        contender: library.plain(symbol, *arguments)
+        for contender, library in libraries.items()
+        if library and library.has(symbol)
+    }

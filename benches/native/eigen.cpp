@@ -101,18 +101,31 @@ void add_col_sum(T *sums, T *x, Dim dim) {
 
 }  // namespace
 
+struct Extents {
+  unsigned x, y, z;
+};
+
+// TNet's signatures, so that every contender pays the same to be called.
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define EXPORT(T, suffix)                                                                   \
-  void sigmoid_##suffix(T *y, T *x, Dim d) { sigmoid(y, x, d); }                            \
-  void diff_sigmoid_##suffix(T *dx, T *dy, T *y, Dim d) { diff_sigmoid(dx, dy, y, d); }     \
-  void softmax_##suffix(T *y, T *x, Dim d) { softmax(y, x, d); }                            \
-  void add_scaled_row_##suffix(T *y, T *row, Dim d) { add_scaled_row(y, row, d); }          \
-  void randomize_##suffix(T *y, T *x, const int *from, Dim d) { randomize(y, x, from, d); } \
-  void check_class_##suffix(int *match, T *a, T *b, Dim d) { check_class(match, a, b, d); } \
-  void add_col_sum_##suffix(T *sums, T *x, Dim d) { add_col_sum(sums, x, d); }
+#define EXPORT(P, T)                                                         \
+  void P##sigmoid(Extents, Extents, T *y, T *x, Dim d) { sigmoid(y, x, d); } \
+  void P##diff_sigmoid(Extents, Extents, T *dx, T *dy, T *y, Dim d) {        \
+    diff_sigmoid(dx, dy, y, d);                                              \
+  }                                                                          \
+  void P##softmax(size_t, size_t, T *y, T *x, Dim d) { softmax(y, x, d); }   \
+  void P##add_scaled_row(Extents, Extents, T, T *row, T, T *y, Dim d) {      \
+    add_scaled_row(y, row, d);                                               \
+  }                                                                          \
+  void P##randomize(Extents, Extents, T *y, T *x, int *from, Dim d, Dim) {   \
+    randomize(y, x, from, d);                                                \
+  }                                                                          \
+  void P##check_class(size_t, size_t, T *a, T *b, int *match, Dim d) {       \
+    check_class(match, a, b, d);                                             \
+  }                                                                          \
+  void P##add_col_sum(size_t, size_t, T, T *x, T, T *sums, Dim d) { add_col_sum(sums, x, d); }
 // NOLINTEND(bugprone-macro-parentheses)
 
 extern "C" {
-EXPORT(float, float32)
-EXPORT(double, float64)
+EXPORT(cudaF_, float)
+EXPORT(cudaD_, double)
 }

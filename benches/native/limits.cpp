@@ -48,8 +48,7 @@ void multiply_add(size_t steps) {
     }
     Vector total{};
     for (const Vector &chain : chains) total += chain;
-    volatile Vector sink = total;
-    static_cast<void>(sink);
+    asm volatile("" : : "m"(total));
   }
 }
 }

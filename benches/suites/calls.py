@@ -15,7 +15,9 @@ CALLS = 10_000
 
 def overhead(bench: Bench, entry: str) -> Case:
     lib = bench.prefix / "lib"
-    loops = compiled(bench, "overhead", f"-I{bench.prefix}/include", f"-L{lib}", "-lrekern")
+    loops = compiled(
+        bench, "overhead", f"-I{bench.prefix}/include", f"-L{lib}", f"-Wl,-rpath,{lib}", "-lrekern"
+    )
     y, signs = aligned(1, 16, np.float32), aligned(1, 16, np.float32)
     y[...], signs[...] = bench.rng.random(16), bench.rng.choice([-1, 1], 16)
     contenders = {

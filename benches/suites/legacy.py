@@ -8,14 +8,8 @@ import torch
 
 from ..harness import Bench, Case
 from ..library import Call, dim
-from ..machine import compiled
 from ..operands import Made, Operands, sweep
 from ..tnet import launch, symbols
-
-
-def eigen(o: Operands, name: str, *arguments: object) -> Call:
-    library = compiled(o.bench, "eigen", "-I/usr/include/eigen3")
-    return library.plain(f"{name}_{o.dtype}", *arguments, dim(o.arrays[0]))
 
 
 def sigmoid(o: Operands) -> Made:
@@ -23,7 +17,6 @@ def sigmoid(o: Operands) -> Made:
     peers: dict[str, Call] = {
         "torch": partial(torch.sigmoid, tx, out=ty),
         "numpy": lambda: np.reciprocal(np.add(np.exp(np.negative(x, y), y), 1, y), y),
-        "eigen": eigen(o, "sigmoid", y, x),
     }
     return symbols(o, "sigmoid", *launch(y), y, x, dim(y)) | peers, y, 2
 
@@ -33,7 +26,6 @@ def diff_sigmoid(o: Operands) -> Made:
     peers: dict[str, Call] = {
         "torch": partial(torch.ops.aten.sigmoid_backward.grad_input, tdy, ty, grad_input=tdx),
         "numpy": lambda: np.multiply(np.multiply(np.subtract(1, y, dx), y, dx), dy, dx),
-        "eigen": eigen(o, "diff_sigmoid", dx, dy, y),
     }
     return symbols(o, "diff_sigmoid", *launch(y), dx, dy, y, dim(y)) | peers, dx, 3
 
@@ -51,7 +43,6 @@ def softmax(o: Operands) -> Made:
         if ty.is_contiguous()
         else lambda: ty.copy_(tx.softmax(1)),
         "numpy": with_numpy,
-        "eigen": eigen(o, "softmax", y, x),
     }
     return symbols(o, "softmax", -(-o.rows // 16), 16, y, x, dim(y)) | peers, y, 2
 
@@ -61,7 +52,6 @@ def add_scaled_row(o: Operands) -> Made:
     peers: dict[str, Call] = {
         "torch": partial(o.tensors[0].add_, torch.from_numpy(row), alpha=0.5),
         "numpy": lambda: np.add(y, 0.5 * row, y),
-        "eigen": eigen(o, "add_scaled_row", y, row),
     }
     return (
         symbols(o, "add_scaled_row", *launch(y), real(0.5), row, real(1), y, dim(y)) | peers,
@@ -77,7 +67,6 @@ def randomize(o: Operands) -> Made:
     peers: dict[str, Call] = {
         "torch": partial(torch.index_select, tx, 0, torch.from_numpy(wide), out=ty),
         "numpy": partial(np.take, x, wide, 0, y, "clip"),
-        "eigen": eigen(o, "randomize", y, x, order),
     }
     return symbols(o, "randomize", *launch(y), y, x, order, dim(y), dim(x)) | peers, y, 2
 
@@ -89,7 +78,6 @@ def check_class(o: Operands) -> Made:
     peers: dict[str, Call] = {
         "torch": lambda: torch.eq(ta.argmax(1), tb.argmax(1), out=tmatch),
         "numpy": lambda: np.equal(a.argmax(1), b.argmax(1), match),
-        "eigen": eigen(o, "check_class", match, a, b),
     }
     return symbols(o, "check_class", -(-o.rows // 16), 16, a, b, match, dim(a)) | peers, match, 2
 
@@ -99,7 +87,6 @@ def add_col_sum(o: Operands) -> Made:
     peers: dict[str, Call] = {
         "torch": partial(torch.sum, o.tensors[1], 0, out=torch.from_numpy(sums)),
         "numpy": partial(np.add.reduce, x, 0, None, sums),
-        "eigen": eigen(o, "add_col_sum", sums, x),
     }
     ours = symbols(o, "add_col_sum", -(-o.cols // 32), 32, real(1), x, real(0), sums, dim(x))
     return ours | peers, sums, 1

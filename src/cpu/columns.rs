@@ -108,7 +108,7 @@ fn reduce<T: Real, K: Statistic<M>, const M: usize>(
     let strip = |index| pool::piece(index, STRIP, x.cols());
     let row_work = M * x.cols().min(STRIP) * size_of::<T>();
     if bands < 2 {
-        return pool::for_ranges(strips, (x.rows() + 1) * row_work, |strips| {
+        return pool::for_ranges(strips, x.rows().saturating_add(1) * row_work, |strips| {
             for cols in strips.map(strip) {
                 let (y, x) = (y.slice(cols.clone()), x.block(0..x.rows(), cols));
                 sum_strip(

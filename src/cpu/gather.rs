@@ -24,13 +24,14 @@ pub fn gather_rows<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) -> Result<
     // The hardware cannot guess the next row, so ask for its start this many bytes ahead.
     const LEAD: usize = 1024;
     let streams = worth_streaming(y) && y.cols() >= 256;
+    let is_far = x.rows() * x.cols() * size_of::<T>() > 4 << 20;
     let lead_cells = LEAD / size_of::<T>();
     let lead_rows = lead_cells.div_ceil(y.cols().max(16));
     pool::for_tiles(y.rows(), y.cols(), 3 * size_of::<T>(), |rows, cols| {
         with_simd!(|simd| {
             let (y, x) = (y.block(0..y.rows(), cols.clone()), x.block(0..x.rows(), cols));
             for row in rows {
-                if row + lead_rows < y.rows() {
+                if is_far && row + lead_rows < y.rows() {
                     x.row(indices.checked(row + lead_rows))
                         .first(lead_cells.min(x.cols()))
                         .prefetch();

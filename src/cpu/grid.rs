@@ -112,9 +112,20 @@ impl<T: Element> Grid<T> {
     /// A packed grid as one long row.
     #[inline(always)]
     pub fn flattened(self) -> Self {
+        self.joined(self.rows)
+    }
+
+    /// A packed grid with every `group` rows as one. Rows left over are dropped.
+    #[inline(always)]
+    pub fn joined(self, group: usize) -> Self {
         assert!(self.is_packed());
-        let len = self.rows * self.cols;
-        Self { data: self.data, rows: 1, cols: len, stride: len }
+        let cols = group * self.cols;
+        Self {
+            data: self.data,
+            rows: if group == self.rows { 1 } else { self.rows / group },
+            cols,
+            stride: cols,
+        }
     }
 }
 
@@ -234,8 +245,8 @@ impl<T: Real> Row<T> {
     #[inline(always)]
     pub fn stream<S: Simd>(self, at: At<T, S>, vector: Vector<T, S>) {
         let to = self.address(at);
-        if at.is_full() && to.addr().is_multiple_of(size_of_val(&vector)) {
-            // SAFETY: a whole vector at `to` is in the row, and aligned to its size.
+        if at.is_full() && to.addr().is_multiple_of(size_of_val(&vector).min(32)) {
+            // SAFETY: a whole vector at `to` is in the row, and aligned as `stream` asks.
             unsafe { memory::stream(vector, to) }
         } else {
             self.store(at, vector);
@@ -311,6 +322,25 @@ impl Indices {
     #[inline(always)]
     pub fn set(self, at: usize, index: i64) {
         self.set_cell(at, 0, index);
+    }
+
+    /// The least and the greatest of a column, or `None` if it is empty.
+    pub fn bounds(self) -> Option<(i64, i64)> {
+        #[inline(always)]
+        fn of<I: Element + Ord + Into<i64>>(column: Grid<I>) -> (i64, i64) {
+            let widen = |(least, most): (I, I), index: I| (least.min(index), most.max(index));
+            let (rows, first) = (0..column.rows(), column.get(0, 0));
+            // Consecutive cells get a loop of their own, which the compiler vectorises.
+            let (least, most) = match column.is_packed().then(|| column.joined(rows.len()).row(0)) {
+                Some(cells) => (0..cells.len()).map(|at| cells.get(at)).fold((first, first), widen),
+                None => rows.map(|at| column.get(at, 0)).fold((first, first), widen),
+            };
+            (least.into(), most.into())
+        }
+        (self.len() > 0).then(|| match self {
+            Self::Narrow(column) => of(column),
+            Self::Wide(column) => of(column),
+        })
     }
 
     #[inline(always)]

@@ -1,21 +1,25 @@
 //! The element-wise engine: strides, broadcasting, tails, streaming and threads for any formula.
 
-use std::ops::Range;
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use super::formulas::{self, Formula};
 use super::grid::{Grid, Row};
 use super::isa::with_simd;
 use super::real::Real;
-use super::vector::{At, Simd, Vector, each, for_vectors};
-use super::{memory, pool};
+use super::vector::{At, Simd, Vector, each, for_vectors, lanes};
+use super::{memory, pool, scratch};
 use crate::error::Result;
 
 /// An output this large would only push the inputs out of the cache, so it is written past it. That
 /// also saves reading each of its lines first, a third of the traffic of a copy.
 const STREAMING_BYTES: usize = 24 << 20;
 
-/// The vectors in a row from which aligning and unrolling a cheap formula pays.
-const UNROLLED_FROM: usize = 24;
+/// A single row up to this long is over before any planning could pay.
+const SHORT: usize = 128;
+
+/// Narrow rows are joined into rows of about this many cells.
+const JOINED: usize = 1024;
 
 /// Whether to stream an output that is not also an input.
 #[inline(always)]
@@ -28,83 +32,101 @@ pub fn worth_streaming<T: Real>(y: Grid<T>) -> bool {
 #[inline(always)]
 pub fn map<T: Real, F: Formula<N, K>, const N: usize, const K: usize>(
     _: F,
-    mut y: Grid<T>,
-    mut inputs: [Grid<T>; N],
-    scalars: [f64; K],
-) {
-    if y.rows() == 0 || y.cols() == 0 {
-        return;
-    }
-    let cells = y.rows() * y.cols();
-    let flattens = |x: &Grid<T>| x.is_packed() && [cells, 1].contains(&(x.rows() * x.cols()));
-    if y.rows() > 1 && y.is_packed() && inputs.iter().all(flattens) {
-        (y, inputs) = (y.flattened(), inputs.map(Grid::flattened));
-    }
-    let call = Call {
-        y,
-        inputs: inputs.map(|x| x.repeated(y.rows())),
-        scalars: scalars.map(T::of),
-        streams: worth_streaming(y) && inputs.iter().all(|x| x.as_ptr() != y.as_ptr()),
-    };
-    pool::for_tiles(y.rows(), y.cols(), (1 + N + F::EFFORT) * size_of::<T>(), |rows, cols| {
-        let call = &call;
-        with_simd!(|simd| call.tile::<F, _>(simd, rows, cols));
-    });
-}
-
-struct Call<T, const N: usize, const K: usize> {
     y: Grid<T>,
     inputs: [Grid<T>; N],
-    scalars: [T; K],
+    scalars: [f64; K],
+) {
+    let (len, scalars) = (y.cols(), each(scalars, T::of));
+    if y.rows() == 1 && len <= SHORT && inputs.iter().all(|x| x.cols() == len) {
+        let (y, inputs) = (y.row(0), each(inputs, |x| x.row(0)));
+        return with_simd!(|simd| {
+            let line = Line::<T, F, N, K>::new(y, each(inputs, Source::Cells), scalars);
+            for_vectors!(at: T, simd, 0..y.len() => y.store(at, line.apply(at)));
+        });
+    }
+    let work = (1 + N + F::EFFORT) * size_of::<T>();
+    plan(y, inputs, work, &move |tile| with_simd!(|simd| tile.run::<F, _, K>(simd, scalars)));
+}
+
+/// A rectangle of the output with the same rectangle of each input, or with its one column.
+struct Tile<T, const N: usize> {
+    y: Grid<T>,
+    inputs: [Grid<T>; N],
     streams: bool,
 }
 
-/// What one input contributes to one row.
-#[derive(Clone, Copy)]
-enum Source<T: Real, S: Simd> {
-    Cells(Row<T>),
-    Constant(Vector<T, S>),
+type Kernel<'a, T, const N: usize> = dyn Fn(&Tile<T, N>) + Sync + 'a;
+
+/// Makes the rows as long as it can, and shares them out. It is the same for every formula.
+#[inline(never)]
+fn plan<T: Real, const N: usize>(
+    y: Grid<T>,
+    inputs: [Grid<T>; N],
+    work: usize,
+    kernel: &Kernel<'_, T, N>,
+) {
+    let (rows, cols) = (y.rows(), y.cols());
+    if rows == 0 || cols == 0 {
+        return;
+    }
+    let streams = worth_streaming(y) && inputs.iter().all(|x| x.as_ptr() != y.as_ptr());
+    let run = |y: Grid<T>, inputs: [Grid<T>; N]| {
+        pool::for_tiles(y.rows(), y.cols(), work, |rows, cols| {
+            let part = |x: Grid<T>| {
+                x.repeated(y.rows())
+                    .block(rows.clone(), if x.cols() == 1 { 0..1 } else { cols.clone() })
+            };
+            kernel(&Tile {
+                y: y.block(rows.clone(), cols.clone()),
+                inputs: each(inputs, part),
+                streams,
+            });
+        });
+    };
+    let all_packed = y.is_packed() && inputs.iter().all(|x| x.is_packed());
+    if all_packed && inputs.iter().all(|x| [rows * cols, 1].contains(&(x.rows() * x.cols()))) {
+        return run(y.flattened(), each(inputs, Grid::flattened));
+    }
+    let group = JOINED / cols / 16 * 16;
+    if !(all_packed && group > 0 && rows >= 8 * group && inputs.iter().all(|x| x.cols() == cols)) {
+        return run(y, inputs);
+    }
+    // A narrow row that repeats is written out `group` times over, to match that many rows of `y`.
+    let mut buffers = [const { MaybeUninit::<[T; JOINED]>::uninit() }; N];
+    let mut joined = inputs;
+    for (x, buffer) in joined.iter_mut().zip(&mut buffers) {
+        *x = if x.rows() == 1 {
+            let copies = scratch::zeroed_prefix(buffer, group * cols);
+            copies.iter_mut().zip((0..cols).cycle()).for_each(|(copy, col)| *copy = x.get(0, col));
+            Grid::over(copies, 1, group * cols)
+        } else {
+            x.joined(group)
+        };
+    }
+    run(y.joined(group), joined);
+    let rest = |x: Grid<T>| x.repeated(rows).block(rows / group * group..rows, 0..cols);
+    run(rest(y), each(inputs, rest));
 }
 
-impl<T: Real, const N: usize, const K: usize> Call<T, N, K> {
+impl<T: Real, const N: usize> Tile<T, N> {
     #[inline(always)]
-    fn tile<F: Formula<N, K>, S: Simd>(&self, simd: S, rows: Range<usize>, cols: Range<usize>) {
-        let Self { y, inputs, scalars, streams } = *self;
-        let scalars = each(
-            scalars,
-            #[inline(always)]
-            |value| Vector::splat(simd, value),
-        );
-        let (height, width) = (rows.len(), cols.len());
-        let y = y.block(rows.clone(), cols.clone());
-        let inputs = each(
-            inputs,
-            #[inline(always)]
-            |x| {
-                let repeats = F::BROADCASTS && x.cols() == 1;
-                (x.block(rows.clone(), if repeats { 0..1 } else { cols.clone() }), repeats)
-            },
-        );
-        for row in 0..height {
-            let y = y.row(row).first(width);
-            let sources = each(
-                inputs,
-                #[inline(always)]
-                |(x, repeats)| match repeats {
-                    true => Source::Constant(Vector::splat(simd, x.get(row, 0))),
-                    false => Source::Cells(x.row(row).first(width)),
-                },
-            );
-            if streams {
-                let head = y.cells_before_aligned(size_of::<Vector<T, S>>());
-                for cells in [0..head, head..width] {
-                    for_vectors!(at: T, simd, cells => y.stream(at, F::apply(load(sources, at), scalars)));
-                }
-            } else {
-                let is_long = F::EFFORT == 0 && width >= UNROLLED_FROM * Vector::<T, S>::LANES;
-                let done =
-                    if is_long { unrolled::<T, S, F, N, K>(simd, y, sources, scalars) } else { 0 };
-                for_vectors!(at: T, simd, done..width => y.store(at, F::apply(load(sources, at), scalars)));
+    fn run<F: Formula<N, K>, S: Simd, const K: usize>(&self, simd: S, scalars: [T; K]) {
+        let Self { y, inputs, streams } = *self;
+        let width = y.cols();
+        if F::BROADCASTS && inputs.iter().any(|x| x.cols() != width) {
+            for row in 0..y.rows() {
+                let source = |x: Grid<T>| match x.cols() {
+                    1 => Source::Constant(x.get(row, 0)),
+                    _ => Source::Cells(x.row(row).first(width)),
+                };
+                Line::<T, F, N, K>::new(y.row(row), each(inputs, source), scalars)
+                    .write(simd, streams);
+            }
+        } else {
+            let inputs = each(inputs, |x| x.block(0..y.rows(), 0..width));
+            for row in 0..y.rows() {
+                let sources = each(inputs, |x| Source::Cells(x.row(row)));
+                Line::<T, F, N, K>::new(y.row(row), sources, scalars).write(simd, streams);
             }
         }
         if streams {
@@ -113,55 +135,104 @@ impl<T: Real, const N: usize, const K: usize> Call<T, N, K> {
     }
 }
 
-/// Does all but the last few cells, four vectors at a time and with no store across two cache lines.
-/// Returns how many are done.
-#[inline(always)]
-fn unrolled<T: Real, S: Simd, F: Formula<N, K>, const N: usize, const K: usize>(
-    simd: S,
-    y: Row<T>,
-    sources: [Source<T, S>; N],
-    scalars: [Vector<T, S>; K],
-) -> usize {
-    let lanes = Vector::<T, S>::LANES;
-    let mut done = y.cells_before_aligned(size_of::<Vector<T, S>>());
-    if done > 0 {
-        let head = At::tail(simd, 0..done);
-        y.store(head, F::apply(load(sources, head), scalars));
-    }
-    while done + 4 * lanes <= y.len() {
-        let cells = done..done + 4 * lanes;
-        let sources = each(
-            sources,
-            #[inline(always)]
-            |source| match source {
-                Source::Cells(row) => Source::Cells(row.slice(cells.clone())),
-                constant => constant,
-            },
-        );
-        for vector in 0..4 {
-            let at = At::full(simd, vector * lanes);
-            y.slice(cells.clone()).store(at, F::apply(load(sources, at), scalars));
-        }
-        done = cells.end;
-    }
-    done
+/// What one input contributes to one row.
+#[derive(Clone, Copy)]
+enum Source<T> {
+    Cells(Row<T>),
+    Constant(T),
 }
 
-#[inline(always)]
-fn load<T: Real, S: Simd, const N: usize>(
-    sources: [Source<T, S>; N],
-    at: At<T, S>,
-) -> [Vector<T, S>; N] {
-    let mut cells = [Vector::zero(at.simd); N];
-    // Indices, because a `zip` that is left out of line makes this loop five times slower.
-    #[allow(clippy::needless_range_loop)]
-    for input in 0..N {
-        cells[input] = match sources[input] {
-            Source::Cells(row) => row.load(at),
-            Source::Constant(value) => value,
-        };
+/// One row of the output, and what it is made of.
+#[derive(Clone, Copy)]
+struct Line<T, F, const N: usize, const K: usize> {
+    y: Row<T>,
+    sources: [Source<T>; N],
+    scalars: [T; K],
+    formula: PhantomData<F>,
+}
+
+impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K> {
+    #[inline(always)]
+    fn new(y: Row<T>, sources: [Source<T>; N], scalars: [T; K]) -> Self {
+        Self { y, sources, scalars, formula: PhantomData }
     }
-    cells
+
+    #[inline(always)]
+    fn apply<S: Simd>(self, at: At<T, S>) -> Vector<T, S> {
+        let cells = each(
+            self.sources,
+            #[inline(always)]
+            |source| match source {
+                Source::Cells(row) => row.load(at),
+                Source::Constant(value) => Vector::splat(at.simd, value),
+            },
+        );
+        F::apply(
+            cells,
+            each(
+                self.scalars,
+                #[inline(always)]
+                |value| Vector::splat(at.simd, value),
+            ),
+        )
+    }
+
+    #[inline(always)]
+    fn write<S: Simd>(self, simd: S, streams: bool) {
+        let (y, len, width) = (self.y, self.y.len(), lanes::<T, S>(simd));
+        if len < width {
+            let at = At::tail(simd, 0..len);
+            return y.store(at, self.apply(at));
+        }
+        // The edges are whole vectors that overlap the middle, which is cheaper than partial ones. They
+        // are read first and written last, in case the output is an input.
+        let (first, last) = (At::full(simd, 0), At::full(simd, len - width));
+        let aligns = streams || F::EFFORT == 0 && len >= 16 * width;
+        let mut done = if aligns { y.cells_before_aligned(size_of::<Vector<T, S>>()) } else { 0 };
+        let (head, tail) =
+            (if done > 0 { Some(self.apply(first)) } else { None }, self.apply(last));
+        // A long formula is bound by its latency, which two registers at a time halve.
+        done = match F::EFFORT {
+            0 => self.write_blocks::<S, 4>(simd, done, streams),
+            _ => self.write_blocks::<_, 1>(simd.interleaved(), done, streams),
+        };
+        while done < last.index {
+            let at = At::full(simd, done);
+            y.store(at, self.apply(at));
+            done += width;
+        }
+        if let Some(head) = head {
+            y.store(first, head);
+        }
+        y.store(last, tail);
+    }
+
+    /// Writes from `done` on in blocks of `BLOCK` vectors, and returns where it stopped.
+    #[inline(always)]
+    fn write_blocks<S: Simd, const BLOCK: usize>(
+        self,
+        simd: S,
+        mut done: usize,
+        streams: bool,
+    ) -> usize {
+        let width = lanes::<T, S>(simd);
+        while done + BLOCK * width <= self.y.len() {
+            let cells = done..done + BLOCK * width;
+            let part = |source| match source {
+                Source::Cells(row) => Source::Cells(row.slice(cells.clone())),
+                constant => constant,
+            };
+            let block =
+                Self { y: self.y.slice(cells.clone()), sources: each(self.sources, part), ..self };
+            for vector in 0..BLOCK {
+                let at = At::full(simd, vector * width);
+                let value = block.apply(at);
+                if streams { block.y.stream(at, value) } else { block.y.store(at, value) }
+            }
+            done = cells.end;
+        }
+        done
+    }
 }
 
 /// The one operation of mixed types: a float mask over doubles, widened a piece at a time.

@@ -54,7 +54,7 @@ mod target {
     }
 
     /// # Safety
-    /// A whole vector at `to` must be writable, and aligned to its size.
+    /// A whole vector at `to` must be writable, and aligned to its size or to 32 bytes.
     #[inline(always)]
     pub unsafe fn stream<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
         let (from, to) = (vector.lanes().as_ptr().cast::<f32>(), to.cast::<f32>());

@@ -93,6 +93,10 @@ pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
         return Ok(());
     }
     let outside = |index: i64| !usize::try_from(index).is_ok_and(|index| index < limit);
+    if Indices::new(indices).bounds().is_none_or(|(least, most)| !outside(least) && !outside(most))
+    {
+        return Ok(());
+    }
     match Indices::new(indices).iter().enumerate().find(|&(_, index)| outside(index)) {
         None => Ok(()),
         Some((at, index)) => Err(error!(

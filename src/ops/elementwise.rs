@@ -2,6 +2,7 @@
 
 use super::{check, dispatch};
 use crate::cpu::formulas::{self as formula, Formula};
+use crate::cpu::vector::each;
 use crate::cpu::{self, grid::Grid};
 use crate::element::DType;
 use crate::error::Result;
@@ -148,9 +149,9 @@ fn run<F: Formula<N, K>, const N: usize, const K: usize>(
         #[cfg(not(feature = "cuda"))]
         (Place::Cuda, _) => return Err(super::no_cuda(y.name())),
         (_, DType::F32) => {
-            cpu::map::map(formula, Grid::<f32>::new(y), inputs.map(Grid::new), scalars)
+            cpu::map::map(formula, Grid::<f32>::new(y), each(inputs, Grid::new), scalars)
         }
-        (_, _) => cpu::map::map(formula, Grid::<f64>::new(y), inputs.map(Grid::new), scalars),
+        (_, _) => cpu::map::map(formula, Grid::<f64>::new(y), each(inputs, Grid::new), scalars),
     }
     Ok(())
 }

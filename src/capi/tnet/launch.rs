@@ -192,7 +192,7 @@ pub fn source_rows<T: Element>(
     check::in_range(indices, limit)?;
     let source = |rows| launch.matrix("x", x, Layout { rows, cols: y.cols(), stride });
     if indices.place() == Place::Host {
-        return source(Indices::new(indices).iter().max().map_or(0, |last| last as usize + 1));
+        return source(Indices::new(indices).bounds().map_or(0, |(_, last)| last as usize + 1));
     }
     let Memory::Mapped(mapping) = pointer::locate("x", x.cast())? else { return source(1) };
     let within = |bytes: usize| {
