@@ -7,6 +7,7 @@ include(GNUInstallDirs)
 set(REKERN_BLAS embedded CACHE STRING "Where matrix products come from: embedded or system")
 set_property(CACHE REKERN_BLAS PROPERTY STRINGS embedded system)
 set(REKERN_RUST_TARGET "" CACHE STRING "Rust's target triple, for a cross build")
+set(REKERN_CARGO_PROFILE release CACHE STRING "Cargo's profile: release, or dev for a quick build")
 set(REKERN_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build directory")
 set(rekern_ADAPTER_DIR "${PROJECT_SOURCE_DIR}/adapters" CACHE INTERNAL "")
 

@@ -38,9 +38,8 @@ def main() -> None:
     for threads in options.threads:
         bench.use_threads(threads)
         limits[threads] = limit = machine.limits(bench, threads)
-        print(
-            f"{threads} threads: copy {limit.bandwidth / 1e9:.1f} GB/s, FMA {limit.flops / 1e9:.0f} GFLOP/s"
-        )
+        peaks = f"copy {limit.bandwidth / 1e9:.1f} GB/s, FMA {limit.flops / 1e9:.0f} GFLOP/s"
+        print(f"{threads} threads: {peaks}")
 
     print(report.HEADER)
     results = []

@@ -14,16 +14,17 @@ function(rekern_rust_object target)
   set(object "${PROJECT_BINARY_DIR}/${target}.o")
   string(REPLACE "-" "_" crate "${arg_PACKAGE}")
   string(REPLACE ";" "," features "${arg_FEATURES}")
+  string(REGEX REPLACE "^dev$" debug profile_dir "${REKERN_CARGO_PROFILE}")
   if(REKERN_RUST_TARGET)
     set(cross "--target=${REKERN_RUST_TARGET}")
   endif()
   # It always runs: cargo knows best what is out of date.
   add_custom_target(${target}
     COMMAND "${CMAKE_COMMAND}" -E env ${arg_ENVIRONMENT}
-      "${REKERN_CARGO}" rustc --release --locked --lib --crate-type=staticlib ${cross}
+      "${REKERN_CARGO}" rustc "--profile=${REKERN_CARGO_PROFILE}" --locked --lib --crate-type=staticlib ${cross}
       "--package=${arg_PACKAGE}" "--features=${features}" "--target-dir=${REKERN_CARGO_TARGET_DIR}"
     COMMAND "${CMAKE_COMMAND}"
-      "-DARCHIVE=${REKERN_CARGO_TARGET_DIR}/${REKERN_RUST_TARGET}/release/lib${crate}.a"
+      "-DARCHIVE=${REKERN_CARGO_TARGET_DIR}/${REKERN_RUST_TARGET}/${profile_dir}/lib${crate}.a"
       "-DOBJECT=${object}" "-DEXPORTS=${arg_EXPORTS}"
       "-DLD=${CMAKE_LINKER}" "-DNM=${CMAKE_NM}" "-DOBJCOPY=${CMAKE_OBJCOPY}"
       -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Prelink.cmake"

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use support::{HELLO, consume, outside, program};
-use xtask::package::{Package, shared_cargo_dir};
+use xtask::package::{Package, UNOPTIMISED, shared_cargo_dir};
 use xtask::{Run, cargo, lock, root, tools, work_dir};
 
 fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
@@ -131,7 +131,7 @@ fn the_static_library_links_beside_another_rust_archive() {
 
 fn consume_source(from: &str, options: &[String]) {
     let _alone = lock("cargo").unwrap();
-    consume(from, &[options, &[format!("-DFROM={from}"), shared_cargo_dir().unwrap()]].concat());
+    consume(from, &[options, &[format!("-DFROM={from}"), shared_cargo_dir().unwrap(), UNOPTIMISED.into()]].concat());
 }
 
 #[test]

@@ -99,6 +99,9 @@ pub fn shared_cargo_dir() -> Result<String> {
     Ok(format!("-DREKERN_CARGO_TARGET_DIR={}", work_dir("package/cargo")?.display()))
 }
 
+/// The option for a build that tests the packaging, and need not wait for the optimiser.
+pub const UNOPTIMISED: &str = "-DREKERN_CARGO_PROFILE=dev";
+
 /// Configures and builds a CMake project.
 pub fn cmake_build(source: &Path, build: &Path, options: &[String]) -> Result<()> {
     let mut configure = tools::cmake()?;
