@@ -12,22 +12,15 @@ from .harness import Bench, measure
 from .library import Library, aligned
 
 SOURCES = Path(__file__).parent / "native"
+TUNING = ("-std=c++17", "-O3", "-march=native", "-ffp-contract=fast", "-fopenmp", "-DNDEBUG")
 
 
 def compiled(bench: Bench, name: str, *flags: str) -> Library:
     """Builds `native/<name>.cpp` for this very CPU, unless that has been done."""
     source, library = SOURCES / f"{name}.cpp", bench.work / f"lib{name}.so"
     if not library.exists() or library.stat().st_mtime < source.stat().st_mtime:
-        tuning = [
-            "-std=c++17",
-            "-O3",
-            "-march=native",
-            "-ffp-contract=fast",
-            "-fopenmp",
-            "-DNDEBUG",
-        ]
         subprocess.run(
-            ["c++", *tuning, "-shared", "-fPIC", source, "-o", library, *flags], check=True
+            ["c++", *TUNING, "-shared", "-fPIC", source, "-o", library, *flags], check=True
         )
     return Library(library)
 
