@@ -23,7 +23,7 @@ def label_sets(bench: Bench, classes: int, law: str) -> Array:
     if law == "uniform":
         return bench.rng.integers(classes, size=shape, dtype=np.int32)
     ranks = np.cumsum(1 / np.arange(1, classes + 1))
-    return np.searchsorted(ranks, bench.rng.random(shape) * ranks[-1]).astype(np.int32)
+    return np.asarray(np.searchsorted(ranks, bench.rng.random(shape) * ranks[-1]), np.int32)
 
 
 class Rotation:
@@ -49,7 +49,7 @@ def case(bench: Bench, method: str, shape: str, weight: Array, sets: Array) -> C
     depth = (classes - 1).bit_length()
     t, x = random(bench, BATCH, depth, dtype), random(bench, BATCH, width, dtype)
     bias, sums = random(bench, 1, classes - 1, dtype), random(bench, BATCH, 1, dtype)
-    output, other, rest = {
+    operands: dict[str, tuple[Array, Array, list[object]]] = {
         "add": (t, bias, [bias]),
         "add_grad": (bias, bias, [t]),
         "mul": (t, weight, [weight, x]),
@@ -57,7 +57,8 @@ def case(bench: Bench, method: str, shape: str, weight: Array, sets: Array) -> C
         "mul_grad_input": (x, weight, [t, weight]),
         "sum": (sums, sums, [t, -1.0]),
         "sub": (t, t, []),
-    }[method]
+    }
+    output, other, rest = operands[method]
     name = f"rk_bitcode_{method}"
     rotations = {
         "rekern": Rotation([bench.rekern.native(name, output, classes, row, *rest) for row in sets])

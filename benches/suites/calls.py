@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..harness import Bench, Case, measure
-from ..library import Array, aligned
+from ..library import Array, Call, aligned
 from ..machine import compiled
 from ..operands import Operands
 
@@ -43,7 +43,7 @@ def between_products(bench: Bench, rows: int) -> Case:
         one_thread(), sigmoid(), gemm()
         bench.rekern.symbols.rk_set_num_threads(threads)
 
-    contenders = {"rekern": lambda: (sigmoid(), gemm()), "1-thread": on_one_thread}
+    contenders: dict[str, Call] = {"rekern": lambda: (sigmoid(), gemm()), "1-thread": on_one_thread}
     return Case("sigmoid_then_openblas", f"{rows}x1024", "float32", contenders, [product])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ..harness import Bench, Case
-from ..library import Array, aligned, dim
+from ..library import Array, Call, aligned, dim
 from ..operands import Made, Operands, Operation, sweep
 from ..tnet import launch, symbols
 
@@ -19,7 +19,7 @@ def direct(
 
     def make(o: Operands) -> Made:
         y, inputs = o.arrays[0], pick(o)
-        contenders = {
+        contenders: dict[str, Call] = {
             "rekern": o.bench.rekern.native(name, y, *inputs, *scalars),
             "torch": partial(
                 getattr(torch, peer), *map(torch.from_numpy, inputs), out=o.tensors[0]

@@ -197,6 +197,27 @@ void a_reset_leaves_nothing_stale() {
   CHECK(emulator_calls("cublasCreate_v2") == 2 && emulator_calls("cuMemPoolCreate") == 2);
 }
 
+void a_tree_survives_a_reset_and_frees_only_its_own_memory() {
+  const uint64_t counts[] = {1, 1, 5};
+  rk_tree *tree = nullptr;
+  OK(rk_tree_huffman(&tree, counts, 3));
+  // With a logit of 0 at each node, the common class has probability 1/2.
+  const auto uploads_after_use = [&](int device) {
+    use(device);
+    float *out = upload({9, 9, 9}), *input = upload({1}), *weight = upload({0, 0});
+    OK(rk_hsigmoid_log_probs(cuda(out, 1, 3), tree, cuda(input), cuda(weight, 2), rk_none()));
+    const Cells log_probs = download(out, 3);
+    CHECK(log_probs[2] < -0.69F && log_probs[2] > -0.7F && log_probs[0] == 2 * log_probs[2]);
+    return emulator_calls("cuMemcpyHtoDAsync_v2");
+  };
+  CHECK(uploads_after_use(0) == 1 && uploads_after_use(0) == 1 && uploads_after_use(1) == 2);
+  OK(cuDevicePrimaryCtxReset(0));
+  CHECK(uploads_after_use(0) == 3);
+  const int allocations = emulator_allocations();
+  rk_tree_free(tree);
+  CHECK(emulator_allocations() == allocations - 2);
+}
+
 void scratch_is_private_and_returned() {
   use(0);
   float *results = upload({0, 0});
@@ -357,6 +378,7 @@ int main(int argc, char **argv) {
       NAMED(mixed_places_are_refused),
       NAMED(calls_only_queue_work_on_the_threads_stream),
       NAMED(a_reset_leaves_nothing_stale),
+      NAMED(a_tree_survives_a_reset_and_frees_only_its_own_memory),
       NAMED(scratch_is_private_and_returned),
       NAMED(failures_are_reported_and_not_remembered),
       NAMED(a_bad_index_is_reported_once_on_its_device),

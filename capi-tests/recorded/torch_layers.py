@@ -42,9 +42,10 @@ def entry(
     d_outputs = [random(*output.shape) for output in outputs]
     d_inputs = torch.autograd.grad(outputs, inputs, d_outputs)
     tensors = {"input": inputs, "output": outputs, "d_output": d_outputs, "d_input": d_inputs}
-    lines: list[tuple[str, Sequence[float]]] = [
-        (key, value if isinstance(value, Sequence) else [value]) for key, value in settings.items()
-    ]
+    lines: list[tuple[str, Sequence[float]]] = []
+    for key, value in settings.items():
+        values: Sequence[float] = value if isinstance(value, Sequence) else [value]
+        lines.append((key, values))
     lines += [(key, t.flatten().tolist()) for key, group in tensors.items() for t in group]
     return "\n".join([name, *(f"{key}: {' '.join(map(str, values))}" for key, values in lines)])
 

@@ -44,9 +44,11 @@ macro_rules! raw {
         $crate::raw!([stringify!($name)]($($argument),*) -> $result)
     };
     ([$name:expr]($($argument:expr),*) -> $result:ty) => {{
-        // SAFETY: a test passes the header's types, and a mismatch would fail it.
-        let function: extern "C" fn($($crate::raw!(@infer $argument)),*) -> $result =
-            unsafe { $crate::library::symbol($name) };
+        let name: &str = $name;
+        let function: extern "C" fn($($crate::raw!(@infer $argument)),*) -> $result = {
+            // SAFETY: a test passes the header's types, and a mismatch would fail it.
+            unsafe { $crate::library::symbol(name) }
+        };
         function($($argument),*)
     }};
     (@infer $argument:expr) => { _ };

@@ -68,7 +68,9 @@ fn the_best_instruction_set_is_the_default() {
 fn products_hold_with_the_system_blas() {
     let linked = Command::new("cc").args(["-shared", "-lopenblas", "-o", "/dev/null"]).read();
     if support::available("OpenBLAS", linked.is_ok()) {
-        let package = Package::install("system-blas", &["-DREKERN_BLAS=system".into(), UNOPTIMISED.into()]).unwrap();
+        let package =
+            Package::install("system-blas", &["-DREKERN_BLAS=system".into(), UNOPTIMISED.into()])
+                .unwrap();
         assert!(conformance(&package).arg("gemm").read().unwrap().contains("blas=system"));
         let imports = Command::new("nm").arg("-Du").arg(package.library()).read().unwrap();
         assert!(imports.contains("cblas_sgemm") && imports.contains("cblas_dgemm"));

@@ -215,7 +215,11 @@ fn the_toolkits_stub_earlier_on_the_path_is_passed_over() {
 
 #[test]
 fn a_host_only_build_refuses_device_pointers_without_touching_them() {
-    guest_with(&Package::host_only().unwrap().lib_dir()).arg("a_host_only_build").read().unwrap();
+    let options = ["-DREKERN_CUDA=OFF".into(), xtask::package::UNOPTIMISED.into()];
+    guest_with(&Package::install("no-kernels", &options).unwrap().lib_dir())
+        .arg("a_host_only_build")
+        .read()
+        .unwrap();
 }
 
 #[test]

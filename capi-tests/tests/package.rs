@@ -131,7 +131,11 @@ fn the_static_library_links_beside_another_rust_archive() {
 
 fn consume_source(from: &str, options: &[String]) {
     let _alone = lock("cargo").unwrap();
-    consume(from, &[options, &[format!("-DFROM={from}"), shared_cargo_dir().unwrap(), UNOPTIMISED.into()]].concat());
+    consume(
+        from,
+        &[options, &[format!("-DFROM={from}"), shared_cargo_dir().unwrap(), UNOPTIMISED.into()]]
+            .concat(),
+    );
 }
 
 #[test]

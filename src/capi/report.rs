@@ -90,10 +90,8 @@ pub fn handle(status: rk_status, place: Place) {
         return unsafe { handler(status, last_message()) };
     }
     // SAFETY: the buffer always ends in a 0, and nothing writes it while it is printed.
-    environment::warn(format_args!(
-        "{}",
-        unsafe { CStr::from_ptr(last_message()) }.to_string_lossy()
-    ));
+    let message = unsafe { CStr::from_ptr(last_message()) };
+    environment::warn(format_args!("{}", message.to_string_lossy()));
     let asked = environment::setting(c"REKERN_ON_ERROR", &"abort", |value| {
         (value == "abort").then_some(())
     });

@@ -17,6 +17,7 @@ pub mod layers;
 pub mod map;
 pub mod math;
 pub mod memory;
+mod os;
 pub mod paths;
 pub mod pool;
 #[cfg(feature = "tnet")]

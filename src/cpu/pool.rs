@@ -9,10 +9,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicUsize};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use super::os;
 use crate::environment;
 use crate::error::{Result, require};
 
@@ -152,6 +153,8 @@ struct Worker {
 struct Seat {
     state: AtomicU8,
     job: AtomicPtr<()>,
+    /// The CPU that the last invitation came from.
+    callers_cpu: AtomicI32,
     next_task: Cursor,
 }
 
@@ -199,7 +202,9 @@ impl Pool {
         for (share, worker) in (1..).zip(helpers) {
             worker.seat.next_task.0.store(job.share_start(share), Relaxed);
         }
+        let cpu = os::current_cpu();
         for worker in helpers {
+            worker.seat.callers_cpu.store(cpu, Relaxed);
             worker.seat.job.store(ptr::from_ref(&job).cast_mut().cast(), Relaxed);
             worker.seat.state.store(INVITED, Release);
             worker.thread.unpark();
@@ -246,7 +251,7 @@ impl Worker {
         // SAFETY: the seat is freed only below, when no thread has it.
         let shared: &'static Seat = unsafe { &*seat };
         let builder = thread::Builder::new().name("rekern".into());
-        let started = without_signals(|| builder.spawn(move || serve(shared, share)));
+        let started = os::without_signals(|| builder.spawn(move || serve(shared, share)));
         let Ok(handle) = started else {
             // SAFETY: the thread did not start, so nothing refers to the seat.
             drop(unsafe { Box::from_raw(seat) });
@@ -265,6 +270,7 @@ fn serve(seat: &Seat, share: usize) {
                 break;
             }
         }
+        os::leave_cpu(seat.callers_cpu.load(Relaxed));
         if seat.state.compare_exchange(INVITED, WORKING, Acquire, Relaxed).is_ok() {
             // SAFETY: the caller keeps its job alive until it sees this seat idle.
             unsafe { &*seat.job.load(Relaxed).cast::<Job<'_>>() }.work(share);
@@ -296,22 +302,6 @@ fn forget_pool_after_fork() {
         // SAFETY: the hook only stores to an atomic.
         unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
         REGISTERED.store(true, Release);
-    }
-}
-
-/// Threads started inside inherit a full signal mask, so the program's handlers stay on its own.
-fn without_signals<R>(start: impl FnOnce() -> R) -> R {
-    // SAFETY: the sets are plain data, and the calls change only this thread's mask.
-    unsafe {
-        let (mut blocked, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut blocked);
-        for fault in [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL] {
-            libc::sigdelset(&mut blocked, fault);
-        }
-        libc::pthread_sigmask(libc::SIG_SETMASK, &blocked, &mut before);
-        let result = start();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, ptr::null_mut());
-        result
     }
 }
 

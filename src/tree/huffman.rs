@@ -26,14 +26,14 @@ pub fn children(counts: &[u64]) -> Result<Vec<[u32; 2]>> {
     let (mut children, mut totals) = (scratch::filled(nodes, [0; 2])?, scratch::filled(nodes, 0)?);
     let mut oldest = nodes - 1;
     for node in (0..nodes).rev() {
-        for bit in 0..2 {
+        for child in &mut children[node] {
             let leaf = leaves.next_if(|&(count, _)| oldest == node || count <= totals[oldest]);
             let (count, member) = leaf.unwrap_or_else(|| {
                 oldest -= 1;
                 (totals[oldest + 1], oldest as u32 + 1)
             });
             totals[node] += count;
-            children[node][bit] = member;
+            *child = member;
         }
     }
     Ok(children)

@@ -6,14 +6,11 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::package::Package;
-use crate::{Run, cargo, cuda, fresh_dir, root, tools};
+use crate::{Run, cargo, fresh_dir, root};
 
-/// Builds for the default architectures, with the nvcc on `PATH` if there is one, and returns the
-/// archive. It takes TNet's kernels along if `REKERN_ORIGINALS` names their folder.
+/// Returns the archive. It takes TNet's kernels along if `REKERN_ORIGINALS` names their folder.
 pub fn archive() -> Result<PathBuf> {
-    let fetched = || anyhow::Ok(cuda::toolkit()?.join("bin/nvcc"));
-    let nvcc = tools::on_path("nvcc").map_or_else(fetched, Ok)?;
-    let package = Package::install("gpu-check", &cuda::cmake_options(&nvcc, ""))?;
+    let package = Package::complete()?;
     let target = root().join("target");
     cargo()
         .args(["build", "--locked", "--package=capi-tests", "--bin=conformance", "--target-dir"])

@@ -58,13 +58,15 @@ fn expand() -> Result<PathBuf> {
 }
 
 fn parse(source: &Path) -> Result<Bindings> {
-    let mut config = Config::default();
-    config.language = Language::C;
-    config.style = Style::Both;
-    config.documentation_style = DocumentationStyle::Doxy;
-    config.cpp_compat = true;
-    config.no_includes = true;
-    config.usize_is_size_t = true;
+    let mut config = Config {
+        language: Language::C,
+        style: Style::Both,
+        documentation_style: DocumentationStyle::Doxy,
+        cpp_compat: true,
+        no_includes: true,
+        usize_is_size_t: true,
+        ..Config::default()
+    };
     config.export.exclude = ["dim3", "MatrixDim", "Real"].map(String::from).into();
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
 }

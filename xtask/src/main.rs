@@ -17,7 +17,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   test [ARG...]     run every test; the arguments go to `cargo test`
   bench [ARG...]    time the installed library beside its peers; see --help
   install           build the package into target/package/standard
-  package           make a relocatable archive of it
+  package           make a relocatable archive, with kernels for every default GPU
   gpu-check         pack the checks and timings that need a GPU into one archive
   headers           regenerate include/rekern/
   abi               add new declarations to the ABI baseline
@@ -46,7 +46,11 @@ fn dispatch(command: &str, arguments: &[String]) -> Result<()> {
             println!("{}", install().prefix.display());
             Ok(())
         }
-        "package" => install().archive().map(|archive| println!("{}", archive.display())),
+        "package" => {
+            eprintln!("building for every architecture; this takes a few minutes");
+            println!("{}", Package::complete()?.archive()?.display());
+            Ok(())
+        }
         "abi" => abi::update(false),
         "gpu-check" => {
             eprintln!("building for every architecture; this takes a few minutes");

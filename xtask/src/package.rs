@@ -32,6 +32,14 @@ impl Package {
         Self::install("host-only", &["-DREKERN_CUDA=OFF".into()])
     }
 
+    /// The build for other machines: kernels for every default architecture, by the nvcc on `PATH` if
+    /// there is one.
+    pub fn complete() -> Result<Self> {
+        let fetched = || anyhow::Ok(cuda::toolkit()?.join("bin/nvcc"));
+        let nvcc = tools::on_path("nvcc").map_or_else(fetched, Ok)?;
+        Self::install("complete", &cuda::cmake_options(&nvcc, ""))
+    }
+
     /// Builds with the given CMake options and installs into `target/package/<name>`.
     pub fn install(name: &str, options: &[String]) -> Result<Self> {
         let (build, prefix) =
