@@ -1,7 +1,7 @@
 // Calls the seven CpuMatrix methods and prints what they write. It links with either
 // MatrixBitCode.cpp. An argument picks one of the cases that only rekern handles.
 
-#include <cstdlib>
+#include <algorithm>
 #include <string>
 
 #include "Matrix.h"
@@ -28,10 +28,15 @@ static void all_methods(int classes, int depth) {
   t.print("=sub");
   cells.sumByBitCode(classes, codes, sum, -0.5);
   sums.print("=sum");
+  // Each product starts from exact inputs, so that one's rounding does not reach the next.
+  const Table<real> first_t(batch * depth, -1, 1), first_x = x;
+  std::copy(first_t.begin(), first_t.end(), t.begin());
   cells.mulByBitCode(classes, codes, weights, input);
   t.print("mul");
+  std::copy(first_t.begin(), first_t.end(), t.begin());
   cells.mulByBitCodeBackwardError(classes, codes, weights, input);
   x.print("mul_backward_error");
+  std::copy(first_x.begin(), first_x.end(), x.begin());
   cells.mulByBitCodeBackwardWeight(classes, codes, weights, input);
   weight.print("mul_backward_weight");
 }

@@ -13,6 +13,9 @@ use crate::error::Result;
 fn copy<T: Real, S: Simd>(simd: S, to: Row<T>, from: Row<T>) {
     let (len, lanes) = (to.len(), Vector::<T, S>::LANES);
     let from = from.first(len);
+    if len * size_of::<T>() >= 512 {
+        return to.copy_from(from);
+    }
     for_vectors!(at: T, simd, 0..len => {
         // A last vector that overlaps the one before is cheaper than a partial one.
         let at = if at.is_full() || len < lanes { at } else { At::full(simd, len - lanes) };

@@ -95,8 +95,9 @@ pub fn exp_nonpositive<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
 
 #[inline(always)]
 pub fn sigmoid<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
-    let e = exp_nonpositive(-x.abs());
-    x.gt(0.0).select(1.0, e) / (e + 1.0)
+    // At the lower bound 2^n is infinite, which gives the 0 that is wanted there.
+    let (power, q) = exp_parts(-x.clamp(by_type::<T, _>(-89.0, -710.0), 80.0), T::EXPONENT_BIAS);
+    1.0 / power.mul_add(q + 1.0, 1.0)
 }
 
 #[inline(always)]

@@ -152,6 +152,8 @@ impl<T: Real, S: Simd> Vector<T, S> {
         fn raise_to(a, b) -> Vector = b.simd_gt(a).select(b, a);
         /// The maximum in one instruction. With a NaN on either side, it is either operand.
         fn loose_max(a, b) -> Vector = a.max(b);
+        /// A NaN stays: x86 gives the second operand of a minimum or maximum, and Arm the NaN.
+        fn clamp(a, low, high) -> Vector = high.min(low.max(a));
         fn eq(a, b) -> Mask = a.simd_eq(b);
         fn lt(a, b) -> Mask = a.simd_lt(b);
         fn gt(a, b) -> Mask = a.simd_gt(b);
