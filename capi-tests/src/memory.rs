@@ -41,10 +41,8 @@ impl Memory for GuardedHost {
             let (mapped, flags) = (open + 2 * page, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
             let mapping = libc::mmap(ptr::null_mut(), mapped, libc::PROT_NONE, flags, -1, 0);
             assert_ne!(mapping, libc::MAP_FAILED);
-            assert_eq!(
-                libc::mprotect(mapping.add(page), open, libc::PROT_READ | libc::PROT_WRITE),
-                0
-            );
+            let access = libc::PROT_READ | libc::PROT_WRITE;
+            assert!(open == 0 || libc::mprotect(mapping.add(page), open, access) == 0);
             let offset = page + if at_end { open - bytes } else { 0 };
             Box::new(Pages { mapping: mapping.cast(), mapped, offset, len: bytes })
         }
