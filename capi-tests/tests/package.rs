@@ -155,7 +155,7 @@ fn fetch_content_works_from_a_git_url() {
 
 #[test]
 fn the_packaged_crate_works_as_a_dependency() {
-    let (project, target) = (outside("crate"), work_dir("crate").unwrap());
+    let (project, target) = (outside("crate"), work_dir("").unwrap());
     cargo()
         .args(["package", "-p", "rekern", "--no-verify", "--allow-dirty", "--target-dir"])
         .arg(&target)

@@ -104,7 +104,7 @@ impl Package {
 
 /// The option that lets builds share their Rust dependencies. Hold `lock("cargo")` while one runs.
 pub fn shared_cargo_dir() -> Result<String> {
-    Ok(format!("-DREKERN_CARGO_TARGET_DIR={}", work_dir("package/cargo")?.display()))
+    Ok(format!("-DREKERN_CARGO_TARGET_DIR={}", work_dir("")?.display()))
 }
 
 /// The option for a build that tests the packaging, and need not wait for the optimiser.
