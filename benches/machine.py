@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .harness import Bench, measure
+from .harness import Bench, seconds_per_call
 from .library import Library, aligned
 
 SOURCES = Path(__file__).parent / "native"
@@ -43,12 +43,13 @@ def limits(bench: Bench, threads: int) -> Limits:
     source, target = aligned(1, 256 << 20, np.uint8), aligned(1, 256 << 20, np.uint8)
     source[...] = target[...] = 1
     steps = 1 << 20
-    seconds = measure(
-        {
-            "copy": probes.plain("copy_bytes", target, source, source.size),
-            "fma": probes.plain("multiply_add", steps),
-        },
-        threads,
-    )
+    calls = {
+        "copy": probes.plain("copy_bytes", target, source, source.size),
+        "fma": probes.plain("multiply_add", steps),
+    }
+    # A limit is the best that the machine does, so this takes the fastest turn.
+    seconds = {
+        name: min(seconds_per_call(call, 1) for _ in range(30)) for name, call in calls.items()
+    }
     flops = threads * steps * probes.symbols.flops_per_step()
     return Limits(2 * source.size / seconds["copy"], flops / seconds["fma"])

@@ -33,7 +33,7 @@ def line(result: Result, limits: Limits) -> str:
     peers = "  ".join(
         f"{peer} {result.ratio(peer):.2f}" for peer in result.seconds if peer != "rekern"
     )
-    case = f"{result.name:28}{result.shape:26}{result.dtype:8}{result.threads:3}"
+    case = f"{result.name:28}{result.shape:26}{result.dtype:8}{result.threads:3} "
     return (
         f"{case}{result.seconds['rekern'] * 1e6:9.1f}us  {share_of_limit(result, limits)} {peers}"
     )

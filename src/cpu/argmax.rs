@@ -14,8 +14,18 @@ use crate::operand::Operand;
 /// The search finds the best block first, so that only one block of a long row is read twice.
 const BLOCK: usize = 1024;
 
+/// A row this short is searched to its end, because the branch that stops early is mispredicted.
+const NARROW: usize = 32;
+
 #[inline(always)]
 fn first_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> Option<usize> {
+    if x.len() <= NARROW {
+        let mut maxima = Vector::splat(simd, T::of(f64::NEG_INFINITY));
+        for_vectors!(at: T, simd, 0..x.len() => maxima = maxima.raise_to(at.padded(x.load(at), f64::NAN)));
+        let (max, mut found) = (Vector::splat(simd, maxima.max_lane()), 0);
+        for_vectors!(at: T, simd, 0..x.len() => found |= at.padded(x.load(at), f64::NAN).eq(max).bits() << at.index);
+        return (found != 0).then_some(found.trailing_zeros() as usize);
+    }
     let (mut max, mut from) = (T::of(f64::NEG_INFINITY), 0);
     let mut start = 0;
     while start < x.len() {

@@ -9,7 +9,14 @@ use crate::ops::bitcode::Balanced;
 use crate::tree::{Step, Tree};
 
 /// The work of one scalar step along a path.
-const STEP_WORK: usize = 48;
+const STEP_WORK: usize = 24;
+
+/// As `Tree::path`, but no step waits for the one before.
+#[inline(always)]
+fn path(shape: Balanced, class: usize) -> impl Iterator<Item = Step> {
+    let code = shape.classes + class;
+    (0..code.ilog2()).map(move |j| Step { node: (code >> j) / 2 - 1, bit: code >> j & 1 == 1 })
+}
 
 /// Replaces each cell on a path by `update(cell, step)`.
 fn update_cells<T: Real>(
@@ -18,11 +25,10 @@ fn update_cells<T: Real>(
     labels: Indices,
     update: impl Fn(T, Step) -> T + Sync,
 ) {
-    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, |samples| {
-        let tree = Tree::heap(shape);
+    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
         for sample in samples {
             let t = t.row(sample);
-            for (col, step) in tree.path(labels.checked(sample)).enumerate() {
+            for (col, step) in (0..t.len()).zip(path(shape, labels.checked(sample))) {
                 t.set(col, update(t.get(col), step));
             }
         }
@@ -46,7 +52,7 @@ pub fn add_grad<T: Real>(
     labels: Indices,
     t: Grid<T>,
 ) -> Result<()> {
-    paths::grad_bias(d_bias, &Tree::heap(shape), labels, Factors::plain(t));
+    paths::grad_bias(d_bias, Factors::plain(t), move |sample| path(shape, labels.checked(sample)));
     Ok(())
 }
 
@@ -57,14 +63,17 @@ pub fn sum<T: Real>(
     t: Grid<T>,
     scale: f64,
 ) -> Result<()> {
-    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, |samples| {
-        let tree = Tree::heap(shape);
+    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
         for sample in samples {
             let t = t.row(sample);
-            // The bits are random, so an index is much faster here than a branch.
-            let term = |(col, step): (usize, Step)| [T::ZERO, t.get(col)][usize::from(step.bit)];
-            let terms = tree.path(labels.checked(sample)).enumerate().map(term);
-            sum.set(sample, 0, T::of(scale) * terms.fold(T::ZERO, |a, b| a + b));
+            // Going from one set bit to the next spares a mispredicted branch at every other step.
+            let code = shape.classes + labels.checked(sample);
+            let (mut bits, mut total) = (code ^ 1 << code.ilog2(), T::ZERO);
+            while bits != 0 {
+                total += t.get(bits.trailing_zeros() as usize);
+                bits &= bits - 1;
+            }
+            sum.set(sample, 0, T::of(scale) * total);
         }
     });
     Ok(())

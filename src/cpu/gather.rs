@@ -26,7 +26,8 @@ fn copy<T: Real, S: Simd>(simd: S, to: Row<T>, from: Row<T>) {
 pub fn gather_rows<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) -> Result<()> {
     // The hardware cannot guess the next row, so ask for its start this many bytes ahead.
     const LEAD: usize = 1024;
-    let streams = worth_streaming(y) && y.cols() >= 256;
+    // The ragged ends of a shorter row would cost more than streaming saves.
+    let streams = worth_streaming(y) && y.cols() * size_of::<T>() >= 8192;
     let is_far = x.rows() * x.cols() * size_of::<T>() > 4 << 20;
     let lead_cells = LEAD / size_of::<T>();
     let lead_rows = lead_cells.div_ceil(y.cols().max(16));

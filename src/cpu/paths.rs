@@ -11,7 +11,7 @@ use super::real::Real;
 use super::vector::Simd;
 use super::{rows, scratch};
 use crate::error::Result;
-use crate::tree::{Leaf, Tree};
+use crate::tree::{Leaf, Step, Tree};
 
 /// Steps of one path that are handled at once; longer paths go in several stretches.
 pub const STRETCH: usize = 32;
@@ -322,11 +322,16 @@ pub struct SpareRows<T> {
 }
 
 /// `d_bias[node] += Σ factor(i, step)`, on one thread and in the samples' order, as in Paddle.
-pub fn grad_bias<T: Real>(d_bias: Grid<T>, tree: &Tree, labels: Indices, factors: Factors<T>) {
+#[inline(always)]
+pub fn grad_bias<T: Real, P: Iterator<Item = Step>>(
+    d_bias: Grid<T>,
+    factors: Factors<T>,
+    path: impl Fn(usize) -> P,
+) {
     let d_bias = d_bias.row(0);
-    for sample in 0..labels.len() {
+    for sample in 0..factors.cells.rows() {
         let (cells, scale) = (factors.cells.row(sample), factors.of_sample(sample));
-        for (col, step) in tree.path(labels.checked(sample)).enumerate() {
+        for (col, step) in (0..cells.len()).zip(path(sample)) {
             d_bias.set(step.node, d_bias.get(step.node) + scale * cells.get(col));
         }
     }

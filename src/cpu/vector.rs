@@ -240,10 +240,16 @@ impl<T: Real, S: Simd> Mask<T, S> {
         self.0.all_true()
     }
 
+    /// Lane `k` as bit `k`.
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        self.0.to_bitmask()
+    }
+
     /// The first lane that is true.
     #[inline(always)]
     pub fn first(self) -> Option<usize> {
-        let bits = self.0.to_bitmask();
+        let bits = self.bits();
         (bits != 0).then_some(bits.trailing_zeros() as usize)
     }
 }

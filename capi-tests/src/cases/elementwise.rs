@@ -121,7 +121,7 @@ pub const CASES: &[Case] = &[
         y.expect(|i, j| clamped_log(x.at(i, j), lowest));
     }),
     Case::once("an output larger than the cache", |t| {
-        let cols = 1027;
+        let cols = 2051;
         let rows = (25 << 20) / t.real.size() / cols;
         let (x, row, y) = (t.random(rows, cols), t.random(1, cols), t.stale(rows, cols));
         call!(t, rk_mul(y, x, row));

@@ -86,7 +86,7 @@ pub fn grad<T: Real>(
         paths.grad_weight(Grid::new(d_weight), factors, input, spare);
     }
     if let Some(d_bias) = outputs.bias {
-        paths::grad_bias(Grid::new(d_bias), tree, labels, factors);
+        paths::grad_bias(Grid::new(d_bias), factors, |sample| tree.path(labels.checked(sample)));
     }
     Ok(())
 }
