@@ -13,7 +13,7 @@ fn mul_mats_goes_to_the_gpu_when_it_pays_and_comes_back_from_any_failure() {
     compile.arg(toolkit().unwrap().join("include")).arg(emulator.dir.join("libcuda.so.1"));
     compile.arg("-o").arg(&program).read().unwrap();
     emulator.command(&program).read().unwrap();
-    for failing in ["cuInit", "cuMemcpyHtoD_v2", "cublasGemm", "cuMemcpyDtoHAsync_v2"] {
+    for failing in ["cuInit", "cuMemcpyHtoDAsync_v2", "cublasGemm", "cuMemcpyDtoHAsync_v2"] {
         emulator.command(&program).arg(failing).read().unwrap();
     }
 }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 
-use crate::{Run, fresh_dir, lock, root, tools};
+use crate::{Run, fresh_dir, lock, root, tools, work_dir};
 
 const RUNTIME: [&str; 4] = [
     "--no-deps",
@@ -45,10 +45,14 @@ pub struct Emulator {
 }
 
 impl Emulator {
-    /// The emulator of `kernels/`, built once in each process.
+    /// The emulator of `kernels/`, rebuilt when its sources have changed.
     pub fn standard() -> &'static Self {
         static STANDARD: OnceLock<Emulator> = OnceLock::new();
         let build = || {
+            let dir = work_dir("emulator/standard")?;
+            if Self::is_current(&dir) {
+                return Ok(Self { dir });
+            }
             let dir = fresh_dir("emulator/standard")?;
             let mut compile = Self::compiler(&dir)?;
             let sources = ["contexts", "cublas", "launch", "memory", "runtime", "threads"];
@@ -76,6 +80,16 @@ impl Emulator {
             fs::copy(&object, dir.join(object.file_name().expect("a file")))?;
         }
         Self::link(dir, &kernels, "-O0")
+    }
+
+    /// Whether no source is newer than the library. `find` fails if there is no library.
+    fn is_current(dir: &Path) -> bool {
+        let mut find = Command::new("find");
+        find.current_dir(root()).args(["kernels", "capi-tests/emulator", "xtask/src/cuda.rs"]);
+        find.arg("-newer")
+            .arg(dir.join("libcublas.so.13"))
+            .read()
+            .is_ok_and(|newer| newer.is_empty())
     }
 
     fn source(name: &str) -> PathBuf {
