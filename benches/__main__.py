@@ -10,8 +10,19 @@ from pathlib import Path
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
 
 from . import machine, report, suites
-from .harness import Bench, Result, check, measure
+from .harness import Bench, Case, Result, check, measure
 from .library import Library
+
+
+def run(suite: str, case: Case, threads: int, limits: machine.Limits, peak: float) -> Result:
+    probes = limits.memory if case.bytes > limits.CACHE_BYTES else {}
+    seconds = measure(case.contenders | probes, threads)
+    floors = {probe: seconds.pop(probe) * case.bytes / limits.PROBE_BYTES for probe in probes}
+    if case.flops:
+        floors["FMA"] = case.flops / peak * (2 if case.dtype == "float64" else 1)
+    if case.floor:
+        floors[case.floor] = seconds.pop(case.floor)
+    return Result(suite, case.name, case.shape, case.dtype, threads, seconds, case.bytes, floors)
 
 
 def main() -> None:
@@ -34,12 +45,15 @@ def main() -> None:
     print(described)
     if not options.originals:
         print("REKERN_ORIGINALS is not set, so the originals are left out")
-    limits = {}
+    limits, peaks = machine.Limits(bench), {}
     for threads in options.threads:
         bench.use_threads(threads)
-        limits[threads] = limit = machine.limits(bench, threads)
-        peaks = f"copy {limit.bandwidth / 1e9:.1f} GB/s, FMA {limit.flops / 1e9:.0f} GFLOP/s"
-        print(f"{threads} threads: {peaks}")
+        peaks[threads] = limits.flops(threads)
+        rates = (
+            f"{probe} {limits.PROBE_BYTES / seconds / 1e9:.1f} GB/s"
+            for probe, seconds in measure(limits.memory, threads).items()
+        )
+        print(f"{threads} threads: {', '.join(rates)}, FMA {peaks[threads] / 1e9:.0f} GFLOP/s")
 
     print(report.HEADER)
     results = []
@@ -50,19 +64,8 @@ def main() -> None:
             check(case, rekern)
             for threads in options.threads:
                 bench.use_threads(threads)
-                seconds = measure(case.contenders, threads)
-                result = Result(
-                    suite,
-                    case.name,
-                    case.shape,
-                    case.dtype,
-                    threads,
-                    seconds,
-                    case.bytes,
-                    case.flops,
-                )
-                results.append(result)
-                print(report.line(result, limits[threads]), flush=True)
+                results.append(run(suite, case, threads, limits, peaks[threads]))
+                print(report.line(results[-1]), flush=True)
     print(*report.summary(results), sep="\n")
     if options.chart:
         report.chart(results, described, options.chart)

@@ -34,6 +34,8 @@ class Case:
     #: The traffic and the arithmetic that the operation cannot avoid.
     bytes: int = 0
     flops: int = 0
+    #: A contender that only moves the operation's memory, and so is a limit rather than a peer.
+    floor: str = ""
 
 
 @dataclass
@@ -45,7 +47,8 @@ class Result:
     threads: int
     seconds: dict[str, float]
     bytes: int
-    flops: int
+    #: The seconds that each limit of the machine would allow.
+    floors: dict[str, float]
 
     def ratio(self, *peers: str) -> float | None:
         """How many times faster rekern is than the fastest of these peers."""

@@ -3,13 +3,12 @@
 import platform
 import re
 import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from .harness import Bench, seconds_per_call
-from .library import Library, aligned
+from .library import Call, Library, aligned
 
 SOURCES = Path(__file__).parent / "native"
 TUNING = ("-std=c++17", "-O3", "-march=native", "-ffp-contract=fast", "-fopenmp", "-DNDEBUG")
@@ -30,26 +29,26 @@ def cpu_name() -> str:
     return model[1] if model else platform.machine()
 
 
-@dataclass
 class Limits:
-    #: Bytes read plus bytes written each second, by `memcpy` between buffers that exceed the cache.
-    bandwidth: float
-    #: In float; double has half.
-    flops: float
+    """The machine's bandwidth changes by the second, so its probes take turns with each case."""
 
+    #: Below this, operands stay in the cache and the memory's bandwidth is no limit.
+    CACHE_BYTES = 60 << 20
+    PROBE_BYTES = 256 << 20
 
-def limits(bench: Bench, threads: int) -> Limits:
-    probes = compiled(bench, "limits")
-    source, target = aligned(1, 256 << 20, np.uint8), aligned(1, 256 << 20, np.uint8)
-    source[...] = target[...] = 1
-    steps = 1 << 20
-    calls = {
-        "copy": probes.plain("copy_bytes", target, source, source.size),
-        "fma": probes.plain("multiply_add", steps),
-    }
-    # A limit is the best that the machine does, so this takes the fastest turn.
-    seconds = {
-        name: min(seconds_per_call(call, 1) for _ in range(30)) for name, call in calls.items()
-    }
-    flops = threads * steps * probes.symbols.flops_per_step()
-    return Limits(2 * source.size / seconds["copy"], flops / seconds["fma"])
+    def __init__(self, bench: Bench) -> None:
+        self.probes = compiled(bench, "limits")
+        source, target = (aligned(1, self.PROBE_BYTES, np.uint8) for _ in range(2))
+        source[...] = target[...] = 1
+        #: Each moves `PROBE_BYTES`, counting those read and those written.
+        self.memory: dict[str, Call] = {
+            "copy": self.probes.plain("copy_bytes", target, source, source.size // 2),
+            "read": self.probes.plain("read_bytes", source, source.size),
+        }
+
+    def flops(self, threads: int) -> float:
+        """The peak in float, from the fastest turn; double has half."""
+        steps = 1 << 20
+        call = self.probes.plain("multiply_add", steps)
+        seconds = min(seconds_per_call(call, 1) for _ in range(30))
+        return float(threads * steps * self.probes.symbols.flops_per_step() / seconds)

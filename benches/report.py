@@ -6,37 +6,25 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from .harness import Result
-from .machine import Limits
 
 HEADER = (
-    f"{'operation':28}{'shape':26}{'type':8}{'thr':>3}{'rekern':>11}  limit      times faster than"
+    f"{'operation':28}{'shape':26}{'type':8}{'thr':>3}{'rekern':>12}"
+    f"  {'share of the limits':21}times faster than"
 )
 
-#: Below this, operands stay in the cache and the memory's bandwidth is no limit.
-CACHE_BYTES = 64 << 20
+
+def share_of_limits(result: Result) -> str:
+    seconds = result.seconds["rekern"]
+    shares = [f"{floor / seconds:4.0%} {limit:5}" for limit, floor in result.floors.items()]
+    return "".join(shares) or (f"{result.bytes / seconds / 1e9:4.0f} GB/s" if result.bytes else "")
 
 
-def share_of_limit(result: Result, limits: Limits) -> str:
-    peak = limits.flops / (2 if result.dtype == "float64" else 1)
-    shares = {"FMA": result.flops / peak}
-    if result.bytes > CACHE_BYTES:
-        shares["copy"] = result.bytes / limits.bandwidth
-    limit = max(shares, key=lambda name: shares[name])
-    if shares[limit]:
-        return f"{shares[limit] / result.seconds['rekern']:4.0%} {limit:5}"
-    return (
-        f"{result.bytes / result.seconds['rekern'] / 1e9:4.0f} GB/s " if result.bytes else " " * 10
-    )
-
-
-def line(result: Result, limits: Limits) -> str:
+def line(result: Result) -> str:
     peers = "  ".join(
         f"{peer} {result.ratio(peer):.2f}" for peer in result.seconds if peer != "rekern"
     )
     case = f"{result.name:28}{result.shape:26}{result.dtype:8}{result.threads:3} "
-    return (
-        f"{case}{result.seconds['rekern'] * 1e6:9.1f}us  {share_of_limit(result, limits)} {peers}"
-    )
+    return f"{case}{result.seconds['rekern'] * 1e6:9.1f}us  {share_of_limits(result):21}{peers}"
 
 
 def ratios_by_name(results: Iterable[Result], *peers: str) -> dict[str, list[float]]:

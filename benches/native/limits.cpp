@@ -1,9 +1,13 @@
-// Loops that reach the machine's copy bandwidth and its peak of multiply-adds.
+// Loops that reach the machine's bandwidth and its peak of multiply-adds.
 
 #include <omp.h>
 
 #include <cstddef>
 #include <cstring>
+
+#ifdef __AVX__
+#include <immintrin.h>
+#endif
 
 namespace {
 
@@ -22,15 +26,37 @@ constexpr int kChains = 12;
 
 volatile float opaque = 0.5F;
 
+constexpr size_t kLineBytes = 64, kLeadBytes = 1024;
+
+// `memcpy` bypasses the cache only above a size of its own choosing.
+void copy_line(char *to, const char *from) {
+#ifdef __AVX__
+  __builtin_prefetch(from + kLeadBytes);
+  for (size_t half = 0; half < kLineBytes; half += 32) {
+    _mm256_stream_ps(reinterpret_cast<float *>(to + half),
+                     _mm256_load_ps(reinterpret_cast<const float *>(from + half)));
+  }
+#else
+  std::memcpy(to, from, kLineBytes);
+#endif
+}
+
 }  // namespace
 
 extern "C" {
 
 void copy_bytes(char *to, const char *from, size_t size) {
-#pragma omp parallel
-  {
-    const size_t share = size / omp_get_num_threads(), start = share * omp_get_thread_num();
-    std::memcpy(to + start, from + start, share);
+#pragma omp parallel for
+  for (size_t at = 0; at < size; at += kLineBytes) copy_line(to + at, from + at);
+}
+
+// Four runs at once keep as many lines under way as a core can.
+void read_bytes(const char *from, size_t size) {
+  constexpr size_t kRuns = 4;
+  const size_t run = size / kRuns;
+#pragma omp parallel for
+  for (size_t at = 0; at < run; at += kLineBytes) {
+    for (size_t k = 0; k < kRuns; k++) asm volatile("" : : "r"(from[k * run + at]));
   }
 }
 

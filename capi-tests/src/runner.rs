@@ -44,6 +44,9 @@ const WIDTHS: &[usize] =
 /// Square, wide and tall, each large enough for threads.
 const LARGE: &[(usize, usize)] = &[(131, 1031), (2, 70_001), (17_003, 8)];
 
+/// Enough short rows to be turned over, with some left.
+const NARROW: &[(usize, usize)] = &[(37, 1), (35, 3), (33, 8), (50, 13), (32, 16)];
+
 const EMPTY: &[(usize, usize)] = &[(0, 0), (0, 5), (3, 0)];
 
 /// Trials at random small shapes, beside the fixed ones.
@@ -67,7 +70,7 @@ impl Runner<'_> {
         for real in [DType::F32, DType::F64] {
             let mut shapes = vec![(3, 5)];
             if case.sweeps {
-                shapes = [SPOILED, EMPTY, LARGE].concat();
+                shapes = [SPOILED, EMPTY, LARGE, NARROW].concat();
                 shapes
                     .extend(WIDTHS.iter().flat_map(|&cols| [(1, cols), (rng.usize(2..12), cols)]));
                 shapes.extend((0..RANDOM_SHAPES).map(|_| (rng.usize(1..70), rng.usize(1..70))));

@@ -1,47 +1,102 @@
 //! The first maximum of a row, skipping NaN.
 
-use std::mem::MaybeUninit;
-
+use super::far::LEAD_BYTES;
 use super::fold::{self, reduce_rows};
 use super::grid::{Grid, Indices, Row};
+use super::narrow::{self, for_groups};
 use super::real::Real;
 use super::scratch;
-use super::vector::{Simd, Vector, for_vectors};
+use super::vector::{Simd, Vector, each, for_vectors, lanes};
 use crate::element::{DType, Element};
 use crate::error::Result;
 use crate::operand::Operand;
 
-/// The search finds the best block first, so that only one block of a long row is read twice.
-const BLOCK: usize = 1024;
+/// The vectors in a block. A search finds the best block first, so only that is read twice.
+const BLOCK: usize = 4;
 
-/// A row this short is searched to its end, because the branch that stops early is mispredicted.
-const NARROW: usize = 32;
+/// The cells that a mask is applied to at once.
+const MASKED: usize = 1024;
 
 #[inline(always)]
 fn first_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> Option<usize> {
-    if x.len() <= NARROW {
-        let mut maxima = Vector::splat(simd, T::of(f64::NEG_INFINITY));
-        for_vectors!(at: T, simd, 0..x.len() => maxima = maxima.raise_to(at.padded(x.load(at), f64::NAN)));
-        let (max, mut found) = (Vector::splat(simd, maxima.max_lane()), 0);
-        for_vectors!(at: T, simd, 0..x.len() => found |= at.padded(x.load(at), f64::NAN).eq(max).bits() << at.index);
-        return (found != 0).then_some(found.trailing_zeros() as usize);
+    first_maxima(simd, [x])[0]
+}
+
+/// Searches rows of one length together, which keeps more of their cache lines under way.
+#[inline(always)]
+fn first_maxima<T: Real, S: Simd, const N: usize>(
+    simd: S,
+    rows: [Row<T>; N],
+) -> [Option<usize>; N] {
+    let (len, step) = (rows[0].len(), BLOCK * lanes::<T, S>(simd));
+    if len <= step {
+        return each(
+            rows,
+            #[inline(always)]
+            |x| first_equal(x, Vector::splat(simd, fold::max(simd, x))),
+        );
     }
-    let (mut max, mut from) = (T::of(f64::NEG_INFINITY), 0);
-    let mut start = 0;
-    while start < x.len() {
-        let block_max = fold::max(simd, x.slice(start..x.len().min(start + BLOCK)));
-        if block_max > max {
-            (max, from) = (block_max, start);
-        }
-        start += BLOCK;
+    // Blocks are numbered down from the bits of the greatest float, so the first has the greatest.
+    let (first, one) = (T::of(f64::INFINITY).bits() - 1, Vector::splat(simd, T::with_bits(1)));
+    assert!(((len / step) as u64) < first - T::of(T::MIN_NORMAL).bits());
+    let lowest = Vector::splat(simd, T::of(f64::NEG_INFINITY));
+    let mut number = Vector::splat(simd, T::with_bits(first));
+    let mut bests = each(
+        rows,
+        #[inline(always)]
+        |x| (x.first(len), lowest, number),
+    );
+    // The last block overlaps the one before.
+    let block = |x: Row<T>, start: usize| x.slice(start.min(len - step)..len).first(step);
+    for start in (0..len).step_by(step) {
+        bests = each(
+            bests,
+            #[inline(always)]
+            |(x, best, found)| {
+                let (cells, mut max) = (block(x, start), lowest);
+                cells.prefetch(LEAD_BYTES / 2);
+                for_vectors!(at: T, simd, 0..step => max = max.raise_to(cells.load(at)));
+                (x, best.raise_to(max), max.gt(best).select(number, found))
+            },
+        );
+        number = number.sub_bits(one);
     }
-    let max = Vector::splat(simd, max);
-    for_vectors!(at: T, simd, from..x.len() => {
-        if let Some(lane) = at.padded(x.load(at), f64::NAN).eq(max).first() {
-            return Some(at.index + lane);
-        }
-    });
-    None
+    each(
+        bests,
+        #[inline(always)]
+        |(x, best, found)| {
+            let max = best.max_lane();
+            if max == T::of(f64::NEG_INFINITY) {
+                return (0..len).find(|&col| x.get(col) == max);
+            }
+            let max = Vector::splat(simd, max);
+            let start = (first - best.eq(max).select(found, 0.0).max_lane().bits()) as usize * step;
+            first_equal(block(x, start), max).map(|col| start.min(len - step) + col)
+        },
+    )
+}
+
+/// Reads all of a block, because a branch that stopped early would be mispredicted.
+#[inline(always)]
+fn first_equal<T: Real, S: Simd>(x: Row<T>, value: Vector<T, S>) -> Option<usize> {
+    let mut found = 0;
+    for_vectors!(at: T, value.simd(), 0..x.len() => found |= at.padded(x.load(at), f64::NAN).eq(value).bits() << at.index);
+    (found != 0).then_some(found.trailing_zeros() as usize)
+}
+
+/// For each lane, the first of the vectors with its maximum, or -1.
+#[inline(always)]
+fn first_in_lanes<T: Real, S: Simd>(columns: &[Vector<T, S>]) -> Vector<T, S> {
+    let [mut best, mut found, mut col] = each(
+        [f64::NEG_INFINITY, -1.0, columns.len() as f64],
+        #[inline(always)]
+        |value| columns[0].constant(value),
+    );
+    for &x in columns.iter().rev() {
+        col = col - 1.0;
+        (best, found) = (best.raise_to(x), x.ge(best).select(col, found));
+    }
+    found
 }
 
 /// Of two columns in order, the one with the first maximum.
@@ -60,11 +115,11 @@ fn first_masked_max<T: Real, M: Element, S: Simd>(
     x: Row<T>,
     mask: Row<M>,
 ) -> Option<usize> {
-    let mut cells = MaybeUninit::<[T; BLOCK]>::uninit();
-    let cells = scratch::zeroed_prefix(&mut cells, x.len().min(BLOCK));
+    let mut cells = scratch::Stack::<T, MASKED>::new();
+    let cells = cells.zeroed(x.len().min(MASKED));
     let mut best = None;
-    for start in (0..x.len()).step_by(BLOCK) {
-        let len = BLOCK.min(x.len() - start);
+    for start in (0..x.len()).step_by(MASKED) {
+        let len = MASKED.min(x.len() - start);
         let (block, mask) = (x.slice(start..start + len), mask.slice(start..start + len));
         let kept = Row::over(cells).first(len);
         for col in 0..len {
@@ -100,6 +155,12 @@ pub fn argmax<T: Real>(index: Indices, x: Grid<T>, mask: Option<Operand>) -> Res
 }
 
 fn unmasked<T: Real>(index: Indices, x: Grid<T>) {
+    if narrow::suits(x) {
+        return for_groups!(x: T, 2, |rows, columns| {
+            let found = first_in_lanes(columns.read(x.row_range(rows.clone())));
+            index.set_rows(rows, |lane| found.lanes()[lane].to_f64() as i32)
+        });
+    }
     reduce_rows!(x: T, 1, |row|
         piece: |simd, cols| carried(cols.start, first_max(simd, x.row(row).slice(cols))),
         join: |a, b| join(x.row(row), a, b),
@@ -120,9 +181,18 @@ fn masked<T: Real, M: Element>(index: Indices, x: Grid<T>, mask: Grid<M>) {
 
 #[cfg(feature = "tnet")]
 pub fn argmax_match<T: Real>(matches: Indices, a: Grid<T>, b: Grid<T>) -> Result<()> {
-    fold::for_rows!(a: T, 4, |simd, row| {
-        let (in_a, in_b) = (first_max(simd, a.row(row)), first_max(simd, b.row(row)));
-        matches.set(row, (in_a.is_some() && in_a == in_b).into())
-    });
+    if narrow::suits(a) {
+        for_groups!(a: T, 4, |rows, of_a, of_b| {
+            let in_a = first_in_lanes(of_a.read(a.row_range(rows.clone())));
+            let in_b = first_in_lanes(of_b.read(b.row_range(rows.clone())));
+            let agree = (in_a.ge(0.0) & in_a.eq(in_b)).bits();
+            matches.set_rows(rows, |lane| (agree >> lane & 1) as i32)
+        });
+    } else {
+        fold::for_rows!(a: T, 2, |simd, row| {
+            let [in_a, in_b] = first_maxima(simd, [a.row(row), b.row(row)]);
+            matches.set(row, (in_a.is_some() && in_a == in_b).into())
+        });
+    }
     Ok(())
 }

@@ -1,7 +1,10 @@
-//! Paddle's seven operations. The products and the bias gradient are in `paths`.
+//! Paddle's seven operations. The products are in `paths`.
 
-use super::grid::{Grid, Indices};
-use super::paths::{self, Factors, Paths};
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use super::grid::{Grid, Indices, Row};
+use super::paths::{Factors, Paths, WeightGradient};
 use super::pool;
 use super::real::Real;
 use crate::error::Result;
@@ -9,50 +12,73 @@ use crate::ops::bitcode::Balanced;
 use crate::tree::{Step, Tree};
 
 /// The work of one scalar step along a path.
-const STEP_WORK: usize = 24;
+const STEP_WORK: usize = 16;
 
-/// As `Tree::path`, but no step waits for the one before.
+/// How many samples ahead to ask for the bias of a leaf's parent.
+const LEAD: usize = 8;
+
+/// Visits each cell of `t` with its step, and whether that is on the sample's path. Paths are one of
+/// two lengths, and a branch between them would be mispredicted every other time.
 #[inline(always)]
-fn path(shape: Balanced, class: usize) -> impl Iterator<Item = Step> {
-    let code = shape.classes + class;
-    (0..code.ilog2()).map(move |j| Step { node: (code >> j) / 2 - 1, bit: code >> j & 1 == 1 })
+fn for_cells<T: Real>(
+    t: Grid<T>,
+    samples: Range<usize>,
+    (shape, labels): (Balanced, Indices),
+    bias: Option<Row<T>>,
+    visit: impl Fn(Row<T>, usize, Step, bool),
+) {
+    let Some(last) = t.cols().checked_sub(1) else { return };
+    for sample in samples {
+        if let Some(bias) = bias.filter(|_| sample + LEAD < labels.len()) {
+            let code = shape.classes + labels.checked(sample + LEAD);
+            (1..4).for_each(|level| bias.prefetch_at(code >> level, 0));
+        }
+        let (t, mut code) = (t.row(sample), shape.classes + labels.checked(sample));
+        for col in 0..last {
+            visit(t, col, Step { node: code / 2 - 1, bit: code % 2 == 1 }, true);
+            code /= 2;
+        }
+        visit(t, last, Step { node: 0, bit: code % 2 == 1 }, code > 1);
+    }
 }
 
-/// Replaces each cell on a path by `update(cell, step)`.
-fn update_cells<T: Real>(
-    t: Grid<T>,
-    shape: Balanced,
-    labels: Indices,
-    update: impl Fn(T, Step) -> T + Sync,
-) {
-    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
-        for sample in samples {
-            let t = t.row(sample);
-            for (col, step) in (0..t.len()).zip(path(shape, labels.checked(sample))) {
-                t.set(col, update(t.get(col), step));
-            }
-        }
-    });
+/// Replaces a cell, if it `counts`.
+#[inline(always)]
+fn set_if<T: Real>(counts: bool, row: Row<T>, index: usize, update: impl Fn(T) -> T) {
+    let old = row.get(index);
+    row.set(index, T::with_bits(select_unpredictable(counts, update(old).bits(), old.bits())));
 }
 
 pub fn add<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, bias: Grid<T>) -> Result<()> {
     let bias = bias.row(0);
-    update_cells(t, shape, labels, move |cell, step| cell + bias.get(step.node));
+    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
+        for_cells(t, samples, (shape, labels), Some(bias), move |t, col, step, counts| {
+            set_if(counts, t, col, |cell| cell + bias.get(step.node));
+        });
+    });
     Ok(())
 }
 
 pub fn sub<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices) -> Result<()> {
-    update_cells(t, shape, labels, |cell, step| cell - [T::ZERO, T::ONE][usize::from(step.bit)]);
+    pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
+        for_cells(t, samples, (shape, labels), None, |t, col, step, counts| {
+            set_if(counts, t, col, |cell| cell - [T::ZERO, T::ONE][usize::from(step.bit)]);
+        });
+    });
     Ok(())
 }
 
+/// On one thread and in the samples' order, as in Paddle.
 pub fn add_grad<T: Real>(
     d_bias: Grid<T>,
     shape: Balanced,
     labels: Indices,
     t: Grid<T>,
 ) -> Result<()> {
-    paths::grad_bias(d_bias, Factors::plain(t), move |sample| path(shape, labels.checked(sample)));
+    let d_bias = d_bias.row(0);
+    for_cells(t, 0..t.rows(), (shape, labels), Some(d_bias), |t, col, step, counts| {
+        set_if(counts, d_bias, step.node, |sum| sum + t.get(col));
+    });
     Ok(())
 }
 
@@ -86,7 +112,7 @@ pub fn mul<T: Real>(
     weight: Grid<T>,
     input: Grid<T>,
 ) -> Result<()> {
-    Paths::new(&Tree::heap(shape), labels, weight)?.forward(t, weight, input);
+    Paths::new(&Tree::heap(shape), labels, weight).forward(t, weight, input);
     Ok(())
 }
 
@@ -98,8 +124,8 @@ pub fn mul_grad_weight<T: Real>(
     input: Grid<T>,
 ) -> Result<()> {
     let tree = Tree::heap(shape);
-    let paths = Paths::new(&tree, labels, d_weight)?;
-    paths.grad_weight(d_weight, Factors::plain(t), input, paths.spare_rows(input.cols())?);
+    let gradient = WeightGradient::new(Paths::new(&tree, labels, d_weight), input.cols())?;
+    gradient.add_to(d_weight, Factors::plain(t), input);
     Ok(())
 }
 
@@ -110,6 +136,6 @@ pub fn mul_grad_input<T: Real>(
     t: Grid<T>,
     weight: Grid<T>,
 ) -> Result<()> {
-    Paths::new(&Tree::heap(shape), labels, weight)?.grad_input(d_input, Factors::plain(t), weight);
+    Paths::new(&Tree::heap(shape), labels, weight).grad_input(d_input, Factors::plain(t), weight);
     Ok(())
 }

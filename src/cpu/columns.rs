@@ -3,7 +3,6 @@
 //! The matrix is cut into strips of columns and bands of rows by its shape alone, so the order of the
 //! additions, and with it the result, is the same for any number of threads.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::fold::Compensated;
@@ -12,20 +11,21 @@ use super::isa::with_simd;
 use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
 use super::scratch;
-use super::vector::{At, MAX_LANES, Simd, Vector, each, for_vectors};
+use super::vector::{At, MAX_LANES, Simd, Vector, each, for_vectors, lanes};
 use crate::error::Result;
 
-/// Columns whose sums and errors stay in the L1 cache together.
-const STRIP: usize = 1024;
+/// The sums of a strip of columns, which stay in the L1 cache.
+const STRIP_SUMS: usize = 2048;
 
-/// Rows that are added as a tree before they join the compensated sum.
-const GROUP: usize = 8;
+/// Groups of rows that are added plainly before they join the compensated sum. With the groups' heights
+/// and the sum of the bands, this bounds the error by 14 ε · Σ|terms|.
+const RUN: usize = 7;
+
+/// A band of fewer rows would spend too much on setting up and handing over its sums.
+const BAND_ROWS: usize = 128;
 
 /// Enough tasks for a large machine; it also bounds the scratch memory.
 const MAX_TASKS: usize = 64;
-
-/// The most sums that a statistic keeps for one column.
-const MAX_SUMS: usize = 2;
 
 pub fn col_sum<T: Real>(y: Grid<T>, alpha: f64, x: Grid<T>, beta: f64) -> Result<()> {
     reduce(Total { alpha, beta }, y.row(0), x, &mut band_cells(x, 1)?);
@@ -84,15 +84,18 @@ impl Statistic<2> for Variance {
     }
 }
 
-/// How many bands of rows are summed apart. With fewer than 2, the rows are not cut.
-fn bands<T: Real>(x: Grid<T>) -> usize {
-    let work = x.rows() * x.cols() * size_of::<T>();
-    (work / (PARALLEL_WORK / 2)).min(MAX_TASKS) / x.cols().div_ceil(STRIP).max(1)
+/// How many bands of rows get their `sums` apart. With fewer than 2, the rows are not cut.
+fn bands<T: Real>(x: Grid<T>, sums: usize) -> usize {
+    if x.rows() < 2 * BAND_ROWS {
+        return 1;
+    }
+    let tasks = (x.bytes() / (PARALLEL_WORK / 2)).min(MAX_TASKS);
+    (tasks / x.cols().div_ceil(STRIP_SUMS / sums).max(1)).min(x.rows() / BAND_ROWS)
 }
 
 /// Room for `sums` rows from each band.
 fn band_cells<T: Real>(x: Grid<T>, sums: usize) -> Result<Vec<T>> {
-    match bands(x) {
+    match bands(x, sums) {
         0 | 1 => Ok(Vec::new()),
         bands => scratch::filled(sums * bands * x.cols(), T::ZERO),
     }
@@ -104,18 +107,16 @@ fn reduce<T: Real, K: Statistic<M>, const M: usize>(
     x: Grid<T>,
     band_cells: &mut [T],
 ) {
-    let (bands, strips) = (bands(x), x.cols().div_ceil(STRIP));
-    let strip = |index| pool::piece(index, STRIP, x.cols());
-    let row_work = M * x.cols().min(STRIP) * size_of::<T>();
+    let (bands, width) = (bands(x, M), STRIP_SUMS / M);
+    let (strips, strip) = (x.cols().div_ceil(width), |index| pool::piece(index, width, x.cols()));
+    let row_work = M * x.cols().min(width) * size_of::<T>();
+    // Long rows often share the cache's sets, where many at once would push out the sums.
+    let height = if x.cols() * size_of::<T>() > 2048 { 6 } else { 12 };
     if bands < 2 {
         return pool::for_ranges(strips, x.rows().saturating_add(1) * row_work, |strips| {
             for cols in strips.map(strip) {
                 let (y, x) = (y.slice(cols.clone()), x.block(0..x.rows(), cols));
-                sum_strip(
-                    x.cols(),
-                    |sums| sums.add(statistic, x, y),
-                    |sums| sums.finish(statistic, y),
-                );
+                with_sums(x, height, |sums| sums.add(statistic, x, y).finish(statistic, y));
             }
         });
     }
@@ -123,121 +124,171 @@ fn reduce<T: Real, K: Statistic<M>, const M: usize>(
     let partial = |cols: Range<usize>| -> [Grid<T>; M] {
         std::array::from_fn(|k| partial.block(k * bands..(k + 1) * bands, cols.clone()))
     };
-    let height = x.rows().div_ceil(bands).next_multiple_of(GROUP);
     pool::run(bands * strips, &|task| {
         let (band, cols) = (task / strips, strip(task % strips));
-        let x = x.block(pool::piece(band, height, x.rows()), cols.clone());
-        let y = y.slice(cols.clone());
-        sum_strip(
-            x.cols(),
-            |sums| sums.add(statistic, x, y),
-            |sums: Sums<T, M>| {
-                for (sum, partial) in sums.each_alone().into_iter().zip(partial(cols)) {
-                    sum.finish(PLAIN, partial.row(band));
-                }
-            },
-        );
+        let x = x.block(pool::piece(band, x.rows().div_ceil(bands), x.rows()), cols.clone());
+        with_sums(x, height, |sums| {
+            let sums = sums.add(statistic, x, y.slice(cols.clone()));
+            for (sum, partial) in sums.each_alone().into_iter().zip(partial(cols)) {
+                sum.finish(PLAIN, partial.row(band));
+            }
+        });
     });
     pool::for_ranges(strips, bands * row_work, |strips| {
         for cols in strips.map(strip) {
-            let y = y.slice(cols.clone());
-            let join = |sums: Sums<T, M>| {
-                for (sum, partial) in sums.each_alone().into_iter().zip(partial(cols)) {
+            let (y, partial) = (y.slice(cols.clone()), partial(cols));
+            with_sums(partial[0], 2, |sums| {
+                for (sum, partial) in sums.each_alone().into_iter().zip(partial) {
                     sum.add(PLAIN, partial, y);
                 }
-            };
-            sum_strip(y.len(), join, |sums| sums.finish(statistic, y));
+                sums.finish(statistic, y);
+            });
         }
     });
 }
 
 const PLAIN: Total = Total { alpha: 1.0, beta: 0.0 };
 
-/// Lends sums of 0 for `width` columns, first to `add` and then to `finish`.
+/// Lends sums of 0 for a strip like `x`, whose rows they take in groups of at most `height`.
 #[inline(always)]
-fn sum_strip<T: Real, const M: usize>(
-    width: usize,
-    add: impl FnOnce(Sums<T, M>),
-    finish: impl FnOnce(Sums<T, M>),
-) {
-    let mut cells = MaybeUninit::<[T; 2 * MAX_SUMS * STRIP]>::uninit();
+fn with_sums<T: Real, const M: usize>(x: Grid<T>, height: usize, borrow: impl FnOnce(Sums<T, M>)) {
+    // The odd count spreads the rows of an interleaved group over the cache's sets.
+    let groups = if x.rows() <= height { 1 } else { x.rows().div_ceil(height) };
+    let groups = if groups > 4 && x.is_packed() { groups | 1 } else { groups };
     // Whole vectors, so that the running sums never need a partial load or store.
-    let padded = width.next_multiple_of(MAX_LANES);
-    let grid = Grid::over(scratch::zeroed_prefix(&mut cells, 2 * M * padded), 2 * M, padded);
-    let sums = Sums(std::array::from_fn(|k| Running {
-        sums: grid.row(2 * k),
-        errors: grid.row(2 * k + 1),
-    }));
-    add(sums);
-    finish(sums);
+    let (padded, has_runs) = (x.cols().next_multiple_of(MAX_LANES), groups > RUN);
+    let mut stack = scratch::Stack::<T, { 3 * STRIP_SUMS }>::new();
+    let mut cells = Row::over(stack.zeroed(if has_runs { 3 } else { 1 } * M * padded));
+    let mut row = || cells.take(1, padded).row(0);
+    let running = std::array::from_fn(|_| Running {
+        run: row(),
+        before: has_runs.then(|| Compensated { sum: row(), error: row() }),
+    });
+    borrow(Sums { running, groups, height });
 }
 
 #[derive(Clone, Copy)]
-struct Sums<T, const M: usize>([Running<T>; M]);
+struct Sums<T, const M: usize> {
+    running: [Running<T>; M],
+    groups: usize,
+    height: usize,
+}
 
 impl<T: Real, const M: usize> Sums<T, M> {
     fn each_alone(self) -> [Sums<T, 1>; M] {
-        self.0.map(|running| Sums([running]))
+        self.running.map(|running| Sums {
+            running: [running],
+            groups: self.groups,
+            height: self.height,
+        })
     }
 
-    fn add<K: Statistic<M>>(self, _: K, x: Grid<T>, y: Row<T>) {
-        let whole_groups = x.rows() / GROUP * GROUP;
-        with_simd!(|simd| {
-            self.add_groups::<K, _, GROUP>(simd, x, y, 0..whole_groups);
-            self.add_groups::<K, _, 1>(simd, x, y, whole_groups..x.rows());
-        });
-    }
-
-    /// Adds the rows `N` at a time; `N` is a power of two.
+    /// Packed rows are interleaved, so that each of a group goes on with a long run through memory.
     #[inline(always)]
-    fn add_groups<K: Statistic<M>, S: Simd, const N: usize>(
+    fn group(self, x: Grid<T>, index: usize) -> Grid<T> {
+        match x.is_packed() && self.groups > 1 {
+            true => x.every(index, self.groups),
+            false => x.row_range(pool::piece(index, self.height, x.rows())),
+        }
+    }
+
+    fn add<K: Statistic<M>>(self, _: K, x: Grid<T>, y: Row<T>) -> Self {
+        with_simd!(|simd| {
+            let (sums, x, y, lanes) = (self, x, y.first(x.cols()), lanes::<T, _>(simd));
+            for index in 0..sums.groups {
+                if index % RUN == 0 && index > 0 {
+                    for running in sums.running {
+                        running.end_run(simd);
+                    }
+                }
+                let (group, mut done) = (sums.group(x, index), 0);
+                while M == 1 && done + 8 * lanes <= x.cols() {
+                    sums.add_block::<K, _, 8>(group, y, At::full(simd, done));
+                    done += 8 * lanes;
+                }
+                while done + 4 * lanes <= x.cols() {
+                    sums.add_block::<K, _, 4>(group, y, At::full(simd, done));
+                    done += 4 * lanes;
+                }
+                for_vectors!(at: T, simd, done..x.cols() => sums.add_block::<K, _, 1>(group, y, at));
+            }
+        });
+        self
+    }
+
+    /// Keeps `N` vectors of each sum, from `first` on, in registers while the rows pass.
+    #[inline(always)]
+    #[allow(clippy::needless_range_loop, reason = "iterators keep the sums out of registers")]
+    fn add_block<K: Statistic<M>, S: Simd, const N: usize>(
         self,
-        simd: S,
         x: Grid<T>,
         y: Row<T>,
-        rows: Range<usize>,
+        first: At<T, S>,
     ) {
-        for first in rows.step_by(N) {
-            let group = x.block(first..first + N, 0..x.cols());
-            let rows: [Row<T>; N] = std::array::from_fn(|row| group.row(row));
-            for_vectors!(at: T, simd, 0..x.cols() => {
-                let terms = each(rows, #[inline(always)] |row| K::terms(row.load(at), y, at));
-                for (k, running) in self.0.into_iter().enumerate() {
-                    running.add(at, each(terms, #[inline(always)] |terms| terms[k]));
+        let (cells, lanes) = (first.index..first.index + N * first.count, Vector::<T, S>::LANES);
+        let (x, y) = (x.block(0..x.rows(), cells.clone()), y.slice(cells));
+        let mut sums = [[Vector::zero(first.simd); M]; N];
+        for row in 0..x.rows() {
+            for vector in 0..N {
+                let at = first.moved_to(vector * first.count);
+                let terms = K::terms(x.row(row).load(at), y, at);
+                for k in 0..M {
+                    sums[vector][k] = sums[vector][k] + terms[k];
                 }
-            });
+            }
+        }
+        for k in 0..M {
+            let run = self.running[k].run.slice(first.index..first.index + N * lanes);
+            for vector in 0..N {
+                let at = At::full(first.simd, vector * lanes);
+                run.store(at, run.load(at) + sums[vector][k]);
+            }
         }
     }
 
     fn finish<K: Statistic<M>>(self, statistic: K, y: Row<T>) {
         with_simd!(|simd| for_vectors!(at: T, simd, 0..y.len() => {
-            statistic.finish(each(self.0, #[inline(always)] |running| running.load(at).total()), y, at)
+            statistic.finish(each(self.running, #[inline(always)] |running| running.total(at)), y, at)
         }));
     }
 }
 
+/// A sum for each column: the plain one of the current run, and the compensated one of those before.
 #[derive(Clone, Copy)]
 struct Running<T> {
-    sums: Row<T>,
-    errors: Row<T>,
+    run: Row<T>,
+    before: Option<Compensated<Row<T>>>,
 }
 
 impl<T: Real> Running<T> {
     #[inline(always)]
-    fn load<S: Simd>(self, at: At<T, S>) -> Compensated<Vector<T, S>> {
-        let at = At::full(at.simd, at.index);
-        Compensated { sum: self.sums.load(at), error: self.errors.load(at) }
+    fn with_run<S: Simd>(
+        self,
+        before: Compensated<Row<T>>,
+        at: At<T, S>,
+    ) -> Compensated<Vector<T, S>> {
+        Compensated { sum: before.sum.load(at), error: before.error.load(at) }
+            .plus(self.run.load(at))
     }
 
     #[inline(always)]
-    fn add<S: Simd, const N: usize>(self, at: At<T, S>, mut terms: [Vector<T, S>; N]) {
-        for level in (0..N.ilog2()).rev() {
-            for term in 0..1 << level {
-                terms[term] = terms[term] + terms[term + (1 << level)];
-            }
+    fn total<S: Simd>(self, at: At<T, S>) -> Vector<T, S> {
+        let at = At::full(at.simd, at.index);
+        match self.before {
+            Some(before) => self.with_run(before, at).total(),
+            None => self.run.load(at),
         }
-        let Compensated { sum, error } = self.load(at).plus(terms[0]);
-        self.sums.store(At::full(at.simd, at.index), sum);
-        self.errors.store(At::full(at.simd, at.index), error);
+    }
+
+    #[inline(always)]
+    fn end_run<S: Simd>(self, simd: S) {
+        let before = self.before.expect("there is more than one run");
+        for index in (0..self.run.len()).step_by(Vector::<T, S>::LANES) {
+            let at = At::full(simd, index);
+            let Compensated { sum, error } = self.with_run(before, at);
+            self.run.store(at, Vector::zero(simd));
+            before.sum.store(at, sum);
+            before.error.store(at, error);
+        }
     }
 }

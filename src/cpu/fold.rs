@@ -41,36 +41,52 @@ impl<T: Real, S: Simd> Compensated<Vector<T, S>> {
     }
 }
 
+/// Adds a power of two of vectors as a balanced tree.
+#[inline(always)]
+fn tree_sum<T: Real, S: Simd, const N: usize>(mut terms: [Vector<T, S>; N]) -> Vector<T, S> {
+    for level in (0..N.ilog2()).rev() {
+        for term in 0..1 << level {
+            terms[term] = terms[term] + terms[term + (1 << level)];
+        }
+    }
+    terms[0]
+}
+
 /// Σ `term(at)` over `len` cells. The lanes beyond the end do not count.
 #[inline(always)]
-pub fn sum<T: Real, S: Simd>(
+pub fn sum<T: Real, S: Simd>(simd: S, len: usize, term: impl FnMut(At<T, S>) -> Vector<T, S>) -> T {
+    sum_in::<WAYS, T, S>(simd, len, term)
+}
+
+/// [`sum`] with a power of two of accumulators. A costly term needs its registers, and hides an addition.
+#[inline(always)]
+pub fn sum_in<const WAYS: usize, T: Real, S: Simd>(
     simd: S,
     len: usize,
     mut term: impl FnMut(At<T, S>) -> Vector<T, S>,
 ) -> T {
     let (lanes, zero) = (Vector::<T, S>::LANES, Vector::zero(simd));
-    let mut total = Compensated { sum: zero, error: zero };
-    let mut index = 0;
-    loop {
-        let end = len.min(index + RUN * WAYS * lanes);
-        let mut ways = [zero; WAYS];
-        while index + WAYS * lanes <= end {
-            for (way, sum) in ways.iter_mut().enumerate() {
-                *sum = *sum + term(At::full(simd, index + way * lanes));
+    let (step, mut index, mut sum) = (WAYS * lanes, 0, zero);
+    if len >= step {
+        let mut total = Compensated { sum: zero, error: zero };
+        while index + step <= len {
+            let (end, mut ways) = (len.min(index + RUN * step), [zero; WAYS]);
+            while index + step <= end {
+                for (way, sum) in ways.iter_mut().enumerate() {
+                    *sum = *sum + term(At::full(simd, index + way * lanes));
+                }
+                index += step;
             }
-            index += WAYS * lanes;
-        }
-        let mut rest = zero;
-        for_vectors!(at: T, simd, index..end => rest = rest + at.padded(term(at), 0.0));
-        let run = ((ways[0] + ways[1]) + (ways[2] + ways[3])) + rest;
-        if len <= RUN * WAYS * lanes {
-            return run.sum_lanes();
-        }
-        total = total.plus(run);
-        if end == len {
-            return total.total().sum_lanes();
+            sum = tree_sum(ways);
+            if len >= (RUN + 1) * step {
+                total = total.plus(sum);
+                sum = total.total();
+            }
         }
     }
+    let mut rest = zero;
+    for_vectors!(at: T, simd, index..len => rest = rest + at.padded(term(at), 0.0));
+    (sum + rest).sum_lanes()
 }
 
 /// Combines the cells of a row lane by lane, in no particular order. `identity` pads the tail.
@@ -157,7 +173,7 @@ fn in_pieces(
 macro_rules! for_rows {
     ($grid:ident: $type:ty, $work:expr, |$simd:ident, $row:ident| $body:expr) => {{
         // A row has a fixed cost too: its reductions end in a chain of shuffles.
-        let work = ($grid.cols() + 16) * $work * size_of::<$type>();
+        let work = $grid.cols().saturating_add(16).saturating_mul($work * size_of::<$type>());
         $crate::cpu::pool::for_ranges($grid.rows(), work, |rows| {
             $crate::cpu::isa::with_simd!(|$simd| for $row in rows {
                 $body;

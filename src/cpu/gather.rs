@@ -1,53 +1,100 @@
 //! Copies of the rows or columns that indices name.
 
+use std::ops::Range;
+
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
-use super::map::worth_streaming;
+use super::memory::{LINE_BYTES, line_cells};
 use super::real::Real;
-use super::vector::{At, Simd, Vector, for_vectors};
-use super::{memory, pool};
+use super::vector::{At, Simd, each, for_vectors, lanes};
+use super::{far, memory, pool};
 use crate::error::Result;
 
 /// Copies between rows that do not overlap.
 #[inline(always)]
 fn copy<T: Real, S: Simd>(simd: S, to: Row<T>, from: Row<T>) {
-    let (len, lanes) = (to.len(), Vector::<T, S>::LANES);
+    let (len, lanes) = (to.len(), lanes::<T, S>(simd));
     let from = from.first(len);
-    if len * size_of::<T>() >= 512 {
-        return to.copy_from(from);
+    // A last vector that overlaps the one before is cheaper than a partial one.
+    if len < lanes {
+        copy_vectors(to, from, [At::tail(simd, 0..len)]);
+    } else if len <= 2 * lanes {
+        copy_vectors(to, from, [At::full(simd, 0), At::full(simd, len - lanes)]);
+    } else if len <= 4 * lanes {
+        let starts = [0, lanes, len - 2 * lanes, len - lanes];
+        copy_vectors(to, from, each(starts, |start| At::full(simd, start)));
+    } else {
+        let mut done = 0;
+        while done + 4 * lanes < len {
+            let (to, from) = (to.slice(done..done + 4 * lanes), from.slice(done..done + 4 * lanes));
+            copy_vectors(to, from, each([0, 1, 2, 3], |k| At::full(simd, k * lanes)));
+            done += 4 * lanes;
+        }
+        for start in (done..len).step_by(lanes) {
+            copy_vectors(to, from, [At::full(simd, start.min(len - lanes))]);
+        }
     }
-    for_vectors!(at: T, simd, 0..len => {
-        // A last vector that overlaps the one before is cheaper than a partial one.
-        let at = if at.is_full() || len < lanes { at } else { At::full(simd, len - lanes) };
-        to.store(at, from.load(at))
-    });
+}
+
+#[inline(always)]
+fn copy_vectors<T: Real, S: Simd, const N: usize>(to: Row<T>, from: Row<T>, ats: [At<T, S>; N]) {
+    each(
+        ats,
+        #[inline(always)]
+        |at| to.store(at, from.load(at)),
+    );
+}
+
+/// Copies past the cache, asking for what lies ahead in `from` and then in `next`.
+#[inline(always)]
+fn stream<T: Real, S: Simd>(simd: S, to: Row<T>, from: Row<T>, next: Row<T>) {
+    let (line, (lines, edges)) = (line_cells::<T>(), far::split(to));
+    let (len, lead) = (to.len(), (2 * far::LEAD_BYTES / size_of::<T>()).min(to.len()));
+    next.prefetch_at(0, 0);
+    for start in lines.step_by(line) {
+        match (start + lead).checked_sub(len) {
+            None => from.prefetch_at(start + lead, 0),
+            Some(beyond) => next.prefetch_at(beyond, LINE_BYTES),
+        }
+        let from = from.slice(start..start + line);
+        to.slice(start..start + line).stream(
+            simd,
+            #[inline(always)]
+            |at| from.load(at),
+        );
+    }
+    for edge in edges {
+        for_vectors!(at: T, simd, edge => to.store(at, from.load(at)));
+    }
 }
 
 pub fn gather_rows<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) -> Result<()> {
-    // The hardware cannot guess the next row, so ask for its start this many bytes ahead.
-    const LEAD: usize = 1024;
-    // The ragged ends of a shorter row would cost more than streaming saves.
-    let streams = worth_streaming(y) && y.cols() * size_of::<T>() >= 8192;
-    let is_far = x.rows() * x.cols() * size_of::<T>() > 4 << 20;
-    let lead_cells = LEAD / size_of::<T>();
-    let lead_rows = lead_cells.div_ceil(y.cols().max(16));
+    /// A source this large is not in the L2 cache, and the hardware cannot guess its next row.
+    const SCATTERED_BYTES: usize = 2 << 20;
+    /// The cache lines to have under way.
+    const LEAD_LINES: usize = 32;
+    let streams = far::worth_streaming(y, 2 * y.bytes());
     pool::for_tiles(y.rows(), y.cols(), 3 * size_of::<T>(), |rows, cols| {
+        let is_scattered = x.bytes() > SCATTERED_BYTES;
+        let (y, x) = (y.block(0..y.rows(), cols.clone()), x.block(0..x.rows(), cols));
         with_simd!(|simd| {
-            let (y, x) = (y.block(0..y.rows(), cols.clone()), x.block(0..x.rows(), cols));
-            for row in rows {
-                if is_far && row + lead_rows < y.rows() {
-                    x.row(indices.checked(row + lead_rows))
-                        .first(lead_cells.min(x.cols()))
-                        .prefetch();
+            // Copies, which the compiler knows that no store changes.
+            let (y, x, indices) = (y, x, indices);
+            let source = |row: usize| x.row(indices.checked(row.min(y.rows() - 1)));
+            if streams {
+                for row in rows {
+                    stream(simd, y.row(row), source(row), source(row + 1));
                 }
-                let (to, from) = (y.row(row), x.row(indices.checked(row)));
-                if streams {
-                    let head = to.cells_before_aligned(size_of_val(&Vector::<T, _>::zero(simd)));
-                    for cells in [0..head, head..to.len()] {
-                        for_vectors!(at: T, simd, cells => to.stream(at, from.load(at)));
-                    }
-                } else {
-                    copy(simd, to, from);
+            } else if is_scattered {
+                let wanted = x.cols().min(far::LEAD_BYTES / size_of::<T>());
+                let lead = LEAD_LINES.div_ceil(wanted.div_ceil(line_cells::<T>()));
+                for row in rows {
+                    source(row + lead).first(wanted).prefetch(0);
+                    copy(simd, y.row(row), source(row));
+                }
+            } else {
+                for row in rows {
+                    copy(simd, y.row(row), source(row));
                 }
             }
         });
@@ -84,7 +131,7 @@ pub fn gather_cols<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices, missing: f
     pool::for_tiles(y.rows().div_ceil(GROUP), y.cols(), work, |groups, cols| {
         let index = |col| indices.get(cols.start + col);
         for rows in groups.map(|group| pool::piece(group, GROUP, y.rows())) {
-            let blocks = |rows: std::ops::Range<usize>| {
+            let blocks = |rows: Range<usize>| {
                 (y.block(rows.clone(), cols.clone()), x.block(rows, 0..x.cols()))
             };
             if rows.len() == GROUP {
@@ -101,16 +148,31 @@ pub fn gather_cols<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices, missing: f
 }
 
 pub fn splice<T: Real>(y: Grid<T>, x: Grid<T>, offsets: Indices) -> Result<()> {
-    let last_row = x.rows() as i64 - 1;
-    pool::for_ranges(y.rows(), 2 * y.cols() * size_of::<T>(), |rows| {
-        with_simd!(|simd| for row in rows {
-            for block in 0..offsets.len() {
-                let from = offsets.get(block).saturating_add(row as i64).clamp(0, last_row);
-                copy(
-                    simd,
-                    y.row(row).slice(pool::piece(block, x.cols(), y.cols())),
-                    x.row(from as usize),
-                );
+    /// Rows that share one reading of the offsets.
+    const GROUP: usize = 8;
+    let (width, last_row) = (x.cols(), x.rows() as i64 - 1);
+    pool::for_ranges(y.rows().div_ceil(GROUP), GROUP * 2 * y.cols() * size_of::<T>(), |groups| {
+        with_simd!(|simd| for rows in groups.map(|group| pool::piece(group, GROUP, y.rows())) {
+            let (x, mut block) = (x, 0);
+            while block < offsets.len() {
+                let top = offsets.get(block).saturating_add(rows.start as i64);
+                // Packed rows at consecutive offsets are one run of cells.
+                let room = if x.is_packed() && top >= 0 {
+                    (last_row + 2 - rows.len() as i64).saturating_sub(top)
+                } else {
+                    0
+                };
+                let follows = |&k: &usize| {
+                    (k as i64) < room && offsets.get(block + k) == offsets.get(block) + k as i64
+                };
+                let run = 1 + (1..offsets.len() - block).take_while(follows).count();
+                let y = y.block(rows.clone(), block * width..y.cols().min((block + run) * width));
+                let x = if run > 1 { x.windows(run) } else { x };
+                for row in 0..y.rows() {
+                    let from = top.saturating_add(row as i64).clamp(0, last_row);
+                    copy(simd, y.row(row), x.row(from as usize));
+                }
+                block += run;
             }
         });
     });

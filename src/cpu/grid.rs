@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::isa::with_simd;
 use super::memory;
 use super::real::Real;
 use super::vector::{At, MAX_LANES, Simd, Vector};
@@ -63,9 +64,21 @@ impl<T: Element> Grid<T> {
         self.stride
     }
 
+    /// Without the padding.
+    #[inline(always)]
+    pub fn bytes(self) -> usize {
+        self.rows * self.cols * size_of::<T>()
+    }
+
     #[inline(always)]
     pub fn as_ptr(self) -> *mut T {
         self.data
+    }
+
+    /// Where a row would start, to prefetch from.
+    #[inline(always)]
+    pub fn address_of(self, row: usize) -> *const T {
+        self.data.wrapping_add(row * self.stride)
     }
 
     #[inline(always)]
@@ -97,6 +110,13 @@ impl<T: Element> Grid<T> {
         self.block(rows, 0..self.cols)
     }
 
+    /// Every `step`th row, from `first` on.
+    #[inline(always)]
+    pub fn every(self, first: usize, step: usize) -> Self {
+        let rest = self.row_range(first..self.rows);
+        Self { rows: rest.rows.div_ceil(step), stride: rest.stride.wrapping_mul(step), ..rest }
+    }
+
     /// A single row repeated `rows` times; anything else as it is.
     #[inline(always)]
     pub fn repeated(self, rows: usize) -> Self {
@@ -113,6 +133,13 @@ impl<T: Element> Grid<T> {
     #[inline(always)]
     pub fn flattened(self) -> Self {
         self.joined(self.rows)
+    }
+
+    /// A packed grid whose row `i` is its `len` rows from `i` on.
+    #[inline(always)]
+    pub fn windows(self, len: usize) -> Self {
+        assert!(self.is_packed() && (1..=self.rows).contains(&len));
+        Self { rows: self.rows + 1 - len, cols: len * self.cols, ..self }
     }
 
     /// A packed grid with every `group` rows as one. Rows left over are dropped.
@@ -201,12 +228,20 @@ impl<T: Element> Row<T> {
         (self.data.addr().wrapping_neg() % bytes / size_of::<T>()).min(self.len)
     }
 
-    /// Asks for the row's cache lines ahead of their use.
+    /// Asks for the row's cache lines, or as many `bytes` further on, ahead of their use.
     #[inline(always)]
-    pub fn prefetch(self) {
-        for offset in (0..self.len * size_of::<T>()).step_by(64) {
-            memory::prefetch(self.data.cast::<u8>().wrapping_add(offset));
+    pub fn prefetch(self, bytes: usize) {
+        let mut index = 0;
+        while index < self.len {
+            self.prefetch_at(index, bytes);
+            index += memory::line_cells::<T>();
         }
+    }
+
+    /// Asks for the cache line `bytes` beyond a cell. It need not exist.
+    #[inline(always)]
+    pub fn prefetch_at(self, index: usize, bytes: usize) {
+        memory::prefetch(self.data.wrapping_add(index).cast::<u8>().wrapping_add(bytes));
     }
 }
 
@@ -241,15 +276,33 @@ impl<T: Real> Row<T> {
         }
     }
 
-    /// Like `store`, but past the cache where it can be. Follow the last one with [`memory::end_streaming`].
+    /// Sets the whole row. `value` may read the cells that it is to replace.
     #[inline(always)]
-    pub fn stream<S: Simd>(self, at: At<T, S>, vector: Vector<T, S>) {
-        let to = self.address(at);
-        if at.is_full() && to.addr().is_multiple_of(size_of_val(&vector).min(32)) {
-            // SAFETY: a whole vector at `to` is in the row, and aligned as `stream` asks.
-            unsafe { memory::stream(vector, to) }
-        } else {
-            self.store(at, vector);
+    pub fn write_with<S: Simd>(self, simd: S, value: impl Fn(At<T, S>) -> Vector<T, S>) {
+        let Some(last) = self.len.checked_sub(Vector::<T, S>::LANES) else {
+            let at = At::tail(simd, 0..self.len);
+            return self.store(at, value(at));
+        };
+        // A last vector that overlaps the one before is cheaper than a partial one.
+        let (tail, mut done) = (value(At::full(simd, last)), 0);
+        while done < last {
+            let at = At::full(simd, done);
+            self.store(at, value(at));
+            done += at.count;
+        }
+        self.store(At::full(simd, last), tail);
+    }
+
+    /// Sets a row that is one cache line, past the cache. Nothing may touch its cells again before
+    /// this thread calls [`memory::end_streaming`].
+    #[inline(always)]
+    pub fn stream<S: Simd>(self, simd: S, value: impl Fn(At<T, S>) -> Vector<T, S>) {
+        let line = memory::line_cells::<T>();
+        assert!(self.len == line && self.data.addr().is_multiple_of(memory::LINE_BYTES));
+        for vector in 0..line / Vector::<T, S>::LANES {
+            let at = At::full(simd, vector * Vector::<T, S>::LANES);
+            // SAFETY: the vector is in the row, and aligned to its size. Callers end the stream.
+            unsafe { memory::stream(value(at), self.address(at)) }
         }
     }
 
@@ -324,6 +377,19 @@ impl Indices {
         self.set_cell(at, 0, index);
     }
 
+    /// Sets some rows of a column, each to `index` of its position among them.
+    #[inline(always)]
+    pub fn set_rows(self, rows: Range<usize>, index: impl Fn(usize) -> i32) {
+        #[inline(always)]
+        fn set<I: Element + From<i32>>(column: Grid<I>, index: impl Fn(usize) -> i32) {
+            (0..column.rows()).for_each(|row| column.set(row, 0, index(row).into()));
+        }
+        match self {
+            Self::Narrow(column) => set(column.block(rows, 0..1), index),
+            Self::Wide(column) => set(column.block(rows, 0..1), index),
+        }
+    }
+
     /// The least and the greatest of a column, or `None` if it is empty.
     pub fn bounds(self) -> Option<(i64, i64)> {
         #[inline(always)]
@@ -337,9 +403,12 @@ impl Indices {
             };
             (least.into(), most.into())
         }
-        (self.len() > 0).then(|| match self {
-            Self::Narrow(column) => of(column),
-            Self::Wide(column) => of(column),
+        // SSE2 has no minimum of integers.
+        (self.len() > 0).then(|| {
+            with_simd!(|_simd| match self {
+                Self::Narrow(column) => of(column),
+                Self::Wide(column) => of(column),
+            })
         })
     }
 

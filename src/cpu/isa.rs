@@ -71,9 +71,9 @@ macro_rules! with_simd {
     };
     ($set:ident, $simd:ident, $body:expr) => {{
         // SAFETY: `chosen` names only a set that the CPU has.
-        let $simd = $crate::cpu::vector::Native(unsafe { fearless_simd::$set::assume_supported() });
+        let $simd = unsafe { fearless_simd::$set::assume_supported() };
         fearless_simd::Simd::vectorize(
-            $simd.0,
+            $simd,
             #[inline(always)]
             || $body,
         )
@@ -83,10 +83,7 @@ macro_rules! with_simd {
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! with_simd {
     (|$simd:ident| $body:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::baseline(), token => {
-            let $simd = $crate::cpu::vector::Native(token);
-            $body
-        })
+        fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
     };
 }
 

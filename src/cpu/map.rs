@@ -1,19 +1,15 @@
 //! The element-wise engine: strides, broadcasting, tails, streaming and threads for any formula.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 
 use super::formulas::{self, Formula};
 use super::grid::{Grid, Row};
 use super::isa::with_simd;
+use super::memory::line_cells;
 use super::real::Real;
-use super::vector::{At, Simd, Vector, each, for_vectors, lanes};
-use super::{memory, pool, scratch};
+use super::vector::{At, MAX_LANES, Simd, Vector, each, for_vectors, lanes};
+use super::{far, memory, pool, scratch};
 use crate::error::Result;
-
-/// An output this large would only push the inputs out of the cache, so it is written past it. That
-/// also saves reading each of its lines first, a third of the traffic of a copy.
-const STREAMING_BYTES: usize = 24 << 20;
 
 /// A single row up to this long is over before any planning could pay.
 const SHORT: usize = 128;
@@ -21,12 +17,8 @@ const SHORT: usize = 128;
 /// Narrow rows are joined into rows of about this many cells.
 const JOINED: usize = 1024;
 
-/// Whether to stream an output that is not also an input.
-#[inline(always)]
-pub fn worth_streaming<T: Real>(y: Grid<T>) -> bool {
-    // Short rows with padding have too few whole cache lines.
-    y.rows() * y.cols() * size_of::<T>() >= STREAMING_BYTES && (y.cols() >= 256 || y.is_packed())
-}
+/// The vectors in one turn of the loop for a short formula.
+const BLOCK: usize = 4;
 
 /// `y = formula(inputs, scalars)`. An input with one row or one column is repeated.
 #[inline(always)]
@@ -40,12 +32,15 @@ pub fn map<T: Real, F: Formula<N, K>, const N: usize, const K: usize>(
     if y.rows() == 1 && len <= SHORT && inputs.iter().all(|x| x.cols() == len) {
         let (y, inputs) = (y.row(0), each(inputs, |x| x.row(0)));
         return with_simd!(|simd| {
-            let line = Line::<T, F, N, K>::new(y, each(inputs, Source::Cells), scalars);
+            let line = Line::<T, F, N, K>::new(y, each(inputs, Source::cells), scalars);
             for_vectors!(at: T, simd, 0..y.len() => y.store(at, line.apply(at)));
         });
     }
     let work = (1 + N + F::EFFORT) * size_of::<T>();
-    plan(y, inputs, work, &move |tile| with_simd!(|simd| tile.run::<F, _, K>(simd, scalars)));
+    plan(y, inputs, work, &move |tile| match tile.streams {
+        false => with_simd!(|simd| tile.run::<F, _, K, false>(simd, scalars)),
+        true => with_simd!(|simd| tile.run::<F, _, K, true>(simd, scalars)),
+    });
 }
 
 /// A rectangle of the output with the same rectangle of each input, or with its one column.
@@ -69,8 +64,10 @@ fn plan<T: Real, const N: usize>(
     if rows == 0 || cols == 0 {
         return;
     }
-    let streams = worth_streaming(y) && inputs.iter().all(|x| x.as_ptr() != y.as_ptr());
+    let is_in_place = inputs.iter().any(|x| x.as_ptr() == y.as_ptr());
+    let bytes = y.bytes() + inputs.iter().map(|x| x.bytes()).sum::<usize>();
     let run = |y: Grid<T>, inputs: [Grid<T>; N]| {
+        let streams = !is_in_place && far::worth_streaming(y, bytes);
         pool::for_tiles(y.rows(), y.cols(), work, |rows, cols| {
             let part = |x: Grid<T>| {
                 x.repeated(y.rows())
@@ -81,6 +78,9 @@ fn plan<T: Real, const N: usize>(
                 inputs: each(inputs, part),
                 streams,
             });
+            if streams {
+                memory::end_streaming();
+            }
         });
     };
     let all_packed = y.is_packed() && inputs.iter().all(|x| x.is_packed());
@@ -92,11 +92,11 @@ fn plan<T: Real, const N: usize>(
         return run(y, inputs);
     }
     // A narrow row that repeats is written out `group` times over, to match that many rows of `y`.
-    let mut buffers = [const { MaybeUninit::<[T; JOINED]>::uninit() }; N];
+    let mut buffers = [const { scratch::Stack::<T, JOINED>::new() }; N];
     let mut joined = inputs;
     for (x, buffer) in joined.iter_mut().zip(&mut buffers) {
         *x = if x.rows() == 1 {
-            let copies = scratch::zeroed_prefix(buffer, group * cols);
+            let copies = buffer.zeroed(group * cols);
             copies.iter_mut().zip((0..cols).cycle()).for_each(|(copy, col)| *copy = x.get(0, col));
             Grid::over(copies, 1, group * cols)
         } else {
@@ -110,36 +110,64 @@ fn plan<T: Real, const N: usize>(
 
 impl<T: Real, const N: usize> Tile<T, N> {
     #[inline(always)]
-    fn run<F: Formula<N, K>, S: Simd, const K: usize>(&self, simd: S, scalars: [T; K]) {
-        let Self { y, inputs, streams } = *self;
+    fn run<F: Formula<N, K>, S: Simd, const K: usize, const STREAMS: bool>(
+        &self,
+        simd: S,
+        scalars: [T; K],
+    ) {
+        let Self { y, inputs, .. } = *self;
         let width = y.cols();
         if F::BROADCASTS && inputs.iter().any(|x| x.cols() != width) {
+            let mut cells = [[T::ZERO; BLOCK * MAX_LANES]; N];
+            let blocks = Grid::over(cells.as_flattened_mut(), N, BLOCK * MAX_LANES);
             for row in 0..y.rows() {
-                let source = |x: Grid<T>| match x.cols() {
-                    1 => Source::Constant(x.get(row, 0)),
-                    _ => Source::Cells(x.row(row).first(width)),
-                };
-                Line::<T, F, N, K>::new(y.row(row), each(inputs, source), scalars)
-                    .write(simd, streams);
+                let sources = each(
+                    std::array::from_fn(|k| k),
+                    #[inline(always)]
+                    |k| match inputs[k].cols() {
+                        1 => Source::constant(simd, inputs[k].get(row, 0), blocks.row(k)),
+                        _ => Source::cells(inputs[k].row(row)),
+                    },
+                );
+                Line::<T, F, N, K>::new(y.row(row), sources, scalars).write::<S, STREAMS>(simd);
             }
         } else {
             let inputs = each(inputs, |x| x.block(0..y.rows(), 0..width));
             for row in 0..y.rows() {
-                let sources = each(inputs, |x| Source::Cells(x.row(row)));
-                Line::<T, F, N, K>::new(y.row(row), sources, scalars).write(simd, streams);
+                let sources = each(inputs, |x| Source::cells(x.row(row)));
+                Line::<T, F, N, K>::new(y.row(row), sources, scalars).write::<S, STREAMS>(simd);
             }
-        }
-        if streams {
-            memory::end_streaming();
         }
     }
 }
 
-/// What one input contributes to one row.
+/// What one input contributes to one row. Cell `i` is `cells[i & mask]`, which needs no branch.
 #[derive(Clone, Copy)]
-enum Source<T> {
-    Cells(Row<T>),
-    Constant(T),
+struct Source<T> {
+    cells: Row<T>,
+    mask: usize,
+}
+
+impl<T: Real> Source<T> {
+    #[inline(always)]
+    fn cells(cells: Row<T>) -> Self {
+        Self { cells, mask: usize::MAX }
+    }
+
+    /// Fills `block` with the value, to be read again at every position.
+    #[inline(always)]
+    fn constant<S: Simd>(simd: S, value: T, block: Row<T>) -> Self {
+        let len = (BLOCK * lanes::<T, S>(simd)).max(line_cells::<T>());
+        for_vectors!(at: T, simd, 0..len => block.store(at, Vector::splat(simd, value)));
+        Self { cells: block, mask: 0 }
+    }
+
+    /// No more cells than a constant has.
+    #[inline(always)]
+    fn block(self, start: usize, len: usize) -> Self {
+        let start = start & self.mask;
+        Self::cells(self.cells.slice(start..start + len))
+    }
 }
 
 /// One row of the output, and what it is made of.
@@ -162,10 +190,7 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
         let cells = each(
             self.sources,
             #[inline(always)]
-            |source| match source {
-                Source::Cells(row) => row.load(at),
-                Source::Constant(value) => Vector::splat(at.simd, value),
-            },
+            |source| source.cells.load(at.moved_to(at.index & source.mask)),
         );
         F::apply(
             cells,
@@ -177,8 +202,31 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
         )
     }
 
+    /// A few vectors from `start` on, with their bounds checked once.
     #[inline(always)]
-    fn write<S: Simd>(self, simd: S, streams: bool) {
+    fn block(self, start: usize, len: usize) -> Self {
+        let sources = each(
+            self.sources,
+            #[inline(always)]
+            |source| source.block(start, len),
+        );
+        Self { y: self.y.slice(start..start + len), sources, ..self }
+    }
+
+    #[inline(always)]
+    fn write<S: Simd, const STREAMS: bool>(self, simd: S) {
+        if STREAMS { self.stream(simd) } else { self.store(simd) }
+    }
+
+    #[inline(always)]
+    fn prefetch(self, index: usize) {
+        for source in self.sources {
+            source.cells.prefetch_at(index & source.mask, far::LEAD_BYTES);
+        }
+    }
+
+    #[inline(always)]
+    fn store<S: Simd>(self, simd: S) {
         let (y, len, width) = (self.y, self.y.len(), lanes::<T, S>(simd));
         if len < width {
             let at = At::tail(simd, 0..len);
@@ -187,51 +235,46 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
         // The edges are whole vectors that overlap the middle, which is cheaper than partial ones. They
         // are read first and written last, in case the output is an input.
         let (first, last) = (At::full(simd, 0), At::full(simd, len - width));
-        let aligns = streams || F::EFFORT == 0 && len >= 16 * width;
-        let mut done = if aligns { y.cells_before_aligned(size_of::<Vector<T, S>>()) } else { 0 };
-        let (head, tail) =
-            (if done > 0 { Some(self.apply(first)) } else { None }, self.apply(last));
-        // A long formula is bound by its latency, which two registers at a time halve.
-        done = match F::EFFORT {
-            0 => self.write_blocks::<S, 4>(simd, done, streams),
-            _ => self.write_blocks::<_, 1>(simd.interleaved(), done, streams),
-        };
+        let tail = self.apply(last);
+        let mut done = 0;
+        if F::EFFORT == 0 && len >= BLOCK * width {
+            let head = self.apply(first);
+            if len >= 4 * BLOCK * width {
+                done = y.cells_before_aligned(size_of::<Vector<T, S>>());
+            }
+            while done + BLOCK * width <= len {
+                let block = self.block(done, BLOCK * width);
+                for_vectors!(at: T, simd, 0..BLOCK * width => block.y.store(at, block.apply(at)));
+                done += BLOCK * width;
+            }
+            y.store(first, head);
+        }
         while done < last.index {
             let at = At::full(simd, done);
+            if F::EFFORT > 0 {
+                self.prefetch(done);
+            }
             y.store(at, self.apply(at));
             done += width;
-        }
-        if let Some(head) = head {
-            y.store(first, head);
         }
         y.store(last, tail);
     }
 
-    /// Writes from `done` on in blocks of `BLOCK` vectors, and returns where it stopped.
     #[inline(always)]
-    fn write_blocks<S: Simd, const BLOCK: usize>(
-        self,
-        simd: S,
-        mut done: usize,
-        streams: bool,
-    ) -> usize {
-        let width = lanes::<T, S>(simd);
-        while done + BLOCK * width <= self.y.len() {
-            let cells = done..done + BLOCK * width;
-            let part = |source| match source {
-                Source::Cells(row) => Source::Cells(row.slice(cells.clone())),
-                constant => constant,
-            };
-            let block =
-                Self { y: self.y.slice(cells.clone()), sources: each(self.sources, part), ..self };
-            for vector in 0..BLOCK {
-                let at = At::full(simd, vector * width);
-                let value = block.apply(at);
-                if streams { block.y.stream(at, value) } else { block.y.store(at, value) }
-            }
-            done = cells.end;
+    fn stream<S: Simd>(self, simd: S) {
+        let (line, (lines, edges)) = (line_cells::<T>(), far::split(self.y));
+        for start in lines.step_by(line) {
+            let block = self.block(start, line);
+            block.prefetch(0);
+            block.y.stream(
+                simd,
+                #[inline(always)]
+                |at| block.apply(at),
+            );
         }
-        done
+        for edge in edges {
+            for_vectors!(at: T, simd, edge => self.y.store(at, self.apply(at)));
+        }
     }
 }
 

@@ -14,13 +14,16 @@ fn by_type<T: Real, C>(single: C, double: C) -> C {
     if T::SINGLE { single } else { double }
 }
 
+/// A long polynomial is two chains in x², as its time is that of its longest chain.
 #[inline(always)]
-fn horner<T: Real, S: Simd>(x: Vector<T, S>, coefficients: &[f64]) -> Vector<T, S> {
-    let mut sum = x.constant(coefficients[0]);
-    for &coefficient in &coefficients[1..] {
-        sum = sum.mul_add(x, coefficient);
+fn polynomial<T: Real, S: Simd>(x: Vector<T, S>, coefficients: &[f64]) -> Vector<T, S> {
+    let (ways, step) = if coefficients.len() < 5 { (1, x) } else { (2, x * x) };
+    let mut sums = [x.constant(coefficients[0]), x.constant(coefficients[1])];
+    for index in ways..coefficients.len() {
+        sums[index % ways] = sums[index % ways].mul_add(step, coefficients[index]);
     }
-    sum
+    let odd = coefficients.len() % 2;
+    if ways == 1 { sums[0] } else { sums[odd].mul_add(x, sums[1 - odd]) }
 }
 
 /// Adding this rounds a small number to an integer, and leaves that integer in the lowest bits.
@@ -38,13 +41,16 @@ fn ln_2<T: Real>() -> [f64; 2] {
     )
 }
 
-/// The least `x` whose exponential is a normal number, rounded towards 0.
+/// Splits x into n · ln 2 + r, and returns the bits of n + `bias` in the exponent field, and r.
 #[inline(always)]
-fn exp_underflow<T: Real>() -> f64 {
-    by_type::<T, _>(-87.33654, -708.3964185322641)
+fn in_octaves<T: Real, S: Simd>(x: Vector<T, S>, bias: f64) -> (Vector<T, S>, Vector<T, S>) {
+    let [ln_2_high, ln_2_low] = ln_2::<T>();
+    let rounded = x.mul_add(LOG2_E, rounder::<T>() + bias);
+    let n = rounded - (rounder::<T>() + bias);
+    (rounded.shl_bits(T::FRACTION_BITS), n.mul_add(-ln_2_low, n.mul_add(-ln_2_high, x)))
 }
 
-/// Splits e^x into 2^n · (1 + q), and returns the bits of n + `bias` in the exponent field, and q.
+/// Splits e^x into 2^n · (1 + q), and returns n as `in_octaves` does, and q.
 #[inline(always)]
 fn exp_parts<T: Real, S: Simd>(x: Vector<T, S>, bias: f64) -> (Vector<T, S>, Vector<T, S>) {
     // (e^r - 1 - r) / r² for |r| ≤ ln 2 / 2.
@@ -57,47 +63,58 @@ fn exp_parts<T: Real, S: Simd>(x: Vector<T, S>, bias: f64) -> (Vector<T, S>, Vec
             0.5,
         ],
         &[
-            2.09147553258932e-9,
-            2.5105312729622103e-8,
-            2.755727347871858e-7,
-            2.755725517000089e-6,
-            2.480158732567746e-5,
-            0.0001984126987500228,
-            0.0013888888888883711,
-            0.008333333333326084,
-            0.04166666666666667,
-            0.1666666666666667,
-            0.5,
+            2.5100395159429243e-8,
+            2.7620101012098e-7,
+            2.7557268439678e-6,
+            2.4801521269532122e-5,
+            0.00019841269863066696,
+            0.0013888888917230724,
+            0.00833333333333006,
+            0.041666666666624094,
+            0.16666666666666669,
+            0.5000000000000001,
         ],
     );
-    let [ln_2_high, ln_2_low] = ln_2::<T>();
-    let rounded = x.mul_add(LOG2_E, rounder::<T>() + bias);
-    let n = rounded - (rounder::<T>() + bias);
-    let r = n.mul_add(-ln_2_low, n.mul_add(-ln_2_high, x));
-    (rounded.shl_bits(T::FRACTION_BITS), horner(r, series).mul_add(r * r, r))
+    let (exponent, r) = in_octaves(x, bias);
+    (exponent, polynomial(r, series).mul_add(r * r, r))
 }
 
 #[inline(always)]
 pub fn exp<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    let least_normal = by_type::<T, _>(-87.33654, -708.3964185322641);
     let least_overflow = by_type::<T, _>(88.72283935546875, 709.7827128933841);
     // Adding n to the exponent field works even where 2^n alone would overflow.
     let (exponent, q) = exp_parts(x, 0.0);
-    let y = x.lt(exp_underflow::<T>()).select(0.0, (q + 1.0).add_bits(exponent));
+    let y = x.lt(least_normal).select(0.0, (q + 1.0).add_bits(exponent));
     x.lt(least_overflow).select(y, x + f64::INFINITY)
 }
 
 /// [`exp`] for x ≤ 0 or NaN, in fewer steps.
 #[inline(always)]
 pub fn exp_nonpositive<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
-    let (power, q) = exp_parts(x, T::EXPONENT_BIAS);
-    x.lt(exp_underflow::<T>()).select(0.0, power.mul_add(q, power))
+    // At the lower bound 2^n has the bits of 0.
+    let (power, q) = exp_parts(x.raise_to(by_type::<T, _>(-88.0, -709.0)), T::EXPONENT_BIAS);
+    power.mul_add(q, power)
 }
 
 #[inline(always)]
 pub fn sigmoid<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    // (r coth(r / 2) - 2) / r² in powers of r², for |r| ≤ ln 2 / 2.
+    let series: &[f64] = by_type::<T, &[f64]>(
+        &[-0.002769851436803603, 0.16666654765642114],
+        &[
+            4.1437599948305925e-8,
+            -1.653405990166089e-6,
+            6.61375647153774e-5,
+            -0.002777777777756423,
+            0.1666666666666666,
+        ],
+    );
     // At the lower bound 2^n is infinite, which gives the 0 that is wanted there.
-    let (power, q) = exp_parts(-x.clamp(by_type::<T, _>(-89.0, -710.0), 80.0), T::EXPONENT_BIAS);
-    1.0 / power.mul_add(q + 1.0, 1.0)
+    let (power, r) = in_octaves(-x.clamp(by_type::<T, _>(-89.0, -710.0), 80.0), T::EXPONENT_BIAS);
+    // e^r = (c + r) / (c - r). That halves the series, and the sigmoid divides anyway.
+    let c = polynomial(r * r, series).mul_add(r * r, 2.0);
+    (c - r) / power.mul_add(c + r, c - r)
 }
 
 #[inline(always)]
@@ -152,7 +169,7 @@ pub fn log_normal<T: Real, S: Simd>(x: Vector<T, S>, scaled_by: Vector<T, S>) ->
     let (n, f) = log_parts(x, scaled_by);
     // ln(1 + f) = 2 atanh(s), and 2s = f - s·f, so the rounding of s touches only small terms.
     let s = f / (f + 2.0);
-    let correction = horner(s * s, series).mul_add(s * s, -f);
+    let correction = polynomial(s * s, series).mul_add(s * s, -f);
     let [ln_2_high, ln_2_low] = ln_2::<T>();
     n.mul_add(ln_2_high, s.mul_add(correction, n * ln_2_low) + f)
 }
@@ -213,8 +230,8 @@ fn log_extended<T: Real, S: Simd>(x: Vector<T, S>) -> (Vector<T, S>, Vector<T, S
     let second_rest =
         cube.fused(TWO_THIRDS, -second) + cube.mul_add(two_thirds_rest, cube_rest * TWO_THIRDS);
     let [ln_2_high, ln_2_low] = ln_2::<T>();
-    let small = s_rest.mul_add(horner(square, &[2.0; 3]), second_rest);
-    let series = horner(square, &SERIES[by_type::<T, _>(6, 0)..]);
+    let small = s_rest.mul_add(polynomial(square, &[2.0; 3]), second_rest);
+    let series = polynomial(square, &SERIES[by_type::<T, _>(6, 0)..]);
     let error = (cube * square).mul_add(series, n.mul_add(ln_2_low, small));
     let Compensated { sum, error } =
         Compensated { sum: n * ln_2_high, error }.plus(s + s).plus(second);
@@ -247,5 +264,5 @@ pub fn sin_one_turn<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
     let half_turns = rounded - rounder::<T>();
     let r = half_turns.mul_add(-pi_rest, half_turns.mul_add(-pi, x));
     let odd = rounded.shl_bits(8 * size_of::<T>() as u32 - 1);
-    (horner(r * r, series) * (r * r)).mul_add(r, r).xor_bits(odd)
+    (polynomial(r * r, series) * (r * r)).mul_add(r, r).xor_bits(odd)
 }

@@ -5,6 +5,14 @@ use super::vector::{MAX_LANES, Simd, Vector};
 
 pub use target::{end_streaming, load_tail, prefetch, stream};
 
+pub const LINE_BYTES: usize = 64;
+
+/// The cells in a cache line.
+#[inline(always)]
+pub const fn line_cells<T>() -> usize {
+    LINE_BYTES / size_of::<T>()
+}
+
 /// Copies fewer than 16 cells in pieces of fixed size, which is faster than a call to `memcpy`.
 ///
 /// # Safety

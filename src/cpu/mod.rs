@@ -6,6 +6,7 @@
 pub mod argmax;
 pub mod bitcode;
 pub mod columns;
+pub mod far;
 pub mod fold;
 pub mod formulas;
 pub mod gather;
@@ -17,6 +18,7 @@ pub mod layers;
 pub mod map;
 pub mod math;
 pub mod memory;
+pub mod narrow;
 mod os;
 pub mod paths;
 pub mod pool;

@@ -26,6 +26,9 @@ pub const PARALLEL_WORK: usize = 384 << 10;
 /// The work in one task: enough to hide the cost of claiming it.
 const TASK_WORK: usize = 96 << 10;
 
+/// A large job is cut into about this many tasks, so that each is a long run through memory.
+const MANY_TASKS: usize = 512;
+
 /// How long a worker stays awake for the next job. Waking one takes about a quarter of this.
 const LINGER: Duration = Duration::from_micros(200);
 
@@ -82,7 +85,7 @@ pub fn for_ranges(len: usize, work: usize, body: impl Fn(Range<usize>) + Sync) {
 }
 
 fn split_ranges(len: usize, work: usize, body: &(dyn Fn(Range<usize>) + Sync)) {
-    let step = TASK_WORK.div_ceil(work);
+    let step = TASK_WORK.div_ceil(work).max(len / MANY_TASKS);
     run(len.div_ceil(step), &|task| body(piece(task, step, len)));
 }
 
@@ -94,17 +97,17 @@ pub fn for_tiles(
     cell_work: usize,
     body: impl Fn(Range<usize>, Range<usize>) + Sync,
 ) {
-    if (rows * cols).saturating_mul(cell_work) < PARALLEL_WORK {
-        body(0..rows, 0..cols);
-    } else {
-        split_tiles(rows, cols, cell_work, &body);
+    match (rows * cols).saturating_mul(cell_work) {
+        0 => {}
+        1..PARALLEL_WORK => body(0..rows, 0..cols),
+        _ => split_tiles(rows, cols, cell_work, &body),
     }
 }
 
 type TileBody<'a> = dyn Fn(Range<usize>, Range<usize>) + Sync + 'a;
 
 fn split_tiles(rows: usize, cols: usize, cell_work: usize, body: &TileBody<'_>) {
-    let step = (TASK_WORK / cell_work).next_multiple_of(64);
+    let step = (TASK_WORK / cell_work).max(rows * cols / MANY_TASKS).next_multiple_of(64);
     if cols < 2 * step {
         return split_ranges(rows, cols * cell_work, &|rows| body(rows, 0..cols));
     }

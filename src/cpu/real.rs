@@ -1,16 +1,10 @@
 //! What a generic kernel needs to know about `f32` and `f64`.
 
 use fearless_simd::SimdFloatElement;
-#[cfg(target_arch = "x86_64")]
-use fearless_simd::{Simd, SimdFloat};
 
 use crate::element::Float;
 
 pub trait Real: SimdFloatElement + Float {
-    /// 64 bytes of this type.
-    #[cfg(target_arch = "x86_64")]
-    type Wide<K: Simd>: SimdFloat<K, Element = Self>;
-
     const ZERO: Self;
     const ONE: Self;
     /// Whether this is `f32`, for choosing between constants.
@@ -29,11 +23,8 @@ pub trait Real: SimdFloatElement + Float {
 }
 
 macro_rules! real {
-    ($type:ty, $wide:ident) => {
+    ($type:ty) => {
         impl Real for $type {
-            #[cfg(target_arch = "x86_64")]
-            type Wide<K: Simd> = fearless_simd::$wide<K>;
-
             const ZERO: Self = 0.0;
             const ONE: Self = 1.0;
             const FRACTION_BITS: u32 = <$type>::MANTISSA_DIGITS - 1;
@@ -63,5 +54,5 @@ macro_rules! real {
     };
 }
 
-real!(f32, f32x16);
-real!(f64, f64x8);
+real!(f32);
+real!(f64);

@@ -7,27 +7,80 @@
 )]
 
 use super::grid::{Grid, Row};
+use super::memory::{self, line_cells};
 use super::real::Real;
 use super::vector::{At, Simd, Vector, each, for_vectors};
 
-/// `dots[k] = ⟨x, matrix[picks[k]]⟩`.
+/// Some rows of a matrix.
+#[derive(Clone, Copy)]
+pub struct Picked<'a, T> {
+    pub matrix: Grid<T>,
+    pub picks: &'a [usize],
+    /// Rows as long, which the next call will want. They are asked for a line at a time between the
+    /// arithmetic: all at once, they would fill the core's queue of misses and stall it.
+    pub ahead: &'a [*const T],
+}
+
+impl<'a, T: Real> Picked<'a, T> {
+    #[inline(always)]
+    pub fn of(matrix: Grid<T>, picks: &'a [usize]) -> Self {
+        Self { matrix, picks, ahead: &[] }
+    }
+
+    /// Visits the part of each row that is `N` vectors from `first` on, with its factor.
+    #[inline(always)]
+    fn for_parts<S: Simd, const N: usize>(
+        self,
+        first: At<T, S>,
+        factors: &[T],
+        mut visit: impl FnMut(Row<T>, Vector<T, S>),
+    ) {
+        let cells = first.index..first.index + N * first.count;
+        let (matrix, factors) =
+            (self.matrix.block(0..self.matrix.rows(), cells), &factors[..self.picks.len()]);
+        let fetching = self.ahead.len().min(factors.len());
+        for k in 0..fetching {
+            prefetch::<T, S>(self.ahead[k], first.index, N);
+            visit(matrix.row(self.picks[k]), Vector::splat(first.simd, factors[k]));
+        }
+        for k in fetching..factors.len() {
+            visit(matrix.row(self.picks[k]), Vector::splat(first.simd, factors[k]));
+        }
+        for &row in &self.ahead[fetching..] {
+            prefetch::<T, S>(row, first.index, N);
+        }
+    }
+}
+
 #[inline(always)]
-pub fn dots<T: Real, S: Simd>(
-    simd: S,
-    dots: &mut [T],
-    x: Row<T>,
-    matrix: Grid<T>,
-    picks: &[usize],
-) {
+fn prefetch<T: Real, S: Simd>(row: *const T, index: usize, vectors: usize) {
+    for line in 0..(vectors * Vector::<T, S>::LANES).div_ceil(line_cells::<T>()) {
+        memory::prefetch(row.wrapping_add(index + line * line_cells::<T>()).cast());
+    }
+}
+
+/// The rows ahead that one block of dot products asks for.
+const FETCHED: usize = 3;
+
+/// `dots[k] = ⟨x, rows[k]⟩`.
+#[inline(always)]
+pub fn dots<T: Real, S: Simd>(simd: S, dots: &mut [T], x: Row<T>, rows: Picked<'_, T>) {
+    let Picked { matrix, picks, ahead } = rows;
     let (fours, rest) = picks.as_chunks::<4>();
     let (four_dots, rest_dots) = dots[..picks.len()].as_chunks_mut::<4>();
-    for (dots, &picks) in four_dots.iter_mut().zip(fours) {
-        *dots = dot_block(simd, x, matrix, picks);
+    // Row 0 stands in where there is none: asking for one that is in the cache costs next to nothing.
+    let ahead = |block: usize| -> [_; FETCHED] {
+        let row = |k| ahead.get(block + k * picks.len().div_ceil(4)).copied();
+        std::array::from_fn(|k| row(k).unwrap_or(matrix.address_of(0)))
+    };
+    for block in 0..fours.len() {
+        four_dots[block] = dot_block(simd, x, matrix, fours[block], ahead(block));
     }
+    let ahead = ahead(fours.len());
     match *rest {
-        [a] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a])),
-        [a, b] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a, b])),
-        [a, b, c] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a, b, c])),
+        [a] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a], ahead)),
+        [a, b] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a, b], ahead)),
+        [a, b, c] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a, b, c], ahead)),
         _ => {}
     }
 }
@@ -39,6 +92,7 @@ fn dot_block<T: Real, S: Simd, const N: usize>(
     x: Row<T>,
     matrix: Grid<T>,
     picks: [usize; N],
+    ahead: [*const T; FETCHED],
 ) -> [T; N] {
     let (len, lanes) = (x.len(), Vector::<T, S>::LANES);
     let rows = each(
@@ -50,6 +104,9 @@ fn dot_block<T: Real, S: Simd, const N: usize>(
     let mut index = 0;
     while index + 2 * lanes <= len {
         let pair = index..index + 2 * lanes;
+        for k in 0..FETCHED {
+            prefetch::<T, S>(ahead[k], index, 2);
+        }
         for half in 0..2 {
             let at = At::full(simd, half * lanes);
             let x = x.slice(pair.clone()).load(at);
@@ -71,55 +128,83 @@ fn dot_block<T: Real, S: Simd, const N: usize>(
     )
 }
 
-/// `y += Σ factors[k] · matrix[picks[k]]`, reading and writing `y` once.
+/// Calls `$kernel` for blocks of vectors that cover `$len` cells, as many as fit in registers.
+macro_rules! in_blocks {
+    ($simd:expr, $len:expr, $kernel:ident($($argument:expr),*)) => {{
+        let (lanes, mut done) = (Vector::<T, S>::LANES, 0);
+        while done + 8 * lanes <= $len {
+            $kernel::<T, S, 8>($($argument,)* At::full($simd, done));
+            done += 8 * lanes;
+        }
+        if done + 4 * lanes <= $len {
+            $kernel::<T, S, 4>($($argument,)* At::full($simd, done));
+            done += 4 * lanes;
+        }
+        for_vectors!(at: T, $simd, done..$len => $kernel::<T, S, 1>($($argument,)* at));
+    }};
+}
+
+/// `y += Σ factors[k] · rows[k]`, reading and writing `y` once.
 #[inline(always)]
-pub fn accumulate<T: Real, S: Simd>(
-    simd: S,
+pub fn accumulate<T: Real, S: Simd>(simd: S, y: Row<T>, factors: &[T], rows: Picked<'_, T>) {
+    in_blocks!(simd, y.len(), accumulate_block(y, factors, rows));
+}
+
+/// `rows[k] += factors[k] · x`, reading `x` once.
+#[inline(always)]
+pub fn spread<T: Real, S: Simd>(simd: S, rows: Picked<'_, T>, factors: &[T], x: Row<T>) {
+    in_blocks!(simd, x.len(), spread_block(rows, factors, x));
+}
+
+#[inline(always)]
+fn accumulate_block<T: Real, S: Simd, const N: usize>(
     y: Row<T>,
     factors: &[T],
-    matrix: Grid<T>,
-    picks: &[usize],
+    rows: Picked<'_, T>,
+    first: At<T, S>,
 ) {
-    let (len, lanes) = (y.len(), Vector::<T, S>::LANES);
-    let terms = Terms { factors: &factors[..picks.len()], matrix, picks };
-    let mut index = 0;
-    while index + 8 * lanes <= len {
-        terms.add_to::<S, 8>(y, At::full(simd, index));
-        index += 8 * lanes;
+    let (y, at) =
+        (y.slice(first.index..first.index + N * first.count), |k| first.moved_to(k * first.count));
+    let mut sums = [Vector::zero(first.simd); N];
+    for k in 0..N {
+        sums[k] = y.load(at(k));
     }
-    if index + 4 * lanes <= len {
-        terms.add_to::<S, 4>(y, At::full(simd, index));
-        index += 4 * lanes;
-    }
-    for_vectors!(at: T, simd, index..len => terms.add_to::<S, 1>(y, at));
-}
-
-struct Terms<'a, T> {
-    factors: &'a [T],
-    matrix: Grid<T>,
-    picks: &'a [usize],
-}
-
-impl<T: Real> Terms<'_, T> {
-    /// Keeps `N` vectors of `y`, from `first` on, in registers while every term passes.
-    #[inline(always)]
-    fn add_to<S: Simd, const N: usize>(&self, y: Row<T>, first: At<T, S>) {
-        let cells = first.index..first.index + N * first.count;
-        let at = |k: usize| first.moved_to(k * first.count);
-        let (y, matrix) = (y.slice(cells.clone()), self.matrix.block(0..self.matrix.rows(), cells));
-        let mut sums = [Vector::zero(first.simd); N];
-        for k in 0..N {
-            sums[k] = y.load(at(k));
-        }
-        for term in 0..self.picks.len() {
-            let (factor, row) =
-                (Vector::splat(first.simd, self.factors[term]), matrix.row(self.picks[term]));
+    rows.for_parts::<S, N>(
+        first,
+        factors,
+        #[inline(always)]
+        |row, factor| {
             for k in 0..N {
                 sums[k] = row.load(at(k)).mul_add(factor, sums[k]);
             }
-        }
-        for k in 0..N {
-            y.store(at(k), sums[k]);
-        }
+        },
+    );
+    for k in 0..N {
+        y.store(at(k), sums[k]);
     }
+}
+
+#[inline(always)]
+fn spread_block<T: Real, S: Simd, const N: usize>(
+    rows: Picked<'_, T>,
+    factors: &[T],
+    x: Row<T>,
+    first: At<T, S>,
+) {
+    let (x, at) =
+        (x.slice(first.index..first.index + N * first.count), |k| first.moved_to(k * first.count));
+    let mut cells = [Vector::zero(first.simd); N];
+    for k in 0..N {
+        cells[k] = x.load(at(k));
+    }
+    rows.for_parts::<S, N>(
+        first,
+        factors,
+        #[inline(always)]
+        |row, factor| {
+            for k in 0..N {
+                row.store(at(k), cells[k].mul_add(factor, row.load(at(k))));
+            }
+        },
+    );
 }

@@ -2,7 +2,6 @@
 
 use std::mem::MaybeUninit;
 
-use crate::element::Element;
 use crate::error::{Result, error};
 
 /// An empty vector with room for `len` values.
@@ -21,17 +20,21 @@ pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// The first `len` cells of a buffer on the stack, as zeros. A small call need not clear the rest.
-#[inline(always)]
-pub fn zeroed_prefix<T: Element, const N: usize>(
-    buffer: &mut MaybeUninit<[T; N]>,
-    len: usize,
-) -> &mut [T] {
-    assert!(len <= N);
-    let cells = buffer.as_mut_ptr().cast::<T>();
-    // SAFETY: the buffer has `len` cells, and zero bits are a value of every element type.
-    unsafe {
-        cells.write_bytes(0, len);
-        std::slice::from_raw_parts_mut(cells, len)
+/// Room on the stack, which starts on a cache line so that no vector straddles two.
+#[repr(align(64))]
+pub struct Stack<T, const N: usize>([MaybeUninit<T>; N]);
+
+impl<T: Copy + Default, const N: usize> Stack<T, N> {
+    pub const fn new() -> Self {
+        Self([MaybeUninit::uninit(); N])
+    }
+
+    /// The first `len` cells, as zeros. A small call need not clear the rest.
+    #[inline(always)]
+    pub fn zeroed(&mut self, len: usize) -> &mut [T] {
+        let cells = &mut self.0[..len];
+        cells.fill(MaybeUninit::new(T::default()));
+        // SAFETY: every cell has just been written.
+        unsafe { cells.assume_init_mut() }
     }
 }

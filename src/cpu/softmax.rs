@@ -1,135 +1,136 @@
-//! Softmax and log-softmax, a row at a time, so that the later passes find the row in the cache.
+//! Softmax and log-softmax, a few rows at a time, so that the later passes find them in the cache.
 
+use super::far::LEAD_BYTES;
 use super::fold::{self, for_rows};
 use super::grid::{Grid, Row};
 use super::isa::with_simd;
+use super::narrow::{self, for_groups};
 use super::real::Real;
-use super::vector::{At, Simd, Vector, for_vectors, lanes};
+use super::vector::{Simd, Vector};
 use super::{math, pool};
 use crate::error::Result;
 
-/// A NaN, +inf or a row of -inf makes some `x - max` NaN, and so the sum.
-#[inline(always)]
-fn row_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> T {
-    let maxima = fold::lanewise(
-        simd,
-        x,
-        f64::NEG_INFINITY,
-        #[inline(always)]
-        |a, b| a.loose_max(b),
-    );
-    maxima.max_lane()
-}
+/// The work of one cell, in operands streamed.
+const WORK: usize = 10;
 
-/// Σ e^(x - max), keeping the terms in `powers` if it is given.
-#[inline(always)]
-fn sum_of_powers<T: Real, S: Simd>(simd: S, powers: Option<Row<T>>, x: Row<T>, max: T) -> T {
-    #[inline(always)]
-    fn sum<T: Real, S: Simd>(simd: S, powers: Option<Row<T>>, x: Row<T>, max: T) -> T {
-        fold::sum(
-            simd,
-            x.len(),
-            #[inline(always)]
-            |at| {
-                let power = math::exp_nonpositive(x.load(at) - Vector::splat(simd, max));
-                if let Some(powers) = powers {
-                    powers.store(at, power);
-                }
-                power
-            },
-        )
-    }
-    let is_long = lanes::<T, _>(simd.interleaved()) > lanes::<T, _>(simd)
-        && x.len() >= 16 * lanes::<T, _>(simd);
-    if is_long { sum(simd.interleaved(), powers, x, max) } else { sum(simd, powers, x, max) }
-}
+/// Each pass ends in a reduction that the next must wait for, so it goes over several rows first:
+/// at most this many,
+const GROUP_ROWS: usize = 8;
 
-/// Rows of up to this many cells would spend their time waiting for their own reductions.
-const NARROW: usize = 16;
+/// with about this much input.
+const GROUP_BYTES: usize = 4096;
 
-/// So each pass runs over this many of them before the next begins.
-const GROUP: usize = 32;
-
-fn narrow_rows<T: Real>(y: Grid<T>, x: Grid<T>, logarithms: bool) {
-    #[inline(always)]
-    fn group<T: Real, S: Simd>(
-        simd: S,
-        y: Grid<T>,
-        x: Grid<T>,
-        scratch: Grid<T>,
-        logarithms: bool,
-    ) {
-        let (len, rows, width) = (y.cols(), y.rows(), lanes::<T, S>(simd));
-        let (shifted, powers, sums) = (scratch.row(0), scratch.row(1), scratch.row(2));
-        let pitch = len.next_multiple_of(width);
-        let place = |row: usize, at: At<T, S>| At::full(simd, row * pitch + at.index);
-        for row in 0..rows {
-            let x = x.row(row).first(len);
-            let mut max = Vector::splat(simd, T::of(f64::NEG_INFINITY));
-            for_vectors!(at: T, simd, 0..len => max = max.loose_max(at.padded(x.load(at), f64::NEG_INFINITY)));
-            let max = Vector::splat(simd, max.max_lane());
-            for_vectors!(at: T, simd, 0..len => shifted.store(place(row, at), at.padded(x.load(at) - max, f64::NEG_INFINITY)));
-        }
-        for_vectors!(at: T, simd.interleaved(), 0..rows * pitch => powers.store(at, math::exp_nonpositive(shifted.load(at))));
-        for row in 0..rows {
-            let mut sum = Vector::zero(simd);
-            for_vectors!(at: T, simd, 0..len => sum = sum + powers.load(place(row, at)));
-            sums.set(row, sum.sum_lanes());
-        }
-        for_vectors!(at: T, simd, 0..rows => sums.store(at, if logarithms { math::log(sums.load(at)) } else { 1.0 / sums.load(at) }));
-        for row in 0..rows {
-            let (y, by) = (y.row(row), Vector::splat(simd, sums.get(row)));
-            for_vectors!(at: T, simd, 0..len => y.store(at, match logarithms {
-                true => shifted.load(place(row, at)) - by,
-                false => powers.load(place(row, at)) * by,
-            }));
-        }
-    }
-
-    let (rows, cols) = (y.rows(), 0..y.cols());
-    pool::for_ranges(rows.div_ceil(GROUP), 10 * GROUP * NARROW * size_of::<T>(), |groups| {
-        let mut cells = [T::ZERO; 3 * GROUP * NARROW];
-        let scratch = Grid::over(&mut cells, 3, GROUP * NARROW);
-        with_simd!(|simd| for rows in groups.map(|index| pool::piece(index, GROUP, rows)) {
-            group(
-                simd,
-                y.block(rows.clone(), cols.clone()),
-                x.block(rows, cols.clone()),
-                scratch,
-                logarithms,
-            );
-        });
-    });
-}
+/// The next group is fetched meanwhile, unless it would push this one out of the L2 cache.
+const FETCHED_BYTES: usize = 64 << 10;
 
 pub fn softmax<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
-    let len @ 1.. = y.cols() else { return Ok(()) };
-    if len <= NARROW && y.rows() >= GROUP {
-        narrow_rows(y, x, false);
-        return Ok(());
-    }
-    for_rows!(y: T, 10, |simd, row| {
-        let (y, x) = (y.row(row).first(len), x.row(row).first(len));
-        let scale = Vector::splat(simd, T::ONE / sum_of_powers(simd, Some(y), x, row_max(simd, x)));
-        for_vectors!(at: T, simd, 0..len => y.store(at, y.load(at) * scale));
-    });
+    forward::<T, false>(y, x);
     Ok(())
 }
 
 pub fn log_softmax<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
-    let len @ 1.. = y.cols() else { return Ok(()) };
-    if len <= NARROW && y.rows() >= GROUP {
-        narrow_rows(y, x, true);
-        return Ok(());
-    }
-    for_rows!(y: T, 10, |simd, row| {
-        let (y, x) = (y.row(row).first(len), x.row(row).first(len));
-        let max = row_max(simd, x);
-        let log_sum = math::log(Vector::splat(simd, sum_of_powers(simd, None, x, max)));
-        // Subtracting one at a time keeps the logarithm from vanishing beside a large maximum.
-        for_vectors!(at: T, simd, 0..len => y.store(at, (x.load(at) - Vector::splat(simd, max)) - log_sum));
-    });
+    forward::<T, true>(y, x);
     Ok(())
+}
+
+/// A NaN, +inf or a row of -inf makes some `x - max` NaN, and so the sum.
+fn forward<T: Real, const LOG: bool>(y: Grid<T>, x: Grid<T>) {
+    if narrow::suits(x) {
+        return for_groups!(x: T, WORK, |rows, columns| {
+            in_lanes::<T, _, LOG>(columns.read(x.row_range(rows.clone())));
+            columns.write(y.row_range(rows))
+        });
+    }
+    if x.bytes() == 0 {
+        return;
+    }
+    let row_bytes = x.cols() * size_of::<T>();
+    let height = (GROUP_BYTES / row_bytes).clamp(1, GROUP_ROWS);
+    pool::for_ranges(x.rows().div_ceil(height), height * (row_bytes + 64) * WORK, |groups| {
+        with_simd!(|simd| for rows in groups.map(|group| pool::piece(group, height, x.rows())) {
+            in_passes::<T, _, LOG>(simd, y.row_range(rows.clone()), x.row_range(rows));
+        });
+    });
+}
+
+#[inline(always)]
+fn in_lanes<T: Real, S: Simd, const LOG: bool>(columns: &mut [Vector<T, S>]) {
+    let (mut max, mut sum) = (columns[0], columns[0].constant(0.0));
+    for &x in &*columns {
+        max = max.loose_max(x);
+    }
+    for x in &mut *columns {
+        let power = math::exp_nonpositive(*x - max);
+        (*x, sum) = (if LOG { *x - max } else { power }, sum + power);
+    }
+    let by = if LOG { math::log(sum) } else { 1.0 / sum };
+    for x in columns {
+        *x = if LOG { *x - by } else { *x * by };
+    }
+}
+
+#[inline(always)]
+fn in_passes<T: Real, S: Simd, const LOG: bool>(simd: S, y: Grid<T>, x: Grid<T>) {
+    let (len, [mut maxima, mut sums]) = (x.cols(), [[T::ZERO; GROUP_ROWS]; 2]);
+    let (y, rows) = (y.block(0..x.rows(), 0..len), 0..x.rows().min(GROUP_ROWS));
+    let lead = |grid: Grid<T>| match grid.bytes() {
+        ..=FETCHED_BYTES => grid.rows().wrapping_mul(grid.stride()).wrapping_mul(size_of::<T>()),
+        _ => LEAD_BYTES,
+    };
+    let leads = [lead(y), lead(x)];
+    for row in rows.clone() {
+        maxima[row] = fold::lanewise(
+            simd,
+            x.row(row),
+            f64::NEG_INFINITY,
+            #[inline(always)]
+            |a, b| a.loose_max(b),
+        )
+        .max_lane();
+    }
+    for row in rows.clone() {
+        sums[row] = sum_of_powers::<T, S, LOG>(
+            y.row(row),
+            x.row(row),
+            Vector::splat(simd, maxima[row]),
+            leads,
+        );
+    }
+    for row in rows {
+        let (y, x) = (y.row(row), x.row(row));
+        let (max, sum) = (Vector::splat(simd, maxima[row]), Vector::splat(simd, sums[row]));
+        let by = if LOG { math::log(sum) } else { 1.0 / sum };
+        // Subtracting one at a time keeps the logarithm from vanishing beside a large maximum.
+        y.write_with(
+            simd,
+            #[inline(always)]
+            |at| if LOG { (x.load(at) - max) - by } else { y.load(at) * by },
+        );
+    }
+}
+
+/// Σ e^(x - max). Softmax keeps the terms in `y`.
+#[inline(always)]
+fn sum_of_powers<T: Real, S: Simd, const LOG: bool>(
+    y: Row<T>,
+    x: Row<T>,
+    max: Vector<T, S>,
+    leads: [usize; 2],
+) -> T {
+    fold::sum_in::<2, _, _>(
+        max.simd(),
+        x.len(),
+        #[inline(always)]
+        |at| {
+            y.prefetch_at(at.index, leads[0]);
+            x.prefetch_at(at.index, leads[1]);
+            let power = math::exp_nonpositive(x.load(at) - max);
+            if !LOG {
+                y.store(at, power);
+            }
+            power
+        },
+    )
 }
 
 pub fn softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result<()> {
@@ -137,19 +138,17 @@ pub fn softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result<()>
     for_rows!(dx: T, 4, |simd, row| {
         let (dx, y, dy) = (dx.row(row).first(len), y.row(row).first(len), dy.row(row).first(len));
         let dot = Vector::splat(simd, fold::sum(simd, len, #[inline(always)] |at| y.load(at) * dy.load(at)));
-        for_vectors!(at: T, simd, 0..len => dx.store(at, y.load(at) * (dy.load(at) - dot)));
+        dx.write_with(simd, #[inline(always)] |at| y.load(at) * (dy.load(at) - dot))
     });
     Ok(())
 }
 
 pub fn log_softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result<()> {
     let len @ 1.. = dx.cols() else { return Ok(()) };
-    for_rows!(dx: T, 10, |simd, row| {
+    for_rows!(dx: T, WORK, |simd, row| {
         let (dx, y, dy) = (dx.row(row).first(len), y.row(row).first(len), dy.row(row).first(len));
         let minus_sum = -Vector::splat(simd, fold::sum(simd, len, #[inline(always)] |at| dy.load(at)));
-        for_vectors!(at: T, simd, 0..len => {
-            dx.store(at, math::exp(y.load(at)).mul_add(minus_sum, dy.load(at)))
-        });
+        dx.write_with(simd, #[inline(always)] |at| math::exp(y.load(at)).mul_add(minus_sum, dy.load(at)))
     });
     Ok(())
 }

@@ -2,13 +2,11 @@
 
 use super::grid::Grid;
 use super::isa::with_simd;
-use super::map::worth_streaming;
+use super::memory::{LINE_BYTES, line_cells};
 use super::real::Real;
 use super::vector::{At, MAX_LANES, Simd, Vector, for_vectors, lanes};
-use super::{memory, pool};
+use super::{far, memory, pool};
 use crate::error::Result;
-
-const LINE_BYTES: usize = 64;
 
 /// The rows and columns of `x` in one task: long runs to read, and few enough pages for the TLB.
 const TILE: (usize, usize) = (64, 512);
@@ -18,7 +16,8 @@ pub fn transpose<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
         return Ok(());
     }
     // Streaming pays only for whole lines, so every row of `y` must meet them at the same column.
-    if worth_streaming(y) && (y.stride() * size_of::<T>()).is_multiple_of(LINE_BYTES) {
+    let is_far = far::worth_streaming(if y.is_packed() { y.flattened() } else { y }, 2 * y.bytes());
+    if is_far && (y.stride() * size_of::<T>()).is_multiple_of(LINE_BYTES) {
         let head = y.row(0).cells_before_aligned(LINE_BYTES);
         for (rows, streams) in [(0..head, false), (head..x.rows(), true)] {
             in_tiles(y.block(0..y.rows(), rows.clone()), x.block(rows, 0..x.cols()), streams);
@@ -48,7 +47,7 @@ fn in_tiles<T: Real>(y: Grid<T>, x: Grid<T>, streams: bool) {
 /// Takes as many rows of `x` at a time as fill one cache line in each row of `y`.
 #[inline(always)]
 fn turn_tile<T: Real, S: Simd>(simd: S, y: Grid<T>, x: Grid<T>, streams: bool) {
-    let (lanes, line) = (lanes::<T, S>(simd), LINE_BYTES / size_of::<T>());
+    let (lanes, line) = (lanes::<T, S>(simd), line_cells::<T>());
     let (height, width) = (x.rows() / line * line, x.cols() / lanes * lanes);
     for top in (0..height).step_by(line) {
         for left in (0..width).step_by(lanes) {
@@ -60,11 +59,14 @@ fn turn_tile<T: Real, S: Simd>(simd: S, y: Grid<T>, x: Grid<T>, streams: bool) {
                 *square = turned(x, At::full(simd, k * lanes), At::full(simd, 0));
             }
             for row in 0..lanes {
-                for (k, square) in squares[..line / lanes].iter().enumerate() {
-                    match streams {
-                        true => y.row(row).stream(At::full(simd, k * lanes), square[row]),
-                        false => y.row(row).store(At::full(simd, k * lanes), square[row]),
-                    }
+                if streams {
+                    y.row(row).stream(
+                        simd,
+                        #[inline(always)]
+                        |at| squares[at.index / lanes][row],
+                    );
+                } else {
+                    for_vectors!(at: T, simd, 0..line => y.row(row).store(at, squares[at.index / lanes][row]));
                 }
             }
         }
@@ -93,6 +95,13 @@ fn turned<T: Real, S: Simd>(
             *vector = x.row(down.index + k).load(across);
         }
     }
+    turn(square)
+}
+
+/// Transposes the first `LANES` vectors.
+#[inline(always)]
+pub fn turn<T: Real, S: Simd>(mut square: [Vector<T, S>; MAX_LANES]) -> [Vector<T, S>; MAX_LANES] {
+    let lanes = Vector::<T, S>::LANES;
     // Each perfect shuffle rotates the bits of a cell's position by one.
     for _ in 0..lanes.ilog2() {
         let before = square;

@@ -3,75 +3,21 @@
 use std::marker::PhantomData;
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Range, Sub};
 
-use fearless_simd::{Select, SimdBase, SimdFloat, SimdMask};
+/// The proof that the CPU has an instruction set.
+pub use fearless_simd::Simd;
+use fearless_simd::{ExtractToken, Select, SimdBase, SimdFloat, SimdMask};
 
 use super::real::Real;
 
 /// The most lanes that any vector has.
 pub const MAX_LANES: usize = 16;
 
-/// The proof that the CPU has an instruction set, and the registers that a vector takes in it.
-pub trait Simd: Copy {
-    type Token: fearless_simd::Simd;
-    type Register<T: Real>: SimdFloat<Self::Token, Element = T>;
-    /// The same set, with the vectors that suit a long chain of dependent steps.
-    type Interleaved: Simd<Token = Self::Token>;
-
-    fn with(token: Self::Token) -> Self;
-    fn token(self) -> Self::Token;
-
-    #[inline(always)]
-    fn interleaved(self) -> Self::Interleaved {
-        Self::Interleaved::with(self.token())
-    }
-}
-
-/// An instruction set with one register to a vector.
 #[derive(Clone, Copy)]
-pub struct Native<K>(pub K);
-
-/// AVX2 with two registers to a vector. Their steps alternate, so twice as many are under way.
-#[cfg(target_arch = "x86_64")]
-#[derive(Clone, Copy)]
-pub struct Paired(fearless_simd::Avx2);
-
-macro_rules! simd {
-    ([$($generic:tt)*] $type:ty: $token:ty, $register:ident, $interleaved:ty) => {
-        impl<$($generic)*> Simd for $type {
-            type Token = $token;
-            type Register<T: Real> = T::$register<$token>;
-            type Interleaved = $interleaved;
-
-            #[inline(always)]
-            fn with(token: $token) -> Self {
-                Self(token)
-            }
-
-            #[inline(always)]
-            fn token(self) -> $token {
-                self.0
-            }
-        }
-    };
-}
-
-#[cfg(target_arch = "x86_64")]
-const _: () = {
-    use fearless_simd::{Avx2, Avx512, Sse2};
-    simd!([] Native<Sse2>: Sse2, Native, Self);
-    simd!([] Native<Avx2>: Avx2, Native, Paired);
-    simd!([] Paired: Avx2, Wide, Self);
-    simd!([] Native<Avx512>: Avx512, Native, Self);
-};
-#[cfg(not(target_arch = "x86_64"))]
-simd!([K: fearless_simd::Simd] Native<K>: K, Native, Self);
-
-#[derive(Clone, Copy)]
-pub struct Vector<T: Real, S: Simd>(S::Register<T>);
+pub struct Vector<T: Real, S: Simd>(T::Native<S>);
 
 /// One truth value for each lane.
 #[derive(Clone, Copy)]
-pub struct Mask<T: Real, S: Simd>(<S::Register<T> as SimdBase<S::Token>>::Mask);
+pub struct Mask<T: Real, S: Simd>(<T::Native<S> as SimdBase<S>>::Mask);
 
 /// A vector, or an `f64` constant that stands for one, so that formulas read as they do on paper.
 pub trait Broadcast<T: Real, S: Simd>: Copy {
@@ -105,11 +51,11 @@ macro_rules! lanewise {
 }
 
 impl<T: Real, S: Simd> Vector<T, S> {
-    pub const LANES: usize = S::Register::<T>::LEN;
+    pub const LANES: usize = T::Native::<S>::LEN;
 
     #[inline(always)]
     pub fn splat(simd: S, value: T) -> Self {
-        Self(S::Register::<T>::splat(simd.token(), value))
+        Self(T::Native::<S>::splat(simd, value))
     }
 
     #[inline(always)]
@@ -120,7 +66,7 @@ impl<T: Real, S: Simd> Vector<T, S> {
     /// The first `LANES` values.
     #[inline(always)]
     pub fn from_slice(simd: S, values: &[T]) -> Self {
-        Self(S::Register::<T>::from_slice(simd.token(), &values[..Self::LANES]))
+        Self(T::Native::<S>::from_slice(simd, &values[..Self::LANES]))
     }
 
     #[inline(always)]
@@ -130,7 +76,7 @@ impl<T: Real, S: Simd> Vector<T, S> {
 
     #[inline(always)]
     pub fn simd(self) -> S {
-        S::with(fearless_simd::ExtractToken::token(&self.0))
+        self.0.token()
     }
 
     /// `value` in every lane of a vector like this one.
@@ -149,6 +95,9 @@ impl<T: Real, S: Simd> Vector<T, S> {
         fn trunc(a) -> Vector = a.trunc();
         fn copysign(a, sign) -> Vector = a.copysign(sign);
         /// `b` where it is greater, so a NaN in `b` is skipped and one in `self` is kept.
+        #[cfg(target_arch = "x86_64")]
+        fn raise_to(a, b) -> Vector = b.max(a);
+        #[cfg(not(target_arch = "x86_64"))]
         fn raise_to(a, b) -> Vector = b.simd_gt(a).select(b, a);
         /// The maximum in one instruction. With a NaN on either side, it is either operand.
         fn loose_max(a, b) -> Vector = a.max(b);
@@ -157,6 +106,7 @@ impl<T: Real, S: Simd> Vector<T, S> {
         fn eq(a, b) -> Mask = a.simd_eq(b);
         fn lt(a, b) -> Mask = a.simd_lt(b);
         fn gt(a, b) -> Mask = a.simd_gt(b);
+        fn ge(a, b) -> Mask = a.simd_ge(b);
         /// Integer addition of the representations.
         fn add_bits(a, b) -> Vector = SimdFloat::from_bits(a.to_bits() + b.to_bits());
         fn sub_bits(a, b) -> Vector = SimdFloat::from_bits(a.to_bits() - b.to_bits());
@@ -231,7 +181,7 @@ impl<T: Real, S: Simd> Neg for Vector<T, S> {
 impl<T: Real, S: Simd> Mask<T, S> {
     #[inline(always)]
     pub fn select(self, yes: impl Broadcast<T, S>, no: impl Broadcast<T, S>) -> Vector<T, S> {
-        let simd = S::with(fearless_simd::ExtractToken::token(&self.0));
+        let simd = self.0.token();
         Vector(self.0.select(yes.broadcast(simd).0, no.broadcast(simd).0))
     }
 

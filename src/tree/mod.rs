@@ -41,7 +41,8 @@ pub(crate) enum Child {
 pub(crate) struct Leaf {
     pub first: Step,
     pub path_len: usize,
-    /// Orders the classes from left to right, which puts those under any one node together.
+    /// Orders the classes from left to right, which puts those under any one node together. It is
+    /// below the number of classes, rounded up to a power of two.
     pub rank: usize,
 }
 
@@ -148,7 +149,7 @@ impl Tree {
         let position = self.classes + class;
         let path_len = position.ilog2() as usize;
         let first = Step::numbered(position.saturating_sub(2));
-        Leaf { first, path_len, rank: position << (self.depth - path_len) }
+        Leaf { first, path_len, rank: (position ^ 1 << path_len) << (self.depth - path_len) }
     }
 
     /// The step after one at `node`. Above the root it is meaningless.
@@ -158,6 +159,25 @@ impl Tree {
             Some(links) => links.above(node),
             None => Step::numbered(node.wrapping_sub(1)),
         }
+    }
+
+    /// Fills `nodes`, at most 32, with the path from `step` up. Returns their sides as bits, and leaves
+    /// `step` at the next.
+    #[inline(always)]
+    pub(crate) fn climb(&self, step: &mut Step, nodes: &mut [usize]) -> u32 {
+        let Some(links) = &self.links else {
+            // In a heap no step waits for the one before.
+            let position = step.number() + 2;
+            (1..).zip(&mut *nodes).for_each(|(k, node)| *node = (position >> k) - 1);
+            *step = Step::numbered((position >> nodes.len()).wrapping_sub(2));
+            return (position & ((1 << nodes.len()) - 1)) as u32;
+        };
+        let mut bits = 0;
+        for (k, node) in nodes.iter_mut().enumerate() {
+            (*node, bits) = (step.node, bits | u32::from(step.bit) << k);
+            *step = links.above(step.node);
+        }
+        bits
     }
 
     pub(crate) fn below(&self, step: Step) -> Child {

@@ -121,15 +121,24 @@ pub const CASES: &[Case] = &[
         y.expect(|i, j| clamped_log(x.at(i, j), lowest));
     }),
     Case::once("an output larger than the cache", |t| {
-        let cols = 2051;
-        let rows = (25 << 20) / t.real.size() / cols;
-        let (x, row, y) = (t.random(rows, cols), t.random(1, cols), t.stale(rows, cols));
-        call!(t, rk_mul(y, x, row));
-        y.expect(|i, j| Exact(x.at(i, j) * row.at(0, j)));
-        let indices = t.integers(rows, |_| t.below(rows) as i64);
-        call!(t, rk_gather_rows(y, x, indices));
-        y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
-    }),
+        // Rows that end inside a cache line, and rows so short that they are joined.
+        for cols in [2051, 7] {
+            let rows = (15 << 20) / t.real.size() / cols;
+            let packed = || t.strided(t.real, [rows, cols, cols], |_, _| t.between(-1.0, 1.0));
+            let (x, y) = (packed(), packed());
+            let (row, column) = (t.random(1, cols), t.random(rows, 1));
+            call!(t, rk_mul(y, x, row));
+            y.expect(|i, j| Exact(x.at(i, j) * row.at(0, j)));
+            call!(t, rk_mul(y, column, x));
+            y.expect(|i, j| Exact(column.at(i, 0) * x.at(i, j)));
+            call!(t, rk_exp(y, x));
+            y.expect(|i, j| Ulps(x.at(i, j).exp(), 4.0));
+            let indices = t.integers(rows, |_| t.below(rows) as i64);
+            call!(t, rk_gather_rows(y, x, indices));
+            y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
+        }
+    })
+    .host_only(),
     Case::once("column blocks of one matrix", |t| {
         let both = t.random(6, 10);
         let block = |first: usize, cols| RkMatrix {

@@ -56,4 +56,19 @@ pub const CASES: &[Case] = &[
         call!(t, rk_splice(y, x, offsets));
         y.expect(|i, j| spliced(&x, &offsets, i, j));
     }),
+    Case::swept("rk_splice of consecutive rows", |t| {
+        let (rows, cols) = (1 + t.below(t.rows + 3), 1 + t.below(t.cols.clamp(1, 25)));
+        let x = t.strided(t.real, [rows, cols, cols], |_, _| t.value());
+        // Runs of consecutive offsets, with a jump now and then.
+        let mut offset = -(t.below(9) as i64);
+        let offsets = t.integers(t.cols.div_ceil(cols), |_| {
+            offset += t.pick(&[1, 1, 1, 1, 1, -4]);
+            offset
+        });
+        let y = t.stale(t.rows, t.cols);
+        x.any_shape.set(true);
+        y.any_shape.set(true);
+        call!(t, rk_splice(y, x, offsets));
+        y.expect(|i, j| spliced(&x, &offsets, i, j));
+    }),
 ];

@@ -8,6 +8,13 @@ pub fn col_sum(alpha: f64, x: &Matrix, rows: usize, j: usize, beta: f64, old: f6
         .within(16.0)
 }
 
+fn variance(x: &Matrix, j: usize) -> Expected {
+    let (column, rows) = ((0..x.rows).map(|i| x.at(i, j)), x.rows as f64);
+    let mean = Sum::of(column.clone()).value() / rows;
+    let variance = Sum::of(column.map(|x| (x - mean).powi(2))).value() / rows;
+    Epsilons(variance, 16.0 * variance)
+}
+
 pub fn first_max(row: &[f64]) -> Option<usize> {
     let max = row.iter().copied().fold(-INF, f64::max);
     row.iter().position(|&x| x == max)
@@ -31,17 +38,23 @@ pub const CASES: &[Case] = &[
         call!(t, rk_col_sum(y, 1.0, x, 0.0));
         y.expect(|_, j| col_sum(1.0, &x, x.rows, j, 0.0, NAN));
     }),
+    Case::once("rk_col_sum and rk_col_var across strips and bands", |t| {
+        for stride in [2100, 2104] {
+            let x =
+                t.strided(t.real, [301, 2100, stride], |i, _| (i % 7) as f64 + t.between(0.0, 1.0));
+            let (sums, variances) = (t.stale(1, x.cols), t.stale(1, x.cols));
+            call!(t, rk_col_sum(sums, 1.0, x, 0.0));
+            sums.expect(|_, j| col_sum(1.0, &x, x.rows, j, 0.0, NAN));
+            call!(t, rk_col_var(variances, x));
+            variances.expect(|_, j| variance(&x, j));
+        }
+    }),
     Case::swept("rk_col_var", |t| {
         // A large mean would swamp the one-pass formula.
         let mean = t.pick(&[0.0, 1000.0]);
         let (x, y) = (t.matrix(t.rows, t.cols, |_, _| mean + t.value()), t.stale(1, t.cols));
         call!(t, rk_col_var(y, x));
-        y.expect(|_, j| {
-            let (column, rows) = ((0..t.rows).map(|i| x.at(i, j)), t.rows as f64);
-            let mean = Sum::of(column.clone()).value() / rows;
-            let variance = Sum::of(column.map(|x| (x - mean).powi(2))).value() / rows;
-            Epsilons(variance, 16.0 * variance)
-        });
+        y.expect(|_, j| variance(&x, j));
     }),
     Case::once("rk_col_var of constant columns", |t| {
         let (x, y) = (t.matrix(77, 40, |_, j| 1e6 / (j + 3) as f64), t.stale(1, 40));
@@ -92,9 +105,15 @@ pub const CASES: &[Case] = &[
             ([-0.0, 0.0, NAN], 0.0),
             ([1.0, NAN, INF], 2.0),
         ];
-        let (x, index) =
-            (t.matrix(rows.len(), 3, |i, j| rows[i].0[j]), t.integers(rows.len(), |_| -7));
-        call!(t, rk_argmax(index, x, RkMatrix::NONE));
-        index.expect(|i, j| Exact(rows[i + j].1));
+        // Alone, among enough rows to be turned over, and at the end of long ones.
+        for (height, before) in [(4, 0), (40, 0), (4, 150)] {
+            let cell = |i: usize, j: usize| j.checked_sub(before).map_or(NAN, |j| rows[i % 4].0[j]);
+            let (x, index) = (t.matrix(height, before + 3, cell), t.integers(height, |_| -7));
+            call!(t, rk_argmax(index, x, RkMatrix::NONE));
+            index.expect(|i, j| match rows[(i + j) % 4].1 {
+                -1.0 => Exact(-1.0),
+                col => Exact(col + before as f64),
+            });
+        }
     }),
 ];

@@ -189,10 +189,13 @@ pub fn source_rows<T: Element>(
     indices: Operand,
 ) -> Result<Operand> {
     let limit = c_int::MAX as usize + 1;
-    check::in_range(indices, limit)?;
     let source = |rows| launch.matrix("x", x, Layout { rows, cols: y.cols(), stride });
     if indices.place() == Place::Host {
-        return source(Indices::new(indices).bounds().map_or(0, |(_, last)| last as usize + 1));
+        let (first, last) = Indices::new(indices).bounds().unwrap_or((0, -1));
+        if first < 0 {
+            check::in_range(indices, limit)?;
+        }
+        return source((last + 1) as usize);
     }
     let Memory::Mapped(mapping) = pointer::locate("x", x.cast())? else { return source(1) };
     let within = |bytes: usize| {

@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::Factor;
 use crate::cpu::grid::{Grid, Row};
 use crate::cpu::isa::with_simd;
+use crate::cpu::pool;
 use crate::cpu::real::Real;
+use crate::cpu::rows::{self, Picked};
 use crate::cpu::vector::{Simd, Vector, for_vectors};
-use crate::cpu::{pool, rows};
 
 /// The rows of the matrix that one pass over the output adds. Each wide row is a stream of its own,
 /// and the prefetcher follows only so many.
@@ -56,7 +57,7 @@ fn row_times_matrix<T: Real>(c: Row<T>, alpha: T, a: Row<T>, b: Grid<T>, beta: T
                 let terms = first..depth.min(first + group);
                 let (factors, picks) = (&mut factors[..terms.len()], &picks[..terms.len()]);
                 scale_and_add(simd, Row::over(factors), T::ZERO, alpha, a.slice(terms.clone()));
-                rows::accumulate(simd, c, factors, b.block(terms, 0..c.len()), picks);
+                rows::accumulate(simd, c, factors, Picked::of(b.block(terms, 0..c.len()), picks));
             }
         });
     };

@@ -7,7 +7,7 @@ pub use search::top_k;
 use super::gemm::gemm;
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
-use super::paths::{self, Factors, Paths, STRETCH, Stretch};
+use super::paths::{Factors, Paths, STRETCH, Stretch, Wanted, WeightGradient};
 use super::real::Real;
 use super::vector::{At, Simd, Vector, for_vectors};
 use super::{math, pool, rows, scratch};
@@ -34,13 +34,15 @@ pub fn loss<T: Real>(
     weight: Grid<T>,
     bias: Option<Grid<T>>,
 ) -> Result<()> {
-    let paths = Paths::new(tree, labels, weight)?;
-    paths.in_parallel(|positions| {
+    let paths = Paths::new(tree, labels, weight);
+    let wanted = Wanted { by_sample: input, by_node: weight, by_step: saved };
+    paths.in_parallel(|samples| {
         let [mut logits, mut signs] = [[T::ZERO; STRETCH]; 2];
         let mut so_far = T::ZERO;
-        with_simd!(|simd| paths.for_stretches(positions, [input, weight], #[inline(always)] |stretch| {
-            let Stretch { sample, first_step, nodes, bits, ends_path } = stretch;
-            rows::dots(simd, &mut logits, input.row(sample), weight, nodes);
+        with_simd!(|simd| paths.for_stretches(samples, wanted, #[inline(always)] |stretch| {
+            let Stretch { sample, first_step, steps_left, nodes, bits } = stretch;
+            rows::dots(simd, &mut logits, input.row(sample), nodes);
+            let nodes = nodes.picks;
             for (k, &node) in nodes.iter().enumerate() {
                 logits[k] += bias.map_or(T::ZERO, |bias| bias.get(0, node));
                 signs[k] = [T::ONE, -T::ONE][(bits >> k & 1) as usize];
@@ -57,7 +59,7 @@ pub fn loss<T: Real>(
                     saved.store(at, sign * z.gt(0.0).select(1.0, e) / (e + 1.0));
                 }
             });
-            if let Some(saved) = saved.filter(|_| ends_path) {
+            if let Some(saved) = saved.filter(|_| steps_left == 0) {
                 for_vectors!(at: T, simd, nodes.len()..saved.len() => saved.store(at, Vector::zero(simd)));
             }
             so_far = sum.sum_lanes() + if first_step == 0 { T::ZERO } else { so_far };
@@ -75,18 +77,18 @@ pub fn grad<T: Real>(
     d_loss: Option<Grid<T>>,
     scale: f64,
 ) -> Result<()> {
-    let paths = Paths::new(tree, labels, weight)?;
-    let spare = outputs.weight.map(|_| paths.spare_rows(input.cols())).transpose()?;
+    let paths = Paths::new(tree, labels, weight);
+    let gradient = outputs.weight.map(|_| WeightGradient::new(paths, input.cols())).transpose()?;
     let factors = Factors { cells: saved, by_sample: d_loss, scale: T::of(scale) };
     // The input's gradient goes first, because the weight's may be the weight itself.
     if let Some(d_input) = outputs.input {
         paths.grad_input(Grid::new(d_input), factors, weight);
     }
-    if let Some((d_weight, spare)) = outputs.weight.zip(spare) {
-        paths.grad_weight(Grid::new(d_weight), factors, input, spare);
+    if let Some((d_weight, gradient)) = outputs.weight.zip(gradient) {
+        gradient.add_to(Grid::new(d_weight), factors, input);
     }
     if let Some(d_bias) = outputs.bias {
-        paths::grad_bias(Grid::new(d_bias), factors, |sample| tree.path(labels.checked(sample)));
+        paths.grad_bias(Grid::new(d_bias), factors);
     }
     Ok(())
 }

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::cpu::grid::{Grid, Indices, Row};
 use crate::cpu::isa::with_simd;
 use crate::cpu::real::Real;
-use crate::cpu::{pool, rows, scratch};
+use crate::cpu::rows::{self, Picked};
+use crate::cpu::{pool, scratch};
 use crate::error::{Result, require};
 use crate::tree::{Child, Step, Tree};
 
@@ -26,7 +27,7 @@ pub fn top_k<T: Real>(
     weight: Grid<T>,
     bias: Option<Grid<T>>,
 ) -> Result<()> {
-    let (batch, k) = (input.rows(), classes.cols());
+    let (batch, k @ 1..) = (input.rows(), classes.cols()) else { return Ok(()) };
     // A frontier may fail to grow halfway, so the outputs are written last.
     let (mut best, mut costs) = (scratch::filled(batch * k, 0)?, scratch::filled(batch * k, 0.0)?);
     let (best, costs) = (Grid::over(&mut best, batch, k), Grid::over(&mut costs, batch, k));
@@ -37,7 +38,12 @@ pub fn top_k<T: Real>(
         for sample in samples {
             let logit = |node| {
                 let mut dot = [T::ZERO];
-                with_simd!(|simd| rows::dots(simd, &mut dot, input.row(sample), weight, &[node]));
+                with_simd!(|simd| rows::dots(
+                    simd,
+                    &mut dot,
+                    input.row(sample),
+                    Picked::of(weight, &[node])
+                ));
                 (dot[0] + bias.map_or(T::ZERO, |bias| bias.get(0, node))).to_f64()
             };
             if search(best.row(sample), costs.row(sample), &mut frontier, tree, &logit).is_none() {

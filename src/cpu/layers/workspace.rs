@@ -1,6 +1,5 @@
 //! Parallel loops in which each thread has scratch memory of its own.
 
-use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -19,9 +18,9 @@ pub const LINE: usize = 16;
 
 /// Lends `body` zeroed cells that start on a cache line.
 pub fn with<T: Real>(cells: usize, body: impl FnOnce(Row<T>) -> Result<()>) -> Result<()> {
-    let (mut stack, mut heap) = (MaybeUninit::<[T; STACK_CELLS]>::uninit(), Vec::new());
+    let (mut stack, mut heap) = (scratch::Stack::<T, STACK_CELLS>::new(), Vec::new());
     let all = Row::over(match cells.saturating_add(LINE) {
-        len @ ..=STACK_CELLS => scratch::zeroed_prefix(&mut stack, len),
+        len @ ..=STACK_CELLS => stack.zeroed(len),
         len => {
             heap = scratch::filled(len, T::ZERO)?;
             &mut heap
