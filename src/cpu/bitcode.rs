@@ -1,6 +1,5 @@
 //! Paddle's seven operations. The products are in `paths`.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::grid::{Grid, Indices, Row};
@@ -12,9 +11,10 @@ use crate::ops::bitcode::Balanced;
 use crate::tree::{Step, Tree};
 
 /// The work of one scalar step along a path.
-const STEP_WORK: usize = 16;
+const STEP_WORK: usize = 24;
 
-/// How many samples ahead to ask for the bias of a leaf's parent.
+/// A larger bias is not in the L2 cache, so its lowest levels are asked for `LEAD` samples ahead.
+const COLD_BIAS_BYTES: usize = 512 << 10;
 const LEAD: usize = 8;
 
 /// Visits each cell of `t` with its step, and whether that is on the sample's path. Paths are one of
@@ -28,6 +28,7 @@ fn for_cells<T: Real>(
     visit: impl Fn(Row<T>, usize, Step, bool),
 ) {
     let Some(last) = t.cols().checked_sub(1) else { return };
+    let bias = bias.filter(|bias| bias.len() * size_of::<T>() > COLD_BIAS_BYTES);
     for sample in samples {
         if let Some(bias) = bias.filter(|_| sample + LEAD < labels.len()) {
             let code = shape.classes + labels.checked(sample + LEAD);
@@ -46,7 +47,7 @@ fn for_cells<T: Real>(
 #[inline(always)]
 fn set_if<T: Real>(counts: bool, row: Row<T>, index: usize, update: impl Fn(T) -> T) {
     let old = row.get(index);
-    row.set(index, T::with_bits(select_unpredictable(counts, update(old).bits(), old.bits())));
+    row.set(index, [old, update(old)][usize::from(counts)]);
 }
 
 pub fn add<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, bias: Grid<T>) -> Result<()> {
@@ -112,7 +113,7 @@ pub fn mul<T: Real>(
     weight: Grid<T>,
     input: Grid<T>,
 ) -> Result<()> {
-    Paths::new(&Tree::heap(shape), labels, weight).forward(t, weight, input);
+    Paths::by_sample(&Tree::heap(shape), labels, weight).forward(t, weight, input);
     Ok(())
 }
 
@@ -124,8 +125,8 @@ pub fn mul_grad_weight<T: Real>(
     input: Grid<T>,
 ) -> Result<()> {
     let tree = Tree::heap(shape);
-    let gradient = WeightGradient::new(Paths::new(&tree, labels, d_weight), input.cols())?;
-    gradient.add_to(d_weight, Factors::plain(t), input);
+    let paths = Paths::by_leaf(&tree, labels, d_weight)?;
+    WeightGradient::new(&paths, input.cols())?.add_to(d_weight, Factors::plain(t), input);
     Ok(())
 }
 
@@ -136,6 +137,10 @@ pub fn mul_grad_input<T: Real>(
     t: Grid<T>,
     weight: Grid<T>,
 ) -> Result<()> {
-    Paths::new(&Tree::heap(shape), labels, weight).grad_input(d_input, Factors::plain(t), weight);
+    Paths::by_sample(&Tree::heap(shape), labels, weight).grad_input(
+        d_input,
+        Factors::plain(t),
+        weight,
+    );
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::mem::MaybeUninit;
 
+use super::memory::{LINE_BYTES, line_cells};
 use crate::error::{Result, error};
 
 /// An empty vector with room for `len` values.
@@ -20,7 +21,22 @@ pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     Ok(values)
 }
 
-/// Room on the stack, which starts on a cache line so that no vector straddles two.
+/// Zeros on the heap, which start on a cache line so that no vector straddles two.
+pub struct Heap<T>(Vec<T>);
+
+impl<T: Copy + Default> Heap<T> {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let spare = if len == 0 { 0 } else { line_cells::<T>() };
+        filled(len.saturating_add(spare), T::default()).map(Self)
+    }
+
+    pub fn cells(&mut self) -> &mut [T] {
+        let skipped = self.0.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
+        self.0.get_mut(skipped..).unwrap_or_default()
+    }
+}
+
+/// Room on the stack, aligned likewise.
 #[repr(align(64))]
 pub struct Stack<T, const N: usize>([MaybeUninit<T>; N]);
 

@@ -34,7 +34,7 @@ pub fn loss<T: Real>(
     weight: Grid<T>,
     bias: Option<Grid<T>>,
 ) -> Result<()> {
-    let paths = Paths::new(tree, labels, weight);
+    let paths = Paths::by_leaf(tree, labels, weight)?;
     let wanted = Wanted { by_sample: input, by_node: weight, by_step: saved };
     paths.in_parallel(|samples| {
         let [mut logits, mut signs] = [[T::ZERO; STRETCH]; 2];
@@ -77,8 +77,8 @@ pub fn grad<T: Real>(
     d_loss: Option<Grid<T>>,
     scale: f64,
 ) -> Result<()> {
-    let paths = Paths::new(tree, labels, weight);
-    let gradient = outputs.weight.map(|_| WeightGradient::new(paths, input.cols())).transpose()?;
+    let paths = Paths::by_leaf(tree, labels, weight)?;
+    let gradient = outputs.weight.map(|_| WeightGradient::new(&paths, input.cols())).transpose()?;
     let factors = Factors { cells: saved, by_sample: d_loss, scale: T::of(scale) };
     // The input's gradient goes first, because the weight's may be the weight itself.
     if let Some(d_input) = outputs.input {

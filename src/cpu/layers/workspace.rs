@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::cpu::grid::Row;
 use crate::cpu::pool::{self, PARALLEL_WORK};
 use crate::cpu::real::Real;
-use crate::cpu::scratch;
+use crate::cpu::scratch::{Heap, Stack};
 use crate::error::Result;
 
 /// A small call finds this many cells on the stack.
@@ -18,18 +18,11 @@ pub const LINE: usize = 16;
 
 /// Lends `body` zeroed cells that start on a cache line.
 pub fn with<T: Real>(cells: usize, body: impl FnOnce(Row<T>) -> Result<()>) -> Result<()> {
-    let (mut stack, mut heap) = (scratch::Stack::<T, STACK_CELLS>::new(), Vec::new());
-    let all = Row::over(match cells.saturating_add(LINE) {
-        len @ ..=STACK_CELLS => stack.zeroed(len),
-        len => {
-            heap = scratch::filled(len, T::ZERO)?;
-            &mut heap
-        }
-    });
-    let start = all.cells_before_aligned(64);
-    let result = body(all.slice(start..start + cells));
-    drop(heap);
-    result
+    let (mut stack, mut heap) = (Stack::<T, STACK_CELLS>::new(), None);
+    body(Row::over(match cells {
+        ..=STACK_CELLS => stack.zeroed(cells),
+        _ => &mut heap.insert(Heap::zeroed(cells)?).cells()[..cells],
+    }))
 }
 
 /// How many threads `len` items of `work` each can keep busy.

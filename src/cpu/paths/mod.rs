@@ -14,6 +14,7 @@ use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
 use super::rows::{self, Picked};
 use super::scratch::Stack;
+use crate::error::Result;
 use crate::tree::{Leaf, Tree};
 
 /// Steps of one path that are handled at once; longer paths go in several stretches.
@@ -22,7 +23,7 @@ pub const STRETCH: usize = 32;
 /// The levels below the root whose rows stay in the cache.
 const WARM_LEVELS: usize = 8;
 
-/// The most samples in a task. It puts them in order by itself.
+/// The most samples in one task.
 const TASK_SAMPLES: usize = 512;
 
 /// The factor of each step of each sample in a gradient: `scale · by_sample[i] · cells[i][step]`.
@@ -79,55 +80,70 @@ pub struct Wanted<T> {
     pub by_step: Option<Grid<T>>,
 }
 
-#[derive(Clone, Copy)]
 pub struct Paths<'a> {
     tree: &'a Tree,
     labels: Indices,
     /// Whether a product is worth sorting and sharing out.
     is_large: bool,
+    /// The samples in the order of their leaves, if threads share the tree rather than the batch.
+    order: Vec<usize>,
 }
 
 impl<'a> Paths<'a> {
-    pub fn new<T: Real>(tree: &'a Tree, labels: Indices, weight: Grid<T>) -> Self {
+    /// Each thread gets consecutive samples, whose rows then stay in its cache from call to call.
+    pub fn by_sample<T: Real>(tree: &'a Tree, labels: Indices, weight: Grid<T>) -> Self {
         let work = tree.depth().min(STRETCH) * (weight.cols() * size_of::<T>() + 64);
-        Self { tree, labels, is_large: labels.len().saturating_mul(work) >= PARALLEL_WORK }
+        let is_large = labels.len().saturating_mul(work) >= PARALLEL_WORK;
+        Self { tree, labels, is_large, order: Vec::new() }
+    }
+
+    /// Each thread gets one part of the tree, so it is the nodes' rows that stay. That matters more
+    /// where they are written too.
+    pub fn by_leaf<T: Real>(tree: &'a Tree, labels: Indices, weight: Grid<T>) -> Result<Self> {
+        let mut paths = Self::by_sample(tree, labels, weight);
+        if paths.is_large {
+            paths.order = order::exactly(&paths)?;
+        }
+        Ok(paths)
     }
 
     #[inline(always)]
-    fn leaf(self, sample: usize) -> Leaf {
+    fn leaf(&self, sample: usize) -> Leaf {
         self.tree.leaf(self.labels.checked(sample))
     }
 
-    /// Shares out the batch, as lists of samples for `for_stretches`. A task has consecutive samples,
-    /// whose rows stay with its thread from call to call.
+    /// Shares out the batch, as lists of samples for `for_stretches`.
     #[inline(always)]
-    pub fn in_parallel(self, body: impl Fn(&[usize]) + Sync) {
+    pub fn in_parallel(&self, body: impl Fn(&[usize]) + Sync) {
         let (batch, mut step) = (self.labels.len(), TASK_SAMPLES);
         if self.is_large {
-            step = step.min(batch.div_ceil(2 * pool::num_threads()));
+            let tasks_each = if self.order.is_empty() { 2 } else { 4 };
+            step = step.min(batch.div_ceil(tasks_each * pool::num_threads()));
         }
         let task = |index| {
-            let (samples, mut room) =
+            let (part, mut room) =
                 (pool::piece(index, step, batch), Stack::<_, TASK_SAMPLES>::new());
-            let order = room.zeroed(samples.len());
-            if self.is_large {
-                order::roughly(self, samples, order);
-            } else {
-                order.iter_mut().zip(samples).for_each(|(place, sample)| *place = sample);
-            }
-            body(order);
+            body(self.order.get(part.clone()).unwrap_or_else(|| {
+                let samples = room.zeroed(part.len());
+                match self.is_large {
+                    true => order::roughly(self, part, samples),
+                    false => {
+                        samples.iter_mut().zip(part).for_each(|(place, sample)| *place = sample)
+                    }
+                }
+                samples
+            }));
         };
-        if self.is_large {
-            pool::run(batch.div_ceil(step), &task);
-        } else {
-            (0..batch.div_ceil(TASK_SAMPLES)).for_each(task);
+        match self.is_large {
+            true => pool::run(batch.div_ceil(step), &task),
+            false => (0..batch.div_ceil(TASK_SAMPLES)).for_each(task),
         }
     }
 
     /// Visits each stretch of each sample, from the leaf up.
     #[inline(always)]
     pub fn for_stretches<T: Real>(
-        self,
+        &self,
         samples: &[usize],
         Wanted { by_sample, by_node, by_step }: Wanted<T>,
         mut visit: impl FnMut(Stretch<'_, T>),
@@ -163,7 +179,7 @@ impl<'a> Paths<'a> {
     }
 
     /// `t[i][step] += ⟨weight[node], input[i]⟩`
-    pub fn forward<T: Real>(self, t: Grid<T>, weight: Grid<T>, input: Grid<T>) {
+    pub fn forward<T: Real>(&self, t: Grid<T>, weight: Grid<T>, input: Grid<T>) {
         let wanted = Wanted { by_sample: input, by_node: weight, by_step: Some(t) };
         self.in_parallel(|samples| {
             let mut dots = [T::ZERO; STRETCH];
@@ -183,7 +199,7 @@ impl<'a> Paths<'a> {
     }
 
     /// `d_input[i] += Σ factor(i, step) · weight[node]`
-    pub fn grad_input<T: Real>(self, d_input: Grid<T>, factors: Factors<T>, weight: Grid<T>) {
+    pub fn grad_input<T: Real>(&self, d_input: Grid<T>, factors: Factors<T>, weight: Grid<T>) {
         let wanted = Wanted { by_sample: d_input, by_node: weight, by_step: Some(factors.cells) };
         self.in_parallel(|samples| {
             let mut room = [T::ZERO; STRETCH];
@@ -200,7 +216,7 @@ impl<'a> Paths<'a> {
     }
 
     /// `d_bias[node] += Σ factor(i, step)`, on one thread and in the samples' order, as in Paddle.
-    pub fn grad_bias<T: Real>(self, d_bias: Grid<T>, factors: Factors<T>) {
+    pub fn grad_bias<T: Real>(&self, d_bias: Grid<T>, factors: Factors<T>) {
         let d_bias = d_bias.row(0);
         for sample in 0..self.labels.len() {
             let (cells, scale) = (factors.cells.row(sample), factors.of_sample(sample));

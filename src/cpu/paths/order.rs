@@ -10,14 +10,14 @@ use crate::error::Result;
 const DIGIT_BITS: u32 = 9;
 
 /// By the first steps from the root alone, which is enough for the cache.
-pub fn roughly(paths: Paths<'_>, samples: Range<usize>, sorted: &mut [usize]) {
+pub fn roughly(paths: &Paths<'_>, samples: Range<usize>, sorted: &mut [usize]) {
     let bits = samples.len().ilog2().min(DIGIT_BITS);
     let shift = rank_bits(paths).saturating_sub(bits);
     sort_by_digit(samples, sorted, bits, |sample| paths.leaf(sample).rank >> shift);
 }
 
 /// The whole batch, so that the samples under any node are consecutive. It is stable.
-pub fn exactly(paths: Paths<'_>) -> Result<Vec<usize>> {
+pub fn exactly(paths: &Paths<'_>) -> Result<Vec<usize>> {
     let batch = paths.labels.len();
     let (mut ranks, mut order) = (scratch::reserved(batch)?, scratch::reserved(batch)?);
     ranks.extend((0..batch).map(|sample| paths.leaf(sample).rank));
@@ -34,7 +34,7 @@ pub fn exactly(paths: Paths<'_>) -> Result<Vec<usize>> {
     Ok(order)
 }
 
-fn rank_bits(paths: Paths<'_>) -> u32 {
+fn rank_bits(paths: &Paths<'_>) -> u32 {
     usize::BITS - paths.tree.nodes().leading_zeros()
 }
 

@@ -4,55 +4,50 @@
 //! and a node's row belongs to the first chunk that passes it. Later chunks inherit the node: they sum
 //! into a spare row, and the spare rows are added in order afterwards.
 
-use super::{Factors, Paths, STRETCH, Stretch, Wanted, order};
+use super::{Factors, Paths, STRETCH, Stretch, Wanted};
 use crate::cpu::grid::Grid;
 use crate::cpu::isa::with_simd;
+use crate::cpu::pool;
 use crate::cpu::real::Real;
 use crate::cpu::rows::{self, Picked};
-use crate::cpu::{pool, scratch};
+use crate::cpu::scratch::{self, Heap};
 use crate::error::Result;
 
-/// Samples in one chunk: ten times the nodes that it inherits, or more.
+/// Samples in one chunk: about ten times the nodes that it inherits.
 const CHUNK: usize = 128;
 
 /// All the memory that the gradient needs, so that a caller can allocate before it writes anything.
 pub struct WeightGradient<'a, T> {
-    paths: Paths<'a>,
-    /// Empty for a small call.
-    order: Vec<usize>,
+    paths: &'a Paths<'a>,
     /// The nodes that each chunk inherits, up to the root.
     inherited: Vec<usize>,
-    /// Where each chunk's begin, and the last one's end.
-    starts: Vec<usize>,
+    /// Where each chunk's end.
+    ends: Vec<usize>,
     /// A row of zeros for each of them.
-    spare: Vec<T>,
+    spare: Heap<T>,
 }
 
 impl<'a, T: Real> WeightGradient<'a, T> {
-    pub fn new(paths: Paths<'a>, width: usize) -> Result<Self> {
-        let [order, inherited, starts] = Default::default();
-        let mut this = Self { paths, order, inherited, starts, spare: Vec::new() };
-        if paths.is_large {
-            this.order = order::exactly(paths)?;
-            let chunks = this.order.len().div_ceil(CHUNK);
-            let seams = (1..chunks).map(|chunk| {
-                shared(paths, this.order[chunk * CHUNK - 1], this.order[chunk * CHUNK])
-            });
-            this.inherited = scratch::reserved(seams.clone().map(Iterator::count).sum())?;
-            this.starts = scratch::filled(chunks + 1, 0)?;
-            for (end, nodes) in this.starts[2..].iter_mut().zip(seams) {
-                this.inherited.extend(nodes);
-                *end = this.inherited.len();
-            }
-            this.spare = scratch::filled(width.saturating_mul(this.inherited.len()), T::ZERO)?;
+    /// `paths` come from [`Paths::by_leaf`].
+    pub fn new(paths: &'a Paths<'a>, width: usize) -> Result<Self> {
+        assert_eq!(paths.is_large, !paths.order.is_empty());
+        let (order, chunks) = (&paths.order, paths.order.len().div_ceil(CHUNK));
+        let seams =
+            (1..chunks).map(|chunk| shared(paths, order[chunk * CHUNK - 1], order[chunk * CHUNK]));
+        let mut inherited = scratch::reserved(seams.clone().map(Iterator::count).sum())?;
+        let mut ends = scratch::filled(chunks, 0)?;
+        for (end, nodes) in ends.iter_mut().skip(1).zip(seams) {
+            inherited.extend(nodes);
+            *end = inherited.len();
         }
-        Ok(this)
+        let spare = Heap::zeroed(width.saturating_mul(inherited.len()))?;
+        Ok(Self { paths, inherited, ends, spare })
     }
 
     /// `d_weight[node] += Σ factor(i, step) · input[i]`, over the samples that pass the node.
     pub fn add_to(mut self, d_weight: Grid<T>, factors: Factors<T>, input: Grid<T>) {
-        let spare = Grid::over(&mut self.spare, self.inherited.len(), input.cols());
-        let Self { paths, ref order, ref inherited, ref starts, .. } = self;
+        let spare = Grid::over(self.spare.cells(), self.inherited.len(), input.cols());
+        let Self { paths, ref inherited, ref ends, .. } = self;
         let wanted = Wanted { by_sample: input, by_node: d_weight, by_step: Some(factors.cells) };
         let add_samples = |samples: &[usize], inherited: &[usize], spare: Grid<T>| {
             let (mut room, mut spare_rows) = ([T::ZERO; STRETCH], [0; STRETCH]);
@@ -80,10 +75,10 @@ impl<'a, T: Real> WeightGradient<'a, T> {
         if !paths.is_large {
             return paths.in_parallel(|samples| add_samples(samples, &[], spare));
         }
-        pool::run(starts.len() - 1, &|chunk| {
-            let (samples, rows) =
-                (pool::piece(chunk, CHUNK, order.len()), starts[chunk]..starts[chunk + 1]);
-            add_samples(&order[samples], &inherited[rows.clone()], spare.row_range(rows));
+        pool::run(ends.len(), &|chunk| {
+            let samples = &paths.order[pool::piece(chunk, CHUNK, paths.order.len())];
+            let rows = ends[chunk.saturating_sub(1)]..ends[chunk];
+            add_samples(samples, &inherited[rows.clone()], spare.row_range(rows));
         });
         with_simd!(|simd| for (row, &node) in inherited.iter().enumerate() {
             let (sum, part) = (d_weight.row(node), spare.row(row));
@@ -97,7 +92,7 @@ impl<'a, T: Real> WeightGradient<'a, T> {
 }
 
 /// The nodes that two samples share, up to the root.
-fn shared(paths: Paths<'_>, a: usize, b: usize) -> impl Iterator<Item = usize> {
+fn shared(paths: &Paths<'_>, a: usize, b: usize) -> impl Iterator<Item = usize> {
     let common = paths.leaf(a).path_len.min(paths.leaf(b).path_len);
     let top = |sample| {
         paths.tree.path(paths.labels.checked(sample)).skip(paths.leaf(sample).path_len - common)
