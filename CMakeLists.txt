@@ -32,6 +32,8 @@ rekern_library(rekern_static STATIC rekern_object)
 set_target_properties(rekern_static PROPERTIES OUTPUT_NAME rekern EXPORT_NAME static)
 add_library(rekern::rekern ALIAS rekern)
 add_library(rekern::static ALIAS rekern_static)
+# A plugin that holds the archive must stay loaded, as the shared library does.
+target_link_options(rekern_static INTERFACE "LINKER:-z,nodelete")
 
 foreach(library rekern rekern_static)
   target_link_libraries(${library} PRIVATE ${rekern_system_libraries})

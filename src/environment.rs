@@ -2,7 +2,6 @@
 
 use std::ffi::CStr;
 use std::fmt::{Arguments, Display};
-use std::io::Write;
 
 /// Parses a variable without allocating, since the first call may be a small one.
 ///
@@ -27,7 +26,10 @@ pub fn setting<T>(
     parsed
 }
 
-/// Writes one line to stderr. Unlike `eprintln!`, it cannot panic when stderr is closed.
+/// Writes one line to stderr. `eprintln!` would take a lock that a `fork` could catch held, and panic
+/// when stderr is closed.
 pub fn warn(message: Arguments<'_>) {
-    let _ = std::io::stderr().write_all(format!("rekern: {message}\n").as_bytes());
+    let line = format!("rekern: {message}\n");
+    // SAFETY: it reads the bytes of the line.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
 }

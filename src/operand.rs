@@ -250,7 +250,7 @@ impl ByteRows {
     }
 }
 
-#[inline(never)]
+#[cold]
 fn rows_collide(a: ByteRows, b: ByteRows) -> bool {
     if a.pitch == b.pitch {
         // The pattern repeats from row to row, so the first rows decide.

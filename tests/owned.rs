@@ -36,6 +36,8 @@ macro_rules! tests {
             assert!(error.to_string().contains("row 2 has 0 elements; expected 1"));
             assert_eq!(Matrix::from_rows([[1.0, 2.0], [3.0, 4.0]]).unwrap().into_vec(), [1.0, 2.0, 3.0, 4.0]);
             assert!(panic_message(|| Matrix::zeros(usize::MAX, 2)).contains("overflows"));
+            let error = Matrix::zeros(1 << 31, 0).checked_mul(&Matrix::zeros(0, 1 << 31)).unwrap_err();
+            assert!(error.to_string().contains("cannot allocate"));
             assert!(Vector::try_from(numbered(2, 2)).is_err());
             assert_eq!(Vector::try_from(numbered(1, 3)).unwrap().transposed(), numbered(1, 3));
         }

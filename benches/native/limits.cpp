@@ -2,6 +2,7 @@
 
 #include <omp.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 
@@ -57,6 +58,21 @@ void read_bytes(const char *from, size_t size) {
 #pragma omp parallel for
   for (size_t at = 0; at < run; at += kLineBytes) {
     for (size_t k = 0; k < kRuns; k++) asm volatile("" : : "r"(from[k * run + at]));
+  }
+}
+
+// Reads, or also writes, one byte in each line of some scattered rows, and does nothing else.
+void touch_rows(char *matrix, size_t row_bytes, const int *rows, size_t count, bool writes) {
+  constexpr size_t kLeadRows = 6;
+#pragma omp parallel for
+  for (size_t k = 0; k < count; k++) {
+    volatile char *row = matrix + rows[k] * row_bytes;
+    const char *ahead = matrix + rows[std::min(k + kLeadRows, count - 1)] * row_bytes;
+    for (size_t at = 0; at < row_bytes; at += kLineBytes) {
+      __builtin_prefetch(ahead + at);
+      const char byte = row[at];
+      if (writes) row[at] = byte;
+    }
   }
 }
 

@@ -37,13 +37,28 @@ void inlined_mul(size_t calls, float *y, const float *a, const float *b) {
   });
 }
 
+void native_dot(size_t calls, float *y, const float *a, const float *b) {
+  const rk_matrix ys = rk_f32(y, 1, 1), as = rk_f32(a, 1, kCells), bs = rk_f32(b, 1, kCells);
+  repeat(calls, [&] { rk_row_dot(ys, as, bs); });
+}
+
+void inlined_dot(size_t calls, float *y, const float *a, const float *b) {
+  repeat(calls, [=] {
+    float dot = 0;
+#pragma omp simd reduction(+ : dot)
+    for (int cell = 0; cell < kCells; cell++) dot += a[cell] * b[cell];
+    *y = dot;
+  });
+}
+
 // A chain of additions that take one cycle each, which turns seconds into cycles.
 void one_cycle_each(size_t count) {
-  size_t chain = count;
-#pragma GCC unroll 8
+  size_t chain = count, term = 1;
+#pragma GCC unroll 16
   for (size_t step = 0; step < count; step++) {
-    chain += step;
-    asm volatile("" : "+r"(chain));
+    // The term is hidden too, or the compiler would fold the loop's counter into a slower addition.
+    asm volatile("" : "+r"(chain), "+r"(term));
+    chain += term;
   }
 }
 }

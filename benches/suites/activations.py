@@ -6,16 +6,26 @@ from functools import partial
 import torch
 
 from ..harness import Bench, Case
-from ..operands import SHAPES, Made, Operands, Operation, sweep
+from ..library import Call
+from ..operands import Made, Operands, Operation, sweep
 
 aten = torch.ops.aten
+
+
+def into(output: torch.Tensor, keyword: str, peer: Callable[..., object], along_rows: bool) -> Call:
+    """PyTorch's softmaxes ignore the stride of an output, so a padded one is filled by a copy."""
+    if output.is_contiguous() or not along_rows:
+        return partial(peer, **{keyword: output})
+    packed = torch.empty(output.shape, dtype=output.dtype)
+    return lambda: (peer(**{keyword: packed}), output.copy_(packed))
 
 
 def forward(name: str, peer: Callable[..., object], *extra: object) -> Operation:
     def make(o: Operands) -> Made:
         (y, x, _), (ty, tx, _) = o.arrays, o.tensors
         ours = o.bench.rekern.native(f"rk_{name}", y, x)
-        return {"rekern": ours, "torch": partial(peer, tx, *extra, out=ty)}, y, 2
+        theirs = into(ty, "out", partial(peer, tx, *extra), name.endswith("softmax"))
+        return {"rekern": ours, "torch": theirs}, y, 2
 
     return make
 
@@ -25,7 +35,8 @@ def gradient(name: str, peer: Callable[..., object], output: str, along_rows: bo
         (dx, dy, y), (tdx, tdy, ty) = o.arrays, o.tensors
         extra = (1, ty.dtype) if along_rows else (0,) if name == "relu" else ()
         ours = o.bench.rekern.native(f"rk_{name}_grad", dx, y, dy)
-        return {"rekern": ours, "torch": partial(peer, tdy, ty, *extra, **{output: tdx})}, dx, 3
+        theirs = into(tdx, output, partial(peer, tdy, ty, *extra), along_rows)
+        return {"rekern": ours, "torch": theirs}, dx, 3
 
     return make
 
@@ -46,5 +57,4 @@ def cases(bench: Bench) -> Iterator[Case]:
         ("log_softmax", aten._log_softmax_backward_data.out, "out"),
     ):
         operations[f"rk_{name}_grad"] = gradient(name, peer, output, name.endswith("softmax"))
-    # Coaster's tensors are packed, and with `out` PyTorch's softmax ignores a stride.
-    return sweep(bench, operations, tuple(shape for shape in SHAPES if shape[2] == shape[3]))
+    return sweep(bench, operations)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..harness import Bench, Case
 from ..library import Array, Call, aligned
+from ..machine import compiled
 from ..operands import FLOATS
 
 BATCH = 1024
@@ -44,6 +45,20 @@ def random(bench: Bench, rows: int, cols: int, dtype: str) -> Array:
     return matrix
 
 
+def nodes_of(labels: Array, classes: int) -> Array:
+    """The nodes on these labels' paths, each once."""
+    nodes = ((labels[:, None] + classes) >> np.arange(1, (classes - 1).bit_length() + 1)) - 1
+    return np.unique(nodes[nodes >= 0]).astype(np.int32)
+
+
+def touching(bench: Bench, weight: Array, sets: Array, writes: bool) -> Rotation:
+    """The least that a product must do: bring in each row on its paths once."""
+    probe, nodes = compiled(bench, "limits"), [nodes_of(row, len(weight) + 1) for row in sets]
+    return Rotation(
+        [probe.plain("touch_rows", weight, weight.strides[0], n, len(n), int(writes)) for n in nodes]
+    )
+
+
 def case(bench: Bench, method: str, shape: str, weight: Array, sets: Array) -> Case:
     classes, width, dtype = len(weight) + 1, weight.shape[1], weight.dtype.name
     depth = (classes - 1).bit_length()
@@ -70,8 +85,7 @@ def case(bench: Bench, method: str, shape: str, weight: Array, sets: Array) -> C
 
     def check() -> None:
         # Of a weight of gigabytes, only the rows on the batch's paths are compared.
-        nodes = ((sets[0][:, None] + classes) >> np.arange(1, depth + 1)) - 1
-        rows = np.unique(nodes[nodes >= 0]) if output is weight else np.arange(len(output))
+        rows = nodes_of(sets[0], classes) if output is weight else np.arange(len(output))
         before, results = output[rows], []
         for rotation in rotations.values():
             rotation.calls[0]()
@@ -80,8 +94,11 @@ def case(bench: Bench, method: str, shape: str, weight: Array, sets: Array) -> C
         assert not np.array_equal(results[0], before)
         np.testing.assert_allclose(results[0], results[-1], atol=1e-4 * np.abs(results[-1]).max())
 
-    flops = 2 * BATCH * depth * width if method.startswith("mul") else 0
-    return Case(f"bitcode_{method}", shape, dtype, dict(rotations), check=check, flops=flops)
+    made = Case(f"bitcode_{method}", shape, dtype, dict(rotations), check=check)
+    if method.startswith("mul"):
+        made.flops, made.floor = 2 * BATCH * depth * width, "rows"
+        made.contenders["rows"] = touching(bench, weight, sets, output is weight)
+    return made
 
 
 def cases(bench: Bench) -> Iterator[Case]:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..harness import Bench, Case, measure
+from ..harness import Bench, Case, seconds_per_call
 from ..library import Array, Call, aligned
 from ..machine import compiled
 from ..operands import Operands
@@ -20,11 +20,15 @@ def overhead(bench: Bench, entry: str) -> Case:
     )
     y, signs = aligned(1, 16, np.float32), aligned(1, 16, np.float32)
     y[...], signs[...] = bench.rng.random(16), bench.rng.choice([-1, 1], 16)
+    operands = (y, signs, y if entry.endswith("mul") else signs)
     contenders = {
-        name: loops.plain(f"{loop}_mul", CALLS + 1, y, signs, y)
-        for name, loop in (("rekern", entry), ("inlined", "inlined"))
+        name: loops.plain(loop, CALLS + 1, *operands)
+        for name, loop in (("rekern", entry), ("inlined", f"inlined_{entry.split('_')[1]}"))
     }
-    seconds = measure(contenders | {"cycle": loops.plain("one_cycle_each", 100 * CALLS)}, 1)
+    # Another guest on the core's other thread doubles the count, so this takes the fastest turns.
+    timed = contenders | {"cycle": loops.plain("one_cycle_each", 100 * CALLS)}
+    turns = [{name: seconds_per_call(call, 1) for name, call in timed.items()} for _ in range(3000)]
+    seconds = {name: min(turn[name] for turn in turns) for name in timed}
     extra = 100 * (seconds["rekern"] - seconds["inlined"]) / seconds["cycle"]
     print(f"a {entry} call on 16 elements costs {extra:.0f} cycles more than the same loop inlined")
     return Case(f"{entry}_call", f"{CALLS} calls of 16", "float32", contenders, [y])
@@ -48,7 +52,7 @@ def between_products(bench: Bench, rows: int) -> Case:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    for entry in ("native", "legacy"):
+    for entry in ("native_mul", "legacy_mul", "native_dot"):
         if bench.wants(f"{entry}_call", f"{CALLS} calls of 16", "float32"):
             yield overhead(bench, entry)
     for rows in (16, 64, 256, 960):

@@ -85,8 +85,8 @@ def gather_cols(o: Operands) -> Made:
     return against(o, 2, ("rk_gather_cols", x, order, 0.0), torch=peer, numpy=take)
 
 
-def expand(o: Operands) -> Made:
-    y, x, offsets = o.arrays[0], o.random(o.rows, 23), np.arange(-25, 26, dtype=np.int32)
+def expand(o: Operands, stride: int) -> Made:
+    y, x, offsets = o.arrays[0], o.random(o.rows, 23, stride), np.arange(-25, 26, dtype=np.int32)
     # The peers are given the clamped rows, ready made.
     rows = np.clip(np.arange(o.rows)[:, None] + offsets, 0, o.rows - 1).ravel()
     flat = y.reshape(-1, 23)
@@ -133,7 +133,9 @@ def cases(bench: Bench) -> Iterator[Case]:
         f"rk_{op.__name__}": op for op in (fill, copy, affine, add, shrink, mask, gather_cols)
     }
     yield from sweep(bench, operations)
-    yield from sweep(bench, {"expand": expand}, (("960x23 to 1173", 960, 1173, 1173),))
+    for stride in (23, 32):
+        shape = (f"960x23/{stride} to 1173", 960, 1173, 1173)
+        yield from sweep(bench, {"expand": partial(expand, stride=stride)}, (shape,))
     for dtype in ("float32", "float64"):
         operands = Operands(bench, dtype, 960, 1024, 1024)
         yield generator("rand", 0.5, torch.Tensor.uniform_, operands)

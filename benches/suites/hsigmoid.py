@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
+import torch
 
 from ..harness import Bench, Case
 from ..library import Array, Call, Library, aligned
@@ -12,6 +13,8 @@ from ..operands import FLOATS
 from .bitcode import BATCH, METHODS, Rotation, label_sets, random
 
 CLASSES, WIDTH, RATE = 100_000, 256, 1e-4
+#: The samples of a prediction, and the classes that it picks for each.
+PREDICTED, TOP = 64, 5
 
 
 def make_tree(bench: Bench, kind: str, counts: Array) -> ctypes.c_void_p:
@@ -98,6 +101,31 @@ def training_step(bench: Bench, kind: str, shape: str, dtype: str) -> Case:
     return Case(f"hsigmoid_step_{kind}", shape, dtype, contenders, check=check)
 
 
+def prediction(bench: Bench, name: str, shape: str, dtype: str) -> Case:
+    """The peer is a flat softmax over as many classes, so only rekern's two forms can agree."""
+    layer, tree = Layer(bench, dtype), make_tree(bench, "huffman", zipf_counts(CLASSES))
+    x, native = layer.x[:PREDICTED], bench.rekern.native
+    dense, best = aligned(PREDICTED, CLASSES, dtype), aligned(PREDICTED, TOP, np.int64)
+    ours = {
+        "hsigmoid_log_probs": native("rk_hsigmoid_log_probs", dense, tree, x, layer.weight, None),
+        "hsigmoid_top_k": native("rk_hsigmoid_top_k", best, None, tree, x, layer.weight, None),
+    }
+    tx, tweight = torch.from_numpy(x), torch.from_numpy(layer.weight)
+    logits = torch.empty(PREDICTED, CLASSES - 1, dtype=tx.dtype)
+
+    def flat() -> object:
+        torch.mm(tx, tweight.T, out=logits)
+        return logits.topk(TOP) if name.endswith("k") else torch.log_softmax(logits, 1, out=logits)
+
+    def check() -> None:
+        for call in ours.values():
+            call()
+        expected = -np.sort(-dense, 1)[:, :TOP]
+        np.testing.assert_allclose(np.take_along_axis(dense, best, 1), expected, atol=1e-3)
+
+    return Case(name, shape, dtype, {"rekern": ours[name], "flat-softmax": flat}, check=check)
+
+
 def building(bench: Bench, classes: int) -> Case:
     counts = bench.rng.permutation(zipf_counts(classes))
 
@@ -117,6 +145,9 @@ def cases(bench: Bench) -> Iterator[Case]:
         for kind in ("balanced", "huffman"):
             if bench.wants(f"hsigmoid_step_{kind}", shape, dtype):
                 yield training_step(bench, kind, shape, dtype)
+        for name in ("hsigmoid_log_probs", "hsigmoid_top_k"):
+            if bench.wants(name, f"{CLASSES}x{WIDTH}", dtype):
+                yield prediction(bench, name, f"{CLASSES}x{WIDTH}", dtype)
     for classes in (1_000_000, 10_000_000):
         if bench.wants("tree_huffman", str(classes), "uint64"):
             yield building(bench, classes)

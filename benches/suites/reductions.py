@@ -1,4 +1,4 @@
-"""Reductions along rows and columns, powers and division, against PyTorch and NumPy."""
+"""Reductions along rows and columns, powers and the transpose, against PyTorch and NumPy."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,15 +8,11 @@ import numpy as np
 import torch
 
 from ..harness import Bench, Case
-from ..library import Call
-from ..operands import Made, Operands, sweep
+from ..library import Call, aligned
+from ..operands import SHAPES, Made, Operands, sweep
 
-SHAPES = (
-    ("1x1000", 1, 1000, 1000),
-    ("960x1024", 960, 1024, 1024),
-    ("100000x8", 100_000, 8, 8),
-    ("1x16000000", 1, 16_000_000, 16_000_000),
-)
+#: The usual shapes, and one vector that threads must share.
+ALL_SHAPES = (*SHAPES, ("1x16000000", 1, 16_000_000, 16_000_000))
 
 
 def per_row(
@@ -43,6 +39,39 @@ def row_dot(o: Operands) -> Made:
     calls: dict[str, Call] = {
         "rekern": o.bench.rekern.native("rk_row_dot", y, a, b),
         "numpy": partial(np.vecdot, a, b, y),
+    }
+    return calls, y, 2
+
+
+def argmax(o: Operands) -> Made:
+    x, index = o.arrays[1], np.zeros(o.rows, np.int64)
+    calls: dict[str, Call] = {
+        "rekern": o.bench.rekern.native("rk_argmax", index, x, None),
+        "torch": partial(torch.argmax, o.tensors[1], 1, out=torch.from_numpy(index)),
+        "numpy": partial(x.argmax, 1, index),
+    }
+    return calls, index, 1
+
+
+def row_close(o: Operands) -> Made:
+    a, b, close = o.arrays[2], o.like(), np.zeros(o.rows, np.int32)
+    b[...] = a
+    b[1::2, -1] += 1
+    ta, tb, tclose = map(torch.from_numpy, (a, b, close))
+    calls: dict[str, Call] = {
+        "rekern": o.bench.rekern.native("rk_row_close", close, a, b, 1e-5, 0.0),
+        "torch": lambda: tclose.copy_((ta - tb).abs_().amax(1) < 1e-5),
+        "numpy": lambda: np.less(np.abs(a - b).max(1), 1e-5, close),
+    }
+    return calls, close, 2
+
+
+def transpose(o: Operands) -> Made:
+    x, y = o.arrays[1], aligned(o.cols, o.rows, o.dtype)
+    calls: dict[str, Call] = {
+        "rekern": o.bench.rekern.native("rk_transpose", y, x),
+        "torch": partial(torch.from_numpy(y).copy_, o.tensors[1].T),
+        "numpy": partial(np.copyto, y, x.T),
     }
     return calls, y, 2
 
@@ -75,7 +104,10 @@ def cases(bench: Bench) -> Iterator[Case]:
         "row_norm 2": lambda o: per_row(o, "rk_row_norm", *norm, 2.0),
         "row_norm 3": lambda o: per_row(o, "rk_row_norm", *norm, 3.0),
         "row_dot": row_dot,
+        "argmax": argmax,
+        "row_close": row_close,
         "pow": power,
     }
-    yield from sweep(bench, operations, SHAPES)
-    yield from sweep(bench, {"col_var": col_var}, SHAPES[1:3])
+    yield from sweep(bench, operations, ALL_SHAPES)
+    yield from sweep(bench, {"transpose": transpose})
+    yield from sweep(bench, {"col_var": col_var}, SHAPES[1:])

@@ -11,6 +11,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cfenv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -25,7 +26,8 @@
   if (!(holds)) (std::fprintf(stderr, "line %d: %s\n", __LINE__, #holds), _exit(1))
 
 static std::atomic<long> allocations{0};
-static std::atomic<bool> memory_is_short{false}, threads_fail{false};
+static std::atomic<bool> memory_is_short{false}, threads_fail{false}, fork_is_wanted{false};
+static thread_local bool forks_between_allocations = false;
 
 // These stand in front of the C library's, for rekern too.
 extern "C" {
@@ -33,6 +35,7 @@ void *__libc_malloc(size_t);  // NOLINT(bugprone-reserved-identifier): glibc's n
 
 void *malloc(size_t size) noexcept {
   allocations++;
+  if (forks_between_allocations) fork_is_wanted = true, usleep(2000);
   return memory_is_short && size > 4096 ? nullptr : __libc_malloc(size);
 }
 
@@ -132,6 +135,51 @@ void forks() {
   for (int round = 0; round < 10; round++) child_works();
   done = true;
   busy.join();
+}
+
+// The child's call must not wait for a set-up that another thread had under way at the fork.
+void fork_during(void (*first_call)()) {
+  std::atomic<bool> done{false};
+  std::thread first([&] {
+    forks_between_allocations = true;
+    first_call();
+    forks_between_allocations = false;
+    done = true;
+  });
+  std::vector<pid_t> children;
+  while (!done) {
+    if (!fork_is_wanted.exchange(false)) continue;
+    children.push_back(fork());
+    if (children.back() == 0) alarm(20), first_call(), _exit(0);
+  }
+  first.join();
+  EXPECT(!children.empty());
+  for (const pid_t child : children) {
+    int status = -1;
+    EXPECT(waitpid(child, &status, 0) == child && status == 0);
+  }
+}
+
+void early_forks() {
+  static float x[64 * 64], y[64 * 64];
+  fork_during([] { cudaF_sigmoid(dim3(1, 1), dim3(8, 8), y, x, MatrixDim{8, 8, 8}); });
+  fork_during([] {
+    const rk_matrix xs = rk_f32(x, 64, 64);
+    EXPECT(rk_gemm(rk_f32(y, 64, 64), 1, xs, RK_NO_TRANS, xs, RK_NO_TRANS, 0) == RK_OK);
+  });
+}
+
+// The workers start in one mode, and must follow the caller into others.
+void float_modes() {
+  rk_set_num_threads(3);
+  std::vector<float> ones(1 << 22, 1), threes(ones.size(), 3), y(ones.size());
+  const auto row = [](std::vector<float> &values) { return rk_f32(values.data(), 1, values.size()); };
+  for (const int mode : {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_DOWNWARD}) {
+    std::fesetround(mode);
+    EXPECT(rk_div(row(y), row(ones), row(threes)) == RK_OK);
+    const float third = mode == FE_DOWNWARD ? 0.333333313F : 0.333333343F;
+    EXPECT(y == std::vector<float>(y.size(), third));
+  }
 }
 
 void small_calls() {
@@ -243,7 +291,7 @@ void settings() {
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   const std::map<std::string, void (*)()> scenarios = {{"outside_main", outside_main},
                                                        {"many_callers", many_callers},
-                                                       {"forks", forks},
+                                                       {"forks", forks}, {"early_forks", early_forks}, {"float_modes", float_modes},
                                                        {"small_calls", small_calls},
                                                        {"pool_size", pool_size},
                                                        {"no_threads", no_threads},

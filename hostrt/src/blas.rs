@@ -75,7 +75,7 @@ export! {
         let (x_len, y_len) = if trans { (m, n) } else { (n, m) };
         let (mut x, mut y) = (Vector::new("x", x, x_len, incx)?, Vector::new("y", y, y_len, incy)?);
         if m > 0 && n > 0 {
-            multiply(y.column()?, alpha, (a, !trans), (x.column()?, false), beta)?;
+            multiply(y.output(beta != 0.0)?, alpha, (a, !trans), (x.column()?, false), beta)?;
             y.write_back();
         }
         Ok(())
@@ -149,7 +149,7 @@ struct Vector<T> {
     reversed: Vec<T>,
 }
 
-impl<T: Element> Vector<T> {
+impl<T: Element + Default> Vector<T> {
     fn new(name: &str, data: *const T, len: usize, increment: c_int) -> Result<Self> {
         require!(increment != 0, INVALID_VALUE, "inc{name} is 0; expected any other increment");
         Ok(Self { data: data.cast_mut(), len, increment, reversed: Vec::new() })
@@ -162,14 +162,24 @@ impl<T: Element> Vector<T> {
     /// # Safety
     /// The vector must be readable, unless its pointer is one that rekern refuses.
     unsafe fn column(&mut self) -> Result<Matrix> {
+        // SAFETY: the caller's promise.
+        unsafe { self.output(true) }
+    }
+
+    /// # Safety
+    /// As for `column`, if it `is_read`.
+    unsafe fn output(&mut self, is_read: bool) -> Result<Matrix> {
         let (data, len, stride) = (self.data, self.len, self.stride());
         if self.increment > 0 || data.is_null() || !data.is_aligned() {
             return Ok(Matrix::on_host(data, len, 1, stride));
         }
         let reserved = self.reversed.try_reserve_exact(len).is_ok();
         require!(reserved, ALLOC_FAILED, "cannot allocate a copy of {len} values");
-        // SAFETY: the caller's promise.
-        self.reversed.extend((0..len).rev().map(|cell| unsafe { data.add(cell * stride).read() }));
+        self.reversed.extend((0..len).rev().map(|cell| match is_read {
+            // SAFETY: the caller's promise.
+            true => unsafe { data.add(cell * stride).read() },
+            false => T::default(),
+        }));
         Ok(Matrix::on_host(self.reversed.as_mut_ptr(), len, 1, 1))
     }
 

@@ -1,6 +1,7 @@
 //! The symbols of `cuda.h`. Driver calls return their code and leave the last error alone.
 
 use std::ffi::{c_char, c_int};
+use std::mem::MaybeUninit;
 
 use crate::error::{Code, INVALID_DEVICE, INVALID_VALUE, SUCCESS};
 use crate::heap::Heap;
@@ -27,7 +28,7 @@ pub extern "C" fn cuMemGetInfo(free: Out<usize>, total: Out<usize>) -> Code {
     let mut heap = Heap::lock();
     for (out, bytes) in [(free, heap.free_bytes()), (total, heap.total_bytes())] {
         if let Some(out) = out {
-            out.write(bytes);
+            out.set(MaybeUninit::new(bytes));
         }
     }
     SUCCESS

@@ -1,5 +1,6 @@
 //! The symbols of `cuda_runtime_api.h`. As in C, the caller vouches for its host pointers.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::mem::MaybeUninit;
 
@@ -12,17 +13,19 @@ use crate::transfer::{self, Region};
 
 const CACHE_LINE: usize = 64;
 
-/// Where a call leaves a result. C passes a null pointer as `None`.
-pub type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
+/// Where a call leaves a result. C passes a null pointer as `None`, and may pass one place twice.
+pub type Out<'a, T> = Option<&'a Cell<MaybeUninit<T>>>;
 
-fn required<'a, T>(name: &str, out: Out<'a, T>) -> Result<&'a mut MaybeUninit<T>> {
-    out.ok_or_else(|| Error { code: INVALID_VALUE, cause: format!("{name} is null") })
+/// The function that writes the result.
+fn required<T>(name: &str, out: Out<T>) -> Result<impl Fn(T)> {
+    let out = out.ok_or_else(|| Error { code: INVALID_VALUE, cause: format!("{name} is null") })?;
+    Ok(|value| out.set(MaybeUninit::new(value)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cudaMalloc(devPtr: Out<*mut c_void>, size: usize) -> Code {
     runtime_call("cudaMalloc", || {
-        required("devPtr", devPtr)?.write(Heap::lock().allocate(size)?);
+        required("devPtr", devPtr)?(Heap::lock().allocate(size)?);
         Ok(())
     })
 }
@@ -35,10 +38,10 @@ pub extern "C" fn cudaMallocPitch(
     height: usize,
 ) -> Code {
     runtime_call("cudaMallocPitch", || {
-        let (devPtr, pitch) = (required("devPtr", devPtr)?, required("pitch", pitch)?);
+        let (set_pointer, set_pitch) = (required("devPtr", devPtr)?, required("pitch", pitch)?);
         let row_bytes = pitch_for(width);
-        devPtr.write(Heap::lock().allocate(row_bytes.saturating_mul(height))?);
-        pitch.write(row_bytes);
+        set_pointer(Heap::lock().allocate(row_bytes.saturating_mul(height))?);
+        set_pitch(row_bytes);
         Ok(())
     })
 }
@@ -125,12 +128,12 @@ pub extern "C" fn cudaGetErrorString(error: Code) -> *const c_char {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cudaGetDeviceCount(count: Out<c_int>) -> Code {
-    runtime_call("cudaGetDeviceCount", || required("count", count).map(|count| _ = count.write(1)))
+    runtime_call("cudaGetDeviceCount", || required("count", count).map(|set| set(1)))
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn cudaGetDevice(device: Out<c_int>) -> Code {
-    runtime_call("cudaGetDevice", || required("device", device).map(|device| _ = device.write(0)))
+    runtime_call("cudaGetDevice", || required("device", device).map(|set| set(0)))
 }
 
 #[unsafe(no_mangle)]

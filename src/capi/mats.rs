@@ -1,6 +1,5 @@
 //! ml-rust-cuda's symbols, `<rekern/mats.h>`. Every pointer is host memory.
 
-use super::native::status::RK_OK;
 use super::report;
 use crate::element::Element;
 use crate::error::Result;
@@ -24,10 +23,7 @@ impl Call {
     /// # Safety
     /// Each pointer that `body` turns into an operand must be valid for the shape given with it.
     unsafe fn run(symbol: &'static str, body: impl FnOnce(Self) -> Result<()>) {
-        let status = report::guard(symbol, || body(Self));
-        if status != RK_OK {
-            report::handle(status, Place::Host);
-        }
+        report::guard_legacy(symbol, || Place::Host, || body(Self));
     }
 
     fn matrix<T: Element>(

@@ -31,6 +31,21 @@ pub fn guard(entry_point: &'static str, body: impl FnOnce() -> Result<()>) -> rk
     }
 }
 
+/// Runs the body of a symbol that returns no status, and passes its failure to the handler. `place` is
+/// asked only then.
+#[cfg(any(feature = "tnet", feature = "mats"))]
+#[inline(always)]
+pub fn guard_legacy(
+    symbol: &'static str,
+    place: impl FnOnce() -> Place,
+    body: impl FnOnce() -> Result<()>,
+) {
+    let status = guard(symbol, body);
+    if status != RK_OK {
+        handle(status, place());
+    }
+}
+
 #[cold]
 fn panicked(panic: Box<dyn std::any::Any + Send>) -> Error {
     let formatted = panic.downcast_ref::<String>().map(String::as_str);

@@ -3,6 +3,8 @@
 //! The matrix is cut into strips of columns and bands of rows by its shape alone, so the order of the
 //! additions, and with it the result, is the same for any number of threads.
 
+#![allow(clippy::needless_range_loop, reason = "iterators keep the sums out of registers")]
+
 use std::ops::Range;
 
 use super::fold::Compensated;
@@ -107,6 +109,11 @@ fn reduce<T: Real, K: Statistic<M>, const M: usize>(
     x: Grid<T>,
     band_cells: &mut [T],
 ) {
+    if x.rows() <= RUN && x.bytes() < 4096 {
+        return with_simd!(move |simd| for_vectors!(at: T, simd, 0..x.cols() => {
+            statistic.finish(plain_sums::<T, K, _, M, 1>(x, y, at)[0], y, at)
+        }));
+    }
     let (bands, width) = (bands(x, M), STRIP_SUMS / M);
     let (strips, strip) = (x.cols().div_ceil(width), |index| pool::piece(index, width, x.cols()));
     let row_work = M * x.cols().min(width) * size_of::<T>();
@@ -216,27 +223,14 @@ impl<T: Real, const M: usize> Sums<T, M> {
         self
     }
 
-    /// Keeps `N` vectors of each sum, from `first` on, in registers while the rows pass.
     #[inline(always)]
-    #[allow(clippy::needless_range_loop, reason = "iterators keep the sums out of registers")]
     fn add_block<K: Statistic<M>, S: Simd, const N: usize>(
         self,
         x: Grid<T>,
         y: Row<T>,
         first: At<T, S>,
     ) {
-        let (cells, lanes) = (first.index..first.index + N * first.count, Vector::<T, S>::LANES);
-        let (x, y) = (x.block(0..x.rows(), cells.clone()), y.slice(cells));
-        let mut sums = [[Vector::zero(first.simd); M]; N];
-        for row in 0..x.rows() {
-            for vector in 0..N {
-                let at = first.moved_to(vector * first.count);
-                let terms = K::terms(x.row(row).load(at), y, at);
-                for k in 0..M {
-                    sums[vector][k] = sums[vector][k] + terms[k];
-                }
-            }
-        }
+        let (sums, lanes) = (plain_sums::<T, K, S, M, N>(x, y, first), Vector::<T, S>::LANES);
         for k in 0..M {
             let run = self.running[k].run.slice(first.index..first.index + N * lanes);
             for vector in 0..N {
@@ -251,6 +245,28 @@ impl<T: Real, const M: usize> Sums<T, M> {
             statistic.finish(each(self.running, #[inline(always)] |running| running.total(at)), y, at)
         }));
     }
+}
+
+/// Keeps `N` vectors of each sum, from `first` on, in registers while the rows pass.
+#[inline(always)]
+fn plain_sums<T: Real, K: Statistic<M>, S: Simd, const M: usize, const N: usize>(
+    x: Grid<T>,
+    y: Row<T>,
+    first: At<T, S>,
+) -> [[Vector<T, S>; M]; N] {
+    let cells = first.index..first.index + N * first.count;
+    let (x, y) = (x.block(0..x.rows(), cells.clone()), y.slice(cells));
+    let mut sums = [[Vector::zero(first.simd); M]; N];
+    for row in 0..x.rows() {
+        for vector in 0..N {
+            let at = first.moved_to(vector * first.count);
+            let terms = K::terms(x.row(row).load(at), y, at);
+            for k in 0..M {
+                sums[vector][k] = sums[vector][k] + terms[k];
+            }
+        }
+    }
+    sums
 }
 
 /// A sum for each column: the plain one of the current run, and the compensated one of those before.

@@ -5,7 +5,7 @@ use std::ops::{Add, Range, Sub};
 use super::grid::Row;
 use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
-use super::vector::{At, Simd, Vector, for_vectors};
+use super::vector::{At, Simd, Vector, each, for_vectors};
 
 /// Independent accumulators, enough to hide the latency of an addition.
 const WAYS: usize = 4;
@@ -52,41 +52,45 @@ fn tree_sum<T: Real, S: Simd, const N: usize>(mut terms: [Vector<T, S>; N]) -> V
     terms[0]
 }
 
-/// Σ `term(at)` over `len` cells. The lanes beyond the end do not count.
+/// Σ `term(rows, at)` along rows of one length. The lanes beyond the end do not count.
 #[inline(always)]
-pub fn sum<T: Real, S: Simd>(simd: S, len: usize, term: impl FnMut(At<T, S>) -> Vector<T, S>) -> T {
-    sum_in::<WAYS, T, S>(simd, len, term)
+pub fn sum<T: Real, S: Simd, const N: usize>(
+    simd: S,
+    rows: [Row<T>; N],
+    term: impl Fn([Row<T>; N], At<T, S>) -> Vector<T, S>,
+) -> T {
+    sum_in::<WAYS, T, S, N>(simd, rows, term)
 }
 
 /// [`sum`] with a power of two of accumulators. A costly term needs its registers, and hides an addition.
 #[inline(always)]
-pub fn sum_in<const WAYS: usize, T: Real, S: Simd>(
+pub fn sum_in<const WAYS: usize, T: Real, S: Simd, const N: usize>(
     simd: S,
-    len: usize,
-    mut term: impl FnMut(At<T, S>) -> Vector<T, S>,
+    rows: [Row<T>; N],
+    term: impl Fn([Row<T>; N], At<T, S>) -> Vector<T, S>,
 ) -> T {
-    let (lanes, zero) = (Vector::<T, S>::LANES, Vector::zero(simd));
-    let (step, mut index, mut sum) = (WAYS * lanes, 0, zero);
-    if len >= step {
-        let mut total = Compensated { sum: zero, error: zero };
-        while index + step <= len {
-            let (end, mut ways) = (len.min(index + RUN * step), [zero; WAYS]);
-            while index + step <= end {
-                for (way, sum) in ways.iter_mut().enumerate() {
-                    *sum = *sum + term(At::full(simd, index + way * lanes));
-                }
-                index += step;
+    let (len, lanes, zero) = (rows[0].len(), Vector::<T, S>::LANES, Vector::zero(simd));
+    let (rows, step) = (each(rows, |row| row.first(len)), WAYS * lanes);
+    let (mut index, mut sum) = (0, zero);
+    let mut total = Compensated { sum: zero, error: zero };
+    while index + step <= len {
+        let (end, mut ways) = (len.min(index + RUN * step), [zero; WAYS]);
+        while index + step <= end {
+            // A part has its bounds checked once.
+            let parts = each(rows, |row| row.slice(index..index + step));
+            for (way, sum) in ways.iter_mut().enumerate() {
+                *sum = *sum + term(parts, At::full(simd, way * lanes));
             }
-            sum = tree_sum(ways);
-            if len >= (RUN + 1) * step {
-                total = total.plus(sum);
-                sum = total.total();
-            }
+            index += step;
+        }
+        sum = tree_sum(ways);
+        if len >= (RUN + 1) * step {
+            total = total.plus(sum);
         }
     }
     let mut rest = zero;
-    for_vectors!(at: T, simd, index..len => rest = rest + at.padded(term(at), 0.0));
-    (sum + rest).sum_lanes()
+    for_vectors!(at: T, simd, index..len => rest = rest + at.padded(term(rows, at), 0.0));
+    (if len >= (RUN + 1) * step { total.total() } else { sum } + rest).sum_lanes()
 }
 
 /// Combines the cells of a row lane by lane, in no particular order. `identity` pads the tail.
@@ -191,10 +195,10 @@ macro_rules! reduce_rows {
         join: $join:expr,
         finish: |$value:ident| $finish:expr $(,)?
     ) => {
-        if $crate::cpu::fold::is_long::<$type>($grid.cols(), $work) {
+        if $grid.rows() == 1 || $crate::cpu::fold::is_long::<$type>($grid.cols(), $work) {
             for $row in 0..$grid.rows() {
-                let $value = $crate::cpu::fold::along::<$type>($grid.cols(), $work, $join, |$cols| {
-                    $crate::cpu::isa::with_simd!(|$simd| $piece)
+                let $value = $crate::cpu::fold::along::<$type>($grid.cols(), $work, $join, move |$cols| {
+                    $crate::cpu::isa::with_simd!(move |$simd| $piece)
                 });
                 $finish;
             }

@@ -1,13 +1,12 @@
 //! Copies of the rows or columns that indices name.
 
-use std::ops::Range;
-
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
 use super::memory::{LINE_BYTES, line_cells};
 use super::real::Real;
 use super::vector::{At, Simd, each, for_vectors, lanes};
 use super::{far, memory, pool};
+use crate::element::Element;
 use crate::error::Result;
 
 /// Copies between rows that do not overlap.
@@ -106,45 +105,48 @@ pub fn gather_rows<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) -> Result<
 }
 
 pub fn gather_cols<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices, missing: f64) -> Result<()> {
-    /// Rows that share one reading and one check of an index.
-    const GROUP: usize = 4;
-
-    #[inline(always)]
-    fn gather<T: Real, const N: usize>(
-        y: Grid<T>,
-        x: Grid<T>,
-        index: impl Fn(usize) -> i64,
-        missing: T,
-    ) {
-        let rows: [_; N] = std::array::from_fn(|row| (y.row(row), x.row(row)));
-        for col in 0..y.cols() {
-            match usize::try_from(index(col)) {
-                Ok(from) if from < x.cols() => {
-                    rows.iter().for_each(|(y, x)| y.set(col, x.get(from)))
-                }
-                _ => rows.iter().for_each(|(y, _)| y.set(col, missing)),
-            }
-        }
-    }
-
-    let work = 6 * GROUP * size_of::<T>();
-    pool::for_tiles(y.rows().div_ceil(GROUP), y.cols(), work, |groups, cols| {
-        let index = |col| indices.get(cols.start + col);
-        for rows in groups.map(|group| pool::piece(group, GROUP, y.rows())) {
-            let blocks = |rows: Range<usize>| {
-                (y.block(rows.clone(), cols.clone()), x.block(rows, 0..x.cols()))
-            };
-            if rows.len() == GROUP {
-                let (y, x) = blocks(rows);
-                gather::<T, GROUP>(y, x, index, T::of(missing));
-            } else {
-                for (y, x) in rows.map(|row| blocks(row..row + 1)) {
-                    gather::<T, 1>(y, x, index, T::of(missing));
-                }
-            }
+    pool::for_tiles(y.rows(), y.cols(), 6 * size_of::<T>(), |rows, cols| {
+        let (y, x) = (y.block(rows.clone(), cols.clone()), x.row_range(rows));
+        match indices {
+            Indices::Narrow(column) => pick(y, x, column.block(cols, 0..1), T::of(missing)),
+            Indices::Wide(column) => pick(y, x, column.block(cols, 0..1), T::of(missing)),
         }
     });
     Ok(())
+}
+
+fn pick<T: Real, I: Element + Into<i64>>(y: Grid<T>, x: Grid<T>, indices: Grid<I>, missing: T) {
+    /// Rows that share one reading and one check of an index, if they fit in the L1 cache together.
+    const GROUP: usize = 4;
+    let grouped = if x.cols() * size_of::<T>() < 4096 { y.rows() / GROUP * GROUP } else { 0 };
+    for first in (0..grouped).step_by(GROUP) {
+        pick_in::<T, I, GROUP>(y, x, first, indices, missing);
+    }
+    for row in grouped..y.rows() {
+        pick_in::<T, I, 1>(y, x, row, indices, missing);
+    }
+}
+
+/// Does `N` rows from `first` on.
+#[inline(always)]
+fn pick_in<T: Real, I: Element + Into<i64>, const N: usize>(
+    y: Grid<T>,
+    x: Grid<T>,
+    first: usize,
+    indices: Grid<I>,
+    missing: T,
+) {
+    let (y, x) = (y.block(first..first + N, 0..indices.rows()), x.row_range(first..first + N));
+    for col in 0..indices.rows() {
+        // A negative index becomes a huge one.
+        let from = indices.get(col, 0).into() as usize;
+        if from < x.cols() {
+            (0..N).for_each(|row| y.set(row, col, x.get(row, from)));
+        } else {
+            std::hint::cold_path();
+            (0..N).for_each(|row| y.set(row, col, missing));
+        }
+    }
 }
 
 pub fn splice<T: Real>(y: Grid<T>, x: Grid<T>, offsets: Indices) -> Result<()> {

@@ -1,8 +1,11 @@
 //! Typed, bounds-checked access to host operands.
 //!
 //! An output may be an input, so these hold raw pointers and never make a reference to the caller's
-//! memory. They are shared between threads on one rule: a cell that one task writes, no other task
-//! of the same job touches.
+//! memory. The compiler checks their bounds, but not these rules, on which every block here rests:
+//!
+//! - A kernel writes only its outputs and its scratch memory. The APIs take those as writable.
+//! - A cell that one task writes, no other task of the same job touches.
+//! - A view of scratch memory is not used once that is gone.
 
 use std::ops::Range;
 
@@ -29,7 +32,7 @@ pub struct Row<T> {
     len: usize,
 }
 
-// SAFETY: see the rule at the top of this file; `pool::run` returns only after every task has.
+// SAFETY: see the rules at the top of this file; `pool::run` returns only after every task has.
 unsafe impl<T: Element> Sync for Grid<T> {}
 // SAFETY: as for `Grid`.
 unsafe impl<T: Element> Sync for Row<T> {}
@@ -45,8 +48,7 @@ impl<T: Element> Grid<T> {
     /// Views scratch memory, which must outlive every use of the grid.
     #[inline(always)]
     pub fn over(cells: &mut [T], rows: usize, cols: usize) -> Self {
-        assert!(rows.checked_mul(cols).is_some_and(|len| len <= cells.len()));
-        Self { data: cells.as_mut_ptr(), rows, cols, stride: cols }
+        Row::over(cells).as_grid(rows, cols)
     }
 
     #[inline(always)]
@@ -391,7 +393,16 @@ impl Indices {
     }
 
     /// The least and the greatest of a column, or `None` if it is empty.
+    #[inline(always)]
     pub fn bounds(self) -> Option<(i64, i64)> {
+        match self.len() {
+            0 => None,
+            1 => Some((self.get(0), self.get(0))),
+            _ => Some(self.scan_bounds()),
+        }
+    }
+
+    fn scan_bounds(self) -> (i64, i64) {
         #[inline(always)]
         fn of<I: Element + Ord + Into<i64>>(column: Grid<I>) -> (i64, i64) {
             let widen = |(least, most): (I, I), index: I| (least.min(index), most.max(index));
@@ -404,11 +415,9 @@ impl Indices {
             (least.into(), most.into())
         }
         // SSE2 has no minimum of integers.
-        (self.len() > 0).then(|| {
-            with_simd!(|_simd| match self {
-                Self::Narrow(column) => of(column),
-                Self::Wide(column) => of(column),
-            })
+        with_simd!(|_simd| match self {
+            Self::Narrow(column) => of(column),
+            Self::Wide(column) => of(column),
         })
     }
 

@@ -59,30 +59,29 @@ pub fn instruction_set() -> &'static str {
     name().to_str().expect("the names are ASCII")
 }
 
-/// Compiles an expression once for each instruction set, and evaluates the chosen one.
+/// Compiles an expression once for each instruction set, and evaluates the chosen one. With `move` it
+/// gets copies of what it names, which saves a short call some loads.
 #[cfg(target_arch = "x86_64")]
 macro_rules! with_simd {
-    (|$simd:ident| $body:expr) => {
-        match $crate::cpu::isa::chosen() {
-            0 => $crate::cpu::isa::with_simd!(Sse2, $simd, $body),
-            1 => $crate::cpu::isa::with_simd!(Avx2, $simd, $body),
-            _ => $crate::cpu::isa::with_simd!(Avx512, $simd, $body),
-        }
-    };
-    ($set:ident, $simd:ident, $body:expr) => {{
+    (@ $set:ident, $simd:ident, [$($capture:tt)?] $body:expr) => {{
         // SAFETY: `chosen` names only a set that the CPU has.
         let $simd = unsafe { fearless_simd::$set::assume_supported() };
-        fearless_simd::Simd::vectorize(
-            $simd,
-            #[inline(always)]
-            || $body,
-        )
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] $($capture)? || $body)
     }};
+    (@ $simd:ident, $capture:tt $body:expr) => {
+        match $crate::cpu::isa::chosen() {
+            0 => $crate::cpu::isa::with_simd!(@ Sse2, $simd, $capture $body),
+            1 => $crate::cpu::isa::with_simd!(@ Avx2, $simd, $capture $body),
+            _ => $crate::cpu::isa::with_simd!(@ Avx512, $simd, $capture $body),
+        }
+    };
+    (|$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ $simd, [] $body) };
+    (move |$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ $simd, [move] $body) };
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! with_simd {
-    (|$simd:ident| $body:expr) => {
+    ($(move)? |$simd:ident| $body:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
     };
 }

@@ -12,7 +12,7 @@ use super::{far, memory, pool, scratch};
 use crate::error::Result;
 
 /// A single row up to this long is over before any planning could pay.
-const SHORT: usize = 128;
+pub const SHORT: usize = 128;
 
 /// Narrow rows are joined into rows of about this many cells.
 const JOINED: usize = 1024;
@@ -31,8 +31,9 @@ pub fn map<T: Real, F: Formula<N, K>, const N: usize, const K: usize>(
     let (len, scalars) = (y.cols(), each(scalars, T::of));
     if y.rows() == 1 && len <= SHORT && inputs.iter().all(|x| x.cols() == len) {
         let (y, inputs) = (y.row(0), each(inputs, |x| x.row(0)));
-        return with_simd!(|simd| {
-            let line = Line::<T, F, N, K>::new(y, each(inputs, Source::cells), scalars);
+        return with_simd!(move |simd| {
+            let sources = each(inputs, |x| Source::cells(x.first(y.len())));
+            let line = Line::<T, F, N, K>::new(y, sources, scalars);
             for_vectors!(at: T, simd, 0..y.len() => y.store(at, line.apply(at)));
         });
     }

@@ -29,7 +29,6 @@ pub unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize) {
     }
 }
 
-/// A vector of 32 bytes or more proves AVX.
 #[cfg(target_arch = "x86_64")]
 mod target {
     use std::arch::x86_64::*;
@@ -48,6 +47,7 @@ mod target {
         let halves = size_of::<Vector<T, S>>() / 32;
         let words = count * size_of::<T>() / 4;
         // SAFETY: the window lies in the table, and a masked load touches only the words it selects.
+        // With a half, the vector proves AVX.
         unsafe {
             if halves == 0 {
                 return super::copy_few(from, to.as_mut_ptr(), count);
@@ -62,12 +62,14 @@ mod target {
     }
 
     /// # Safety
-    /// A whole vector at `to` must be writable, and aligned to its size or to 32 bytes.
+    /// A whole vector at `to` must be writable, and aligned to its size or to 32 bytes. Nothing may
+    /// touch it again until this thread has called [`end_streaming`].
     #[inline(always)]
     pub unsafe fn stream<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
         let (from, to) = (vector.lanes().as_ptr().cast::<f32>(), to.cast::<f32>());
         let halves = size_of_val(&vector) / 32;
-        // SAFETY: the pieces cover the vector exactly, each aligned to its own size.
+        // SAFETY: the pieces cover the vector exactly, each aligned to its own size. With a half, the
+        // vector proves AVX.
         unsafe {
             if halves == 0 {
                 return _mm_stream_ps(to, _mm_loadu_ps(from));

@@ -1,6 +1,60 @@
-//! What the thread pool asks of the operating system.
+//! What threads ask of the operating system.
 
+use std::ffi::c_int;
 use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+type Hook = Option<unsafe extern "C" fn()>;
+
+/// Functions that run around every `fork`.
+pub struct ForkHooks {
+    before: Hook,
+    in_child: Hook,
+    is_registered: AtomicBool,
+}
+
+impl ForkHooks {
+    pub const fn before(hook: extern "C" fn()) -> Self {
+        Self { before: Some(hook), in_child: None, is_registered: AtomicBool::new(false) }
+    }
+
+    pub const fn in_child(hook: extern "C" fn()) -> Self {
+        Self { before: None, in_child: Some(hook), is_registered: AtomicBool::new(false) }
+    }
+
+    /// Two threads may both register, which is harmless; going on with no hook yet would not be.
+    pub fn register(&self) {
+        if !self.is_registered.load(Acquire) {
+            // SAFETY: the hooks are safe functions, in a library that is never unloaded.
+            unsafe { libc::pthread_atfork(self.before, None, self.in_child) };
+            self.is_registered.store(true, Release);
+        }
+    }
+}
+
+/// A thread's rounding and its treatment of subnormal numbers: room for any C library's `fenv_t`.
+#[repr(C)]
+pub struct FloatMode([u64; 8]);
+
+unsafe extern "C" {
+    fn fegetenv(mode: *mut FloatMode) -> c_int;
+    fn fesetenv(mode: *const FloatMode) -> c_int;
+}
+
+impl FloatMode {
+    pub fn current() -> Self {
+        let mut mode = Self([0; 8]);
+        // SAFETY: it writes one `fenv_t`.
+        unsafe { fegetenv(&mut mode) };
+        mode
+    }
+
+    pub fn adopt(&self) {
+        // SAFETY: it came from a thread that runs the same kernels in this mode.
+        unsafe { fesetenv(self) };
+    }
+}
 
 /// Threads started inside inherit a full signal mask, so the program's handlers stay on its own.
 pub fn without_signals<R>(start: impl FnOnce() -> R) -> R {

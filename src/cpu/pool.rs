@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicUsize}
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::os;
+use super::os::{self, FloatMode, ForkHooks};
 use crate::environment;
 use crate::error::{Result, require};
 
@@ -176,12 +176,15 @@ struct Job<'a> {
     helpers: &'a [Worker],
     callers_next_task: Cursor,
     panicked: AtomicBool,
+    /// The caller's, so that no bit depends on which thread takes a task.
+    float_mode: FloatMode,
 }
 
 impl Pool {
     fn get() -> &'static Self {
         if POOL.load(Acquire).is_null() {
-            forget_pool_after_fork();
+            static HOOKS: ForkHooks = ForkHooks::in_child(forget_pool);
+            HOOKS.register();
             // A pool that loses this race has no threads yet, and is only a few bytes.
             let pool = Box::into_raw(Box::new(Self { workers: Mutex::default() }));
             let _ = POOL.compare_exchange(ptr::null_mut(), pool, AcqRel, Acquire);
@@ -201,7 +204,8 @@ impl Pool {
         }
         let helpers = &workers[..wanted.min(workers.len())];
         let (callers_next_task, panicked) = Default::default();
-        let job = Job { task, count, helpers, callers_next_task, panicked };
+        let float_mode = FloatMode::current();
+        let job = Job { task, count, helpers, callers_next_task, panicked, float_mode };
         for (share, worker) in (1..).zip(helpers) {
             worker.seat.next_task.0.store(job.share_start(share), Relaxed);
         }
@@ -275,8 +279,11 @@ fn serve(seat: &Seat, share: usize) {
         }
         os::leave_cpu(seat.callers_cpu.load(Relaxed));
         if seat.state.compare_exchange(INVITED, WORKING, Acquire, Relaxed).is_ok() {
-            // SAFETY: the caller keeps its job alive until it sees this seat idle.
-            unsafe { &*seat.job.load(Relaxed).cast::<Job<'_>>() }.work(share);
+            // SAFETY: the caller keeps its job alive until it sees this seat idle. It cannot unwind
+            // before that, as `work` catches panics.
+            let job = unsafe { &*seat.job.load(Relaxed).cast::<Job<'_>>() };
+            job.float_mode.adopt();
+            job.work(share);
             seat.state.store(IDLE, Release);
         }
     }
@@ -295,17 +302,8 @@ fn spin_until(ready: impl Fn() -> bool) -> bool {
 }
 
 /// A child process has none of the workers, and may have inherited the lock. It starts a new pool.
-fn forget_pool_after_fork() {
-    static REGISTERED: AtomicBool = AtomicBool::new(false);
-    extern "C" fn in_child() {
-        POOL.store(ptr::null_mut(), Relaxed);
-    }
-    // Two threads may both register, which is harmless; a pool with no hook yet would not be.
-    if !REGISTERED.load(Acquire) {
-        // SAFETY: the hook only stores to an atomic.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
-        REGISTERED.store(true, Release);
-    }
+extern "C" fn forget_pool() {
+    POOL.store(ptr::null_mut(), Relaxed);
 }
 
 #[cfg(test)]

@@ -15,16 +15,16 @@ const POWER_WORK: usize = 24;
 
 /// Σ `$term` over some columns of rows. Within `$term`, each row's name stands for its cells.
 macro_rules! sum {
-    ($simd:ident, $cols:ident, $($name:ident = $row:expr),+ => $term:expr) => {{
-        $(let $name = $row.slice($cols.clone());)+
-        fold::sum($simd, $cols.end - $cols.start, #[inline(always)] |at| {
+    ($simd:ident, $cols:ident, $($name:ident = $row:expr),+ => $term:expr) => {
+        fold::sum($simd, [$($row.slice($cols.clone())),+], #[inline(always)] |[$($name),+], at| {
             $(let $name = $name.load(at);)+
             $term
         })
         .to_f64()
-    }};
+    };
 }
 
+#[inline(always)]
 pub fn row_sum<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
     reduce_rows!(x: T, 1, |row|
         piece: |simd, cols| sum!(simd, cols, x = x.row(row) => x),
@@ -34,6 +34,7 @@ pub fn row_sum<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn row_dot<T: Real>(y: Grid<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
     reduce_rows!(a: T, 2, |row|
         piece: |simd, cols| sum!(simd, cols, a = a.row(row), b = b.row(row) => a * b),
@@ -43,6 +44,7 @@ pub fn row_dot<T: Real>(y: Grid<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
     Ok(())
 }
 
+#[inline(always)]
 pub fn row_max<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
     reduce_rows!(x: T, 1, |row|
         piece: |simd, cols| fold::max(simd, x.row(row).slice(cols)).to_f64(),
@@ -70,6 +72,7 @@ pub fn row_close<T: Real>(
     Ok(())
 }
 
+#[inline(always)]
 pub fn row_norm<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
     if p != 2.0 {
         each_row(y, x, T::of(p).to_f64(), careful_norm);

@@ -14,7 +14,7 @@ use crate::error::Result;
 const WORK: usize = 10;
 
 /// Each pass ends in a reduction that the next must wait for, so it goes over several rows first:
-/// at most this many,
+/// at most this power of two,
 const GROUP_ROWS: usize = 8;
 
 /// with about this much input.
@@ -45,12 +45,18 @@ fn forward<T: Real, const LOG: bool>(y: Grid<T>, x: Grid<T>) {
         return;
     }
     let row_bytes = x.cols() * size_of::<T>();
-    let height = (GROUP_BYTES / row_bytes).clamp(1, GROUP_ROWS);
-    pool::for_ranges(x.rows().div_ceil(height), height * (row_bytes + 64) * WORK, |groups| {
-        with_simd!(|simd| for rows in groups.map(|group| pool::piece(group, height, x.rows())) {
-            in_passes::<T, _, LOG>(simd, y.row_range(rows.clone()), x.row_range(rows));
-        });
-    });
+    let height = (GROUP_BYTES >> row_bytes.ilog2()).clamp(1, GROUP_ROWS);
+    pool::for_ranges(
+        (x.rows() + height - 1) >> height.ilog2(),
+        height * (row_bytes + 64) * WORK,
+        |groups| {
+            with_simd!(
+                |simd| for rows in groups.map(|group| pool::piece(group, height, x.rows())) {
+                    in_passes::<T, _, LOG>(simd, y.row_range(rows.clone()), x.row_range(rows));
+                }
+            );
+        },
+    );
 }
 
 #[inline(always)]
@@ -117,11 +123,11 @@ fn sum_of_powers<T: Real, S: Simd, const LOG: bool>(
     max: Vector<T, S>,
     leads: [usize; 2],
 ) -> T {
-    fold::sum_in::<2, _, _>(
+    fold::sum_in::<2, _, _, _>(
         max.simd(),
-        x.len(),
+        [y, x],
         #[inline(always)]
-        |at| {
+        |[y, x], at| {
             y.prefetch_at(at.index, leads[0]);
             x.prefetch_at(at.index, leads[1]);
             let power = math::exp_nonpositive(x.load(at) - max);
@@ -135,9 +141,23 @@ fn sum_of_powers<T: Real, S: Simd, const LOG: bool>(
 
 pub fn softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result<()> {
     let len @ 1.. = dx.cols() else { return Ok(()) };
+    if narrow::suits(dx) {
+        for_groups!(dx: T, 4, |rows, of_y, of_dy| {
+            let (y, dy) = (of_y.read(y.row_range(rows.clone())), of_dy.read(dy.row_range(rows.clone())));
+            let mut dot = y[0].constant(0.0);
+            for col in 0..len {
+                dot = y[col].mul_add(dy[col], dot);
+            }
+            for col in 0..len {
+                dy[col] = y[col] * (dy[col] - dot);
+            }
+            of_dy.write(dx.row_range(rows))
+        });
+        return Ok(());
+    }
     for_rows!(dx: T, 4, |simd, row| {
         let (dx, y, dy) = (dx.row(row).first(len), y.row(row).first(len), dy.row(row).first(len));
-        let dot = Vector::splat(simd, fold::sum(simd, len, #[inline(always)] |at| y.load(at) * dy.load(at)));
+        let dot = Vector::splat(simd, fold::sum(simd, [y, dy], #[inline(always)] |[y, dy], at| y.load(at) * dy.load(at)));
         dx.write_with(simd, #[inline(always)] |at| y.load(at) * (dy.load(at) - dot))
     });
     Ok(())
@@ -147,7 +167,7 @@ pub fn log_softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result
     let len @ 1.. = dx.cols() else { return Ok(()) };
     for_rows!(dx: T, WORK, |simd, row| {
         let (dx, y, dy) = (dx.row(row).first(len), y.row(row).first(len), dy.row(row).first(len));
-        let minus_sum = -Vector::splat(simd, fold::sum(simd, len, #[inline(always)] |at| dy.load(at)));
+        let minus_sum = -Vector::splat(simd, fold::sum(simd, [dy], #[inline(always)] |[dy], at| dy.load(at)));
         dx.write_with(simd, #[inline(always)] |at| math::exp(y.load(at)).mul_add(minus_sum, dy.load(at)))
     });
     Ok(())

@@ -168,7 +168,8 @@ impl Device {
         ];
         let (stream, none, extra) = (self.stream, null_mut(), extra.as_mut_ptr());
         // SAFETY: the arguments are copied before this returns, and every `Matrix` among them comes
-        // from an `Operand` or from scratch memory.
+        // from an `Operand` or from scratch memory. The launch plans give each kernel the arguments that
+        // it declares, and the kernels check every thread against their matrices' shapes.
         unsafe {
             call!(
                 self.driver,

@@ -6,7 +6,8 @@
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::null;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 pub use cudarc::driver::sys::{self, CUcontext, CUdevice, CUdeviceptr, CUresult, CUstream};
 
@@ -98,14 +99,27 @@ entry_points! { Queries:
 
 /// Opens the driver as the CUDA runtime does, by its SONAME. That does not initialise it.
 pub fn loaded() -> &'static Loaded {
-    static LOADED: OnceLock<Loaded> = OnceLock::new();
-    LOADED.get_or_init(|| {
-        let Some(library) = open(c"libcuda.so.1", 0) else { return Loaded::Absent };
-        match Driver::find(library) {
-            Ok(driver) => Loaded::Ready(driver),
-            Err(function) => Loaded::Lacking { function, queries: Queries::find(library).ok() },
+    // Not a `OnceLock`: a `fork` could catch it held, and a constructor that `dlopen` runs could wait
+    // for it while its holder waits for the loader. Threads that race here load the same library.
+    static LOADED: AtomicPtr<Loaded> = AtomicPtr::new(std::ptr::null_mut());
+    if LOADED.load(Acquire).is_null() {
+        let loaded = Box::into_raw(Box::new(load()));
+        if LOADED.compare_exchange(std::ptr::null_mut(), loaded, AcqRel, Acquire).is_err() {
+            // SAFETY: it came from a box, and no other thread has seen it.
+            drop(unsafe { Box::from_raw(loaded) });
         }
-    })
+    }
+    // SAFETY: it is set, and is never changed or freed.
+    unsafe { &*LOADED.load(Acquire) }
+}
+
+#[cold]
+fn load() -> Loaded {
+    let Some(library) = open(c"libcuda.so.1", 0) else { return Loaded::Absent };
+    match Driver::find(library) {
+        Ok(driver) => Loaded::Ready(driver),
+        Err(function) => Loaded::Lacking { function, queries: Queries::find(library).ok() },
+    }
 }
 
 /// Opens one of NVIDIA's libraries for good.

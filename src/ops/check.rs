@@ -2,7 +2,7 @@
 
 use crate::cpu::grid::Indices;
 use crate::element::DType;
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, require};
 use crate::operand::{Operand, Place};
 
 /// Every operand has the type and place of the first, which is a float.
@@ -88,23 +88,35 @@ pub fn can_number(output: Operand, count: usize) -> Result<()> {
 }
 
 /// Every index is below `limit`. Indices on a device cannot be read here; kernels skip bad ones.
+#[inline(always)]
 pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
     if indices.place() != Place::Host {
         return Ok(());
     }
-    let outside = |index: i64| !usize::try_from(index).is_ok_and(|index| index < limit);
-    if Indices::new(indices).bounds().is_none_or(|(least, most)| !outside(least) && !outside(most))
-    {
-        return Ok(());
+    let (name, indices) = (indices.name(), Indices::new(indices));
+    match indices.bounds() {
+        Some((least, most)) if !is_below(least, limit) || !is_below(most, limit) => {
+            out_of_range(name, indices, limit)
+        }
+        _ => Ok(()),
     }
-    match Indices::new(indices).iter().enumerate().find(|&(_, index)| outside(index)) {
-        None => Ok(()),
-        Some((at, index)) => Err(error!(
+}
+
+#[inline(always)]
+fn is_below(index: i64, limit: usize) -> bool {
+    usize::try_from(index).is_ok_and(|index| index < limit)
+}
+
+#[cold]
+fn out_of_range(name: &str, indices: Indices, limit: usize) -> Result<()> {
+    for (at, index) in indices.iter().enumerate() {
+        require!(
+            is_below(index, limit),
             Index,
-            "{}[{at}] is {index}; expected at least 0 and less than {limit}",
-            indices.name()
-        )),
+            "{name}[{at}] is {index}; expected at least 0 and less than {limit}"
+        );
     }
+    Ok(())
 }
 
 /// The output shares no memory with any of the others.

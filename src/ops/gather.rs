@@ -4,6 +4,7 @@ use super::{check, dispatch};
 use crate::error::{Result, require};
 use crate::operand::Operand;
 
+#[inline(always)]
 pub fn gather_rows(y: Operand, x: Operand, indices: Operand) -> Result<()> {
     check::floats([y, x])?;
     check::shape(x, x.rows(), y.cols())?;

@@ -15,11 +15,11 @@ pub enum Distribution {
 
 pub fn draw(y: Operand, state: [Operand; 4], distribution: Distribution) -> Result<()> {
     check::floats([y])?;
-    check::apart(y, state)?;
-    for (i, &words) in state.iter().enumerate() {
+    for words in state {
         check::same_place(words, y)?;
         check::shape(words, y.rows(), y.cols())?;
-        state[..i].iter().try_for_each(|&earlier| check::apart(words, [earlier]))?;
     }
+    check::apart(y, state)?;
+    check::all_apart(&state.map(Some), &[])?;
     dispatch!(y, random::draw(y, state, distribution))
 }

@@ -1,7 +1,6 @@
 //! Operations that give one value for each row or each column.
 
 use super::{check, dispatch};
-use crate::element::DType;
 use crate::error::{Result, require};
 use crate::operand::Operand;
 
@@ -88,16 +87,11 @@ pub fn col_var(y: Operand, x: Operand) -> Result<()> {
 pub fn argmax(index: Operand, x: Operand, mask: Option<Operand>) -> Result<()> {
     check::floats([x])?;
     let index = check::integers(index, x.rows(), x)?;
-    let (name, cols) = (index.name(), x.cols());
-    require!(
-        index.dtype() == DType::I64 || cols <= 1 << 31,
-        Type,
-        "{name} holds i32; expected i64, which can number {cols} columns"
-    );
+    check::can_number(index, x.cols())?;
     check::apart(index, [x])?;
     if let Some(mask) = mask {
         check::same_place(mask, x)?;
-        check::shape(mask, x.rows(), cols)?;
+        check::shape(mask, x.rows(), x.cols())?;
         check::apart(index, [mask])?;
     }
     dispatch!(x, argmax::argmax(index, x, mask))

@@ -3,7 +3,8 @@ use std::ops::{Index, IndexMut};
 
 use super::{Vector, or_panic};
 use crate::Transpose::No;
-use crate::error::{Result, require};
+use crate::cpu::scratch;
+use crate::error::{Result, error, require};
 use crate::{Float, View, ViewMut};
 
 /// A row-major matrix of `f32` or `f64` in host memory.
@@ -234,12 +235,13 @@ impl<T: Float> Matrix<T> {
             Shape,
             "cannot multiply {m} x {n} by {p} x {q}; expected {n} rows on the right"
         );
-        require!(
-            m.checked_mul(q).is_some(),
-            Argument,
-            "a product of {m} x {q} overflows; expected a size that fits in memory"
-        );
-        let mut product = Self::zeros(m, q);
+        let len = m.checked_mul(q).ok_or_else(|| {
+            error!(
+                Argument,
+                "a product of {m} x {q} overflows; expected a size that fits in memory"
+            )
+        })?;
+        let mut product = Self::from_flat(scratch::filled(len, T::default())?, m, q)?;
         crate::gemm(product.view_mut(), 1.0, self.view(), No, other.view(), No, 0.0)?;
         Ok(product)
     }

@@ -332,6 +332,10 @@ pub const CASES: &[Case] = &[
         attempt!(t, rk_hsigmoid_nodes(result, short, layer.tree.handle, layer.labels))
             .is_refused(RK_ERROR_SHAPE, &["room"]);
         assert_eq!(count, 0);
+        let inside = nodes.address().map_addr(|at| at.next_multiple_of(8)).cast::<usize>();
+        let wide = crate::call::RkMatrix { rows: 1, cols: 59, ..crate::call::RkMatrix::of(&nodes) };
+        attempt!(t, rk_hsigmoid_nodes(inside, wide, layer.tree.handle, layer.labels))
+            .is_refused(RK_ERROR_OVERLAP, &["count at"]);
         call!(t, rk_hsigmoid_nodes(result, nodes, layer.tree.handle, layer.labels));
         assert_eq!(count, touched.len());
         nodes.expect(|i, j| Exact(touched.iter().nth(i + j).map_or(-7.0, |&node| node as f64)));

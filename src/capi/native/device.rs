@@ -4,10 +4,9 @@ use std::ffi::c_void;
 
 use super::export;
 use super::status::rk_status;
-use super::types::{RK_CUDA, RK_HOST, rk_matrix};
+use super::types::{Answer, FromC, RK_CUDA, RK_HOST, rk_matrix};
 use crate::capi::report::guard;
 use crate::cuda::{device, pointer};
-use crate::error::require;
 use crate::operand::Place;
 use crate::ops;
 
@@ -16,14 +15,12 @@ use crate::ops;
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rk_place_of(place: *mut u32, data: *const c_void) -> rk_status {
     guard("rk_place_of", || {
-        require!(!place.is_null(), Argument, "place is null; expected room for the answer");
-        let answer = match pointer::place_of("data", data.cast())? {
+        // SAFETY: the header asks for a pointer to one integer.
+        let answer = unsafe { Answer::<u32>::from_c(place, "place") }?;
+        answer.give(pointer::place_of("data", data.cast()).map(|place| match place {
             Place::Host => RK_HOST,
             Place::Cuda => RK_CUDA,
-        };
-        // SAFETY: the header asks for a pointer to one integer.
-        unsafe { place.write_unaligned(answer) };
-        Ok(())
+        }))
     })
 }
 

@@ -5,6 +5,8 @@ use super::types::rk_matrix;
 use crate::ops::elementwise as ops;
 
 export! {
+    short rows:
+
     /// Overwrites y with `value`.
     fn rk_fill(y: rk_matrix, value: f64) => ops::fill;
 

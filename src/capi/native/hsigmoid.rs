@@ -1,14 +1,12 @@
 //! Trees and the hierarchical softmax over them.
 
-use std::mem::MaybeUninit;
-
 use super::export;
 use super::status::rk_status;
-use super::types::{FromC, pointee, rk_matrix};
+use super::types::{Answer, FromC, pointee, rk_matrix};
 use crate::capi::report::guard;
 use crate::error::Result;
 use crate::operand::Operand;
-use crate::ops::hsigmoid as ops;
+use crate::ops::{check, hsigmoid as ops};
 use crate::tree::{self, Tree};
 
 /// An immutable binary tree with a class at each leaf, safe to share between threads and devices.
@@ -22,36 +20,23 @@ impl FromC<*const rk_tree> for &Tree {
     }
 }
 
-impl<T> FromC<*mut T> for &mut MaybeUninit<T> {
-    unsafe fn from_c(result: *mut T, name: &'static str) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        pointee(result, name).map(|()| unsafe { &mut *result.cast() })
-    }
+type NewTree = Answer<*mut rk_tree>;
+
+fn hand_over(to: NewTree, tree: Result<Tree>) -> Result<()> {
+    to.give(tree.map(|tree| Box::into_raw(Box::new(rk_tree(tree)))))
 }
 
-type NewTree = MaybeUninit<*mut rk_tree>;
-
-fn hand_over(to: &mut NewTree, tree: Result<Tree>) -> Result<()> {
-    to.write(Box::into_raw(Box::new(rk_tree(tree?))));
-    Ok(())
-}
-
-fn balanced(tree: &mut NewTree, classes: usize) -> Result<()> {
+fn balanced(tree: NewTree, classes: usize) -> Result<()> {
     hand_over(tree, Tree::new_balanced(classes))
 }
 
-fn from_paths(tree: &mut NewTree, path_table: Operand, path_code: Operand) -> Result<()> {
+fn from_paths(tree: NewTree, path_table: Operand, path_code: Operand) -> Result<()> {
     hand_over(tree, tree::read_paths(path_table, path_code))
 }
 
-fn touched_nodes(
-    count: &mut MaybeUninit<usize>,
-    nodes: Operand,
-    tree: &Tree,
-    labels: Operand,
-) -> Result<()> {
-    count.write(ops::nodes(nodes, tree, labels)?);
-    Ok(())
+fn touched_nodes(count: Answer<usize>, nodes: Operand, tree: &Tree, labels: Operand) -> Result<()> {
+    check::apart(count.operand("count")?, [nodes, labels])?;
+    count.give(ops::nodes(nodes, tree, labels))
 }
 
 /// Makes the tree with the shortest mean path for at least 2 classes that occur counts[c] times.

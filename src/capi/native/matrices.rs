@@ -19,6 +19,10 @@ export! {
     /// Overwrites each row of dx with dy - e^y * sum(dy), where y is the output of `rk_log_softmax`.
     /// One shape.
     fn rk_log_softmax_grad(dx: rk_matrix, y: rk_matrix, dy: rk_matrix) => softmax::log_softmax_grad;
+}
+
+export! {
+    short rows:
 
     /// Overwrites y (m values) with the sum of each row of x (m x n).
     fn rk_row_sum(y: rk_matrix, x: rk_matrix) => reduce::row_sum;
@@ -34,7 +38,9 @@ export! {
     /// Overwrites y (m values) with sum(|x|^p)^(1/p) for each row of x (m x n), or with max |x| if p
     /// is INFINITY. p is positive. Nothing overflows on the way. A row with a NaN gives NaN.
     fn rk_row_norm(y: rk_matrix, x: rk_matrix, p: f64) => reduce::row_norm;
+}
 
+export! {
     /// Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
     /// every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
     /// so NaN is close to nothing. Neither tolerance is negative.

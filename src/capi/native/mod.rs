@@ -11,27 +11,56 @@ pub mod status;
 mod types;
 
 /// Exports functions that convert each argument to what the `ops` function declares, and call it.
+///
+/// A group that starts with `short rows:` is compiled twice more, for short rows of each float type.
+/// On those the checks would otherwise cost several times the mathematics.
 macro_rules! export {
-    ($(
+    (short rows: $($functions:tt)*) => {
+        export!(@each [RK_F32 RK_F64] $($functions)*);
+    };
+    (@each $dtypes:tt $(
         $(#[$attribute:meta])*
         fn $name:ident($($argument:ident: $type:ty),* $(,)?) => $operation:path;
     )*) => {$(
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::native::status::rk_status {
-            use $crate::capi::native::types::FromC;
-            let status = $crate::capi::report::guard(stringify!($name), || {
-                // SAFETY: the header asks the caller for what `from_c` needs: valid memory.
-                $operation($(unsafe { FromC::from_c($argument, stringify!($argument)) }?),*)
-            });
-            if status != $crate::capi::native::status::RK_OK
-                && [$($crate::capi::native::types::is_on_device(&$argument)),*].contains(&true)
-            {
-                $crate::capi::report::blame_device();
-            }
-            status
+            let any_operands = || {
+                let status = export!(@call $name $operation; $($argument),*);
+                if status != $crate::capi::native::status::RK_OK
+                    && [$($crate::capi::native::types::is_on_device(&$argument)),*].contains(&true)
+                {
+                    $crate::capi::report::blame_device();
+                }
+                status
+            };
+            export!(@short $dtypes ($($argument),*) export!(@call $name $operation; $($argument),*));
+            $crate::capi::native::out_of_line(any_operands)
         }
     )*};
+    (@short [] $($rest:tt)*) => {};
+    (@short [$dtype:ident $($more:ident)*] ($($argument:ident),*) $call:expr) => {
+        if true $(&& let Some($argument) = $crate::capi::native::types::if_short_row($argument, $crate::capi::native::types::$dtype))* {
+            return $call;
+        }
+        export!(@short [$($more)*] ($($argument),*) $call);
+    };
+    (@call $name:ident $operation:path; $($argument:ident),*) => {
+        $crate::capi::report::guard(stringify!($name), #[inline(always)] || {
+            use $crate::capi::native::types::FromC;
+            // SAFETY: the header asks the caller for what `from_c` needs: valid memory.
+            $operation($(unsafe { FromC::from_c($argument, stringify!($argument)) }?),*)
+        })
+    };
+    ($($functions:tt)*) => {
+        export!(@each [] $($functions)*);
+    };
 }
 
 use export;
+
+/// Keeps the registers and the stack that `body` needs out of its caller's quick paths.
+#[inline(never)]
+fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}

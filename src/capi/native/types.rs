@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::ffi::c_void;
 
+use crate::cpu::map::SHORT;
 use crate::element::DType;
 use crate::error::{Result, error};
 use crate::operand::{Layout, Operand, Place};
@@ -48,6 +49,26 @@ pub struct rk_matrix {
 #[inline(always)]
 pub fn is_on_device(argument: &dyn Any) -> bool {
     argument.downcast_ref::<rk_matrix>().is_some_and(|matrix| matrix.place == RK_CUDA)
+}
+
+/// The argument, unless it is a matrix other than one short, aligned row of `dtype` on the host.
+///
+/// Such a row comes back with constants in its fields, so that the compiler drops most later checks.
+#[inline(always)]
+pub fn if_short_row<A: Any>(mut argument: A, dtype: u32) -> Option<A> {
+    if let Some(matrix) = <dyn Any>::downcast_mut::<rk_matrix>(&mut argument) {
+        let rk_matrix { data, cols, .. } = *matrix;
+        let low_bits = if dtype == RK_F32 { 3 } else { 7 };
+        let is_short_row = (matrix.dtype, matrix.place, matrix.rows) == (dtype, RK_HOST, 1)
+            && (1..=SHORT).contains(&cols)
+            && data.addr() as isize > 0
+            && data.addr() & low_bits == 0;
+        if !is_short_row {
+            return None;
+        }
+        *matrix = rk_matrix { data, rows: 1, cols, stride: cols, dtype, place: RK_HOST };
+    }
+    Some(argument)
 }
 
 /// Turns a C argument into the parameter that `ops` declares.
@@ -125,4 +146,30 @@ pub fn pointee<T>(pointer: *const T, name: &str) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// Where a result goes. It is no reference, as other arguments may point to the same memory.
+pub struct Answer<C>(*mut C);
+
+impl<C> FromC<*mut C> for Answer<C> {
+    unsafe fn from_c(answer: *mut C, name: &'static str) -> Result<Self> {
+        pointee(answer, name).map(|()| Self(answer))
+    }
+}
+
+impl<C> Answer<C> {
+    pub fn give(self, answer: Result<impl Into<C>>) -> Result<()> {
+        // SAFETY: the caller of `from_c` promised valid memory.
+        answer.map(|answer| unsafe { self.0.write(answer.into()) })
+    }
+}
+
+impl Answer<usize> {
+    /// Its memory, to check for overlap.
+    pub fn operand(&self, name: &'static str) -> Result<Operand> {
+        let (words, data) = (size_of::<usize>() / size_of::<i32>(), self.0.cast());
+        let layout = Layout { rows: 1, cols: words, stride: words };
+        // SAFETY: as for `give`.
+        unsafe { Operand::new(name, data, layout, DType::I32, Place::Host) }
+    }
 }

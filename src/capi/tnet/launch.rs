@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint};
 
-use crate::capi::native::status::RK_OK;
 use crate::capi::report;
 use crate::cpu::grid::Indices;
 use crate::cuda::pointer::{self, Memory};
@@ -133,10 +132,8 @@ impl Launch {
         body: impl FnOnce(&Self) -> Result<()>,
     ) {
         let launch = Self { first: Cell::new(None) };
-        let status = report::guard(symbol, || body(&launch));
-        if status != RK_OK {
-            report::handle(status, if on_device() { Place::Cuda } else { Place::Host });
-        }
+        let place = || if on_device() { Place::Cuda } else { Place::Host };
+        report::guard_legacy(symbol, place, || body(&launch));
     }
 
     #[inline(always)]
@@ -181,6 +178,7 @@ impl Launch {
 /// The source of `randomize`, whose height TNet does not give. On the host it ends at the last row
 /// that an index names. Indices on a device cannot be read, so there it ends with its allocation, or
 /// where `y` begins.
+#[inline(always)]
 pub fn source_rows<T: Element>(
     launch: &Launch,
     x: *const T,

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::Factor;
 use crate::cpu::grid::Grid;
+use crate::cpu::os::ForkHooks;
 use crate::cpu::pool;
 use crate::cpu::real::Real;
 use crate::error::{Result, error};
@@ -15,6 +16,8 @@ const THREAD_PRODUCTS: usize = 1 << 18;
 const EDGE: usize = 16;
 
 pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) -> Result<()> {
+    static HOOKS: ForkHooks = ForkHooks::before(finish_set_up);
+    HOOKS.register();
     if gemm_common::gemm::L2_SLAB.try_with(|_| ()).is_err() {
         // This thread is exiting and the crate's buffer is gone, as in a C++ static destructor.
         let product = || gemm(c, alpha, a, b, beta);
@@ -42,6 +45,11 @@ pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) 
         multiply(c.block(rows, cols), alpha, a, b, beta);
     });
     Ok(())
+}
+
+/// The crate reads the sizes of the caches under a lock, which a child must not inherit held.
+extern "C" fn finish_set_up() {
+    std::hint::black_box(&*gemm_common::cache::CACHE_INFO);
 }
 
 /// The grid of `tiles` tiles with the shortest edges, which is the one that packs the least.

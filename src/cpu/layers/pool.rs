@@ -244,9 +244,9 @@ fn global_average<T: Real>(y: Grid<T>, x: Grid<T>, plane: usize) -> Result<()> {
                 let x = planes.row(channel);
                 let sum = fold::sum(
                     simd,
-                    x.len(),
+                    [x],
                     #[inline(always)]
-                    |at| x.load(at),
+                    |[x], at| x.load(at),
                 );
                 y.set(channel, shared_by(sum, x.len()));
             }

@@ -197,23 +197,8 @@ impl Rnn {
             Self::some_inputs(t, &input_shapes, &mut values, 2),
             Self::some_inputs(t, &output_shapes, &mut upstream, 1),
         );
-        let (reserve, dx) = (self.reserve(t, &x), Self::some_outputs(t, &input_shapes));
-        call!(
-            t,
-            rk_rnn_grad(
-                dx[0],
-                dx[2],
-                dx[3],
-                dx[1],
-                x[0],
-                x[1],
-                reserve,
-                dy[0],
-                dy[1],
-                dy[2],
-                by_pointer(self)
-            )
-        );
+        let dx = Self::some_outputs(t, &input_shapes);
+        self.call_grad(t, &dx, &x, &dy);
         for (k, gradient) in dx.iter().enumerate() {
             let Some(gradient) = gradient else { continue };
             let direction = random(t, &input_shapes[k..=k]);
@@ -234,6 +219,32 @@ impl Rnn {
                 ours.value()
             );
         }
+    }
+
+    fn call_grad(
+        &self,
+        t: &Trial<'_>,
+        dx: &[Option<Matrix>],
+        x: &[Option<Matrix>],
+        dy: &[Option<Matrix>],
+    ) {
+        let reserve = self.reserve(t, x);
+        call!(
+            t,
+            rk_rnn_grad(
+                dx[0],
+                dx[2],
+                dx[3],
+                dx[1],
+                x[0],
+                x[1],
+                reserve,
+                dy[0],
+                dy[1],
+                dy[2],
+                by_pointer(self)
+            )
+        );
     }
 
     fn reserve(&self, t: &Trial<'_>, x: &[Option<Matrix>]) -> Matrix {
@@ -275,24 +286,7 @@ impl Layer for Rnn {
         inputs: &[Matrix],
         d_outputs: &[Matrix],
     ) {
-        let (dx, x, dy) = (given(d_inputs), given(inputs), given(d_outputs));
-        let reserve = self.reserve(t, &x);
-        call!(
-            t,
-            rk_rnn_grad(
-                dx[0],
-                dx[2],
-                dx[3],
-                dx[1],
-                x[0],
-                x[1],
-                reserve,
-                dy[0],
-                dy[1],
-                dy[2],
-                by_pointer(self)
-            )
-        );
+        self.call_grad(t, &given(d_inputs), &given(inputs), &given(d_outputs));
     }
 }
 

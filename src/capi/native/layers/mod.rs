@@ -6,10 +6,8 @@ mod lrn;
 mod pool;
 mod rnn;
 
-use std::ptr::NonNull;
-
-use super::types::{FromC, unknown};
-use crate::error::{Result, error, require};
+use super::types::{Answer, pointee, unknown};
+use crate::error::{Result, require};
 use crate::ops::layers::shape::{MAX_AXES, Shape, Window};
 
 /// One sample of a layer's tensor. The tensor is a matrix with a row for each sample, packed as
@@ -66,37 +64,16 @@ fn flag(name: &str, value: u32) -> Result<bool> {
     if value > 1 { Err(unknown(name, "", value, "0 or 1")) } else { Ok(value == 1) }
 }
 
-fn usable<T>(pointer: *mut T, name: &str) -> Result<NonNull<T>> {
-    NonNull::new(pointer).filter(|pointer| pointer.is_aligned()).ok_or_else(|| {
-        error!(Argument, "{name} is at {pointer:p}; expected an aligned struct, not null")
-    })
-}
-
 /// Reads a struct that starts with its own size. This release knows one size of each.
 ///
 /// # Safety
-/// A usable pointer must lead to a size, and to that many bytes.
+/// An aligned pointer that is not null must lead to a size, and to that many bytes.
 unsafe fn read_settings<C>(settings: *const C, name: &str) -> Result<C> {
-    let (settings, known) = (usable(settings.cast_mut(), name)?, size_of::<C>());
+    pointee(settings, name)?;
+    let known = size_of::<C>();
     // SAFETY: the caller's promise.
     let size = unsafe { settings.cast::<usize>().read() };
     require!(size == known, Argument, "{name}.size is {size}; expected its sizeof, {known}");
     // SAFETY: the struct is whole, and any bits are a value of its fields.
     Ok(unsafe { settings.read() })
-}
-
-/// Where a query's answer goes.
-struct Answer<C>(NonNull<C>);
-
-impl<C> FromC<*mut C> for Answer<C> {
-    unsafe fn from_c(answer: *mut C, name: &'static str) -> Result<Self> {
-        usable(answer, name).map(Self)
-    }
-}
-
-impl<C> Answer<C> {
-    fn give(self, answer: Result<impl Into<C>>) -> Result<()> {
-        // SAFETY: the caller of `from_c` promised valid memory.
-        answer.map(|answer| unsafe { self.0.write(answer.into()) })
-    }
 }
