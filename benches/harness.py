@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from .library import Array, Call, Library
 
 TURN_SECONDS = 0.004
-ROUNDS = 5
+ROUNDS = 9
 # OpenMP's workers spin for this long after their turn, and would take a core from the next one.
 SETTLE_SECONDS = 0.010
 
@@ -117,7 +117,7 @@ def measure(contenders: dict[str, Call], threads: int) -> dict[str, float]:
         if once[name] < TURN_SECONDS:
             once[name] = seconds_per_call(call, 3)
     turns: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS if max(once.values()) < 0.05 else 3):
+    for _ in range(ROUNDS if max(once.values()) < 0.05 else 5):
         for name, call in contenders.items():
             if threads > 1:
                 time.sleep(SETTLE_SECONDS)

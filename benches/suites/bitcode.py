@@ -55,7 +55,10 @@ def touching(bench: Bench, weight: Array, sets: Array, writes: bool) -> Rotation
     """The least that a product must do: bring in each row on its paths once."""
     probe, nodes = compiled(bench, "limits"), [nodes_of(row, len(weight) + 1) for row in sets]
     return Rotation(
-        [probe.plain("touch_rows", weight, weight.strides[0], n, len(n), int(writes)) for n in nodes]
+        [
+            probe.plain("touch_rows", weight, weight.strides[0], n, len(n), int(writes))
+            for n in nodes
+        ]
     )
 
 

@@ -65,7 +65,7 @@ def case(name: str, shape: str, operands: Operands, axis: int) -> Case:
         print(f"{name} {shape} takes {extra_kib(whole)} KiB beyond its operands")
         assert np.mean(output == -1) < 1e-3
 
-    contenders = {"rekern": whole, "ten-tenths": tenths}
+    contenders: dict[str, Call] = {"rekern": whole, "ten-tenths": tenths}
     return Case(f"scaling {name}", shape, operands.dtype, contenders, check=check)
 
 

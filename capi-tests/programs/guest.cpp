@@ -173,7 +173,9 @@ void early_forks() {
 void float_modes() {
   rk_set_num_threads(3);
   std::vector<float> ones(1 << 22, 1), threes(ones.size(), 3), y(ones.size());
-  const auto row = [](std::vector<float> &values) { return rk_f32(values.data(), 1, values.size()); };
+  const auto row = [](std::vector<float> &values) {
+    return rk_f32(values.data(), 1, values.size());
+  };
   for (const int mode : {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_DOWNWARD}) {
     std::fesetround(mode);
     EXPECT(rk_div(row(y), row(ones), row(threes)) == RK_OK);
@@ -291,7 +293,9 @@ void settings() {
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   const std::map<std::string, void (*)()> scenarios = {{"outside_main", outside_main},
                                                        {"many_callers", many_callers},
-                                                       {"forks", forks}, {"early_forks", early_forks}, {"float_modes", float_modes},
+                                                       {"forks", forks},
+                                                       {"early_forks", early_forks},
+                                                       {"float_modes", float_modes},
                                                        {"small_calls", small_calls},
                                                        {"pool_size", pool_size},
                                                        {"no_threads", no_threads},

@@ -30,17 +30,18 @@ fn conformance(package: &Package) -> Command {
 }
 
 fn on_each_instruction_set(arguments: &[&str]) {
-    for (seed, set) in instruction_sets().into_iter().enumerate() {
+    let run = |seed: usize, set: &str| {
         let mut command = conformance(Package::standard());
-        let report = command
-            .env("REKERN_CPU", set)
-            .arg(format!("--seed={seed}"))
-            .args(arguments)
-            .read()
-            .unwrap();
+        command.env("REKERN_CPU", set).arg(format!("--seed={seed}")).args(arguments);
+        let report = command.read().unwrap();
         assert!(report.contains(&format!("instruction set: {set}\n")), "{report}");
         println!("{report}");
-    }
+    };
+    std::thread::scope(|scope| {
+        for (seed, set) in instruction_sets().into_iter().enumerate() {
+            scope.spawn(move || run(seed, set));
+        }
+    });
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The CPU back end: three engines (`map`, `fold`, `columns`) and the kernels built on them.
+//! The CPU back end: four engines (`map`, `fold`, `narrow`, `columns`) and the kernels on them.
 //!
 //! Everything that handles a [`vector::Vector`] must be `#[inline(always)]`, closures included. Only
 //! then is it compiled for the instruction set that [`isa::with_simd`] picked.

@@ -37,13 +37,12 @@ impl ForkHooks {
 #[repr(C)]
 pub struct FloatMode([u64; 8]);
 
-unsafe extern "C" {
-    fn fegetenv(mode: *mut FloatMode) -> c_int;
-    fn fesetenv(mode: *const FloatMode) -> c_int;
-}
-
 impl FloatMode {
     pub fn current() -> Self {
+        // Declared in here, where cbindgen does not look.
+        unsafe extern "C" {
+            fn fegetenv(mode: *mut FloatMode) -> c_int;
+        }
         let mut mode = Self([0; 8]);
         // SAFETY: it writes one `fenv_t`.
         unsafe { fegetenv(&mut mode) };
@@ -51,6 +50,9 @@ impl FloatMode {
     }
 
     pub fn adopt(&self) {
+        unsafe extern "C" {
+            fn fesetenv(mode: *const FloatMode) -> c_int;
+        }
         // SAFETY: it came from a thread that runs the same kernels in this mode.
         unsafe { fesetenv(self) };
     }

@@ -58,15 +58,15 @@ fn turn_tile<T: Real, S: Simd>(simd: S, y: Grid<T>, x: Grid<T>, streams: bool) {
             for (k, square) in squares[..line / lanes].iter_mut().enumerate() {
                 *square = turned(x, At::full(simd, k * lanes), At::full(simd, 0));
             }
-            for row in 0..lanes {
+            for (row, y) in (0..lanes).map(|row| (row, y.row(row))) {
                 if streams {
-                    y.row(row).stream(
+                    y.stream(
                         simd,
                         #[inline(always)]
                         |at| squares[at.index / lanes][row],
                     );
                 } else {
-                    for_vectors!(at: T, simd, 0..line => y.row(row).store(at, squares[at.index / lanes][row]));
+                    for_vectors!(at: T, simd, 0..line => y.store(at, squares[at.index / lanes][row]));
                 }
             }
         }

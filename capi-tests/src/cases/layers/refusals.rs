@@ -33,7 +33,7 @@ fn check<'a, T: Copy, const N: usize>(
         spoil(&mut settings);
         refused(by_pointer(&settings), operands, RK_ERROR_ARGUMENT, phrase);
     }
-    refused(std::ptr::null(), operands, RK_ERROR_ARGUMENT, "settings is at 0x0");
+    refused(std::ptr::null(), operands, RK_ERROR_ARGUMENT, "settings is 0x0");
     refused(by_pointer(&good).wrapping_byte_add(1), operands, RK_ERROR_ARGUMENT, "aligned");
     // The first call is the query, which has no operands.
     for call in
@@ -85,7 +85,7 @@ pub const CASES: &[Case] = &[
         });
         let lrn = Lrn::new(image(), 3, [1.0; 3]);
         attempt!(t, rk_lrn_shape(std::ptr::null_mut::<Shape>(), by_pointer(&lrn)))
-            .is_refused(RK_ERROR_ARGUMENT, &["output is at 0x0"]);
+            .is_refused(RK_ERROR_ARGUMENT, &["output is 0x0"]);
     }),
     Case::once("layer refusals: rk_pool", |t| {
         let faults: &[Fault<Pool>] = &[
