@@ -50,5 +50,5 @@ class Limits:
         """The peak in float, from the fastest turn; double has half."""
         steps = 1 << 20
         call = self.probes.plain("multiply_add", steps)
-        seconds = min(seconds_per_call(call, 1) for _ in range(30))
+        seconds = min(seconds_per_call(call, 1) for _ in range(300))
         return float(threads * steps * self.probes.symbols.flops_per_step() / seconds)

@@ -1,5 +1,7 @@
 //! Copies of the rows or columns that indices name.
 
+use std::ops::Range;
+
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
 use super::memory::{LINE_BYTES, line_cells};
@@ -8,6 +10,9 @@ use super::vector::{At, Simd, each, for_vectors, lanes};
 use super::{far, memory, pool};
 use crate::element::Element;
 use crate::error::Result;
+
+/// Where `memcpy` is the faster: below, its call costs too much, and above, it turns to `rep movsb`.
+const MEMCPY_BYTES: Range<usize> = 512..2048;
 
 /// Copies between rows that do not overlap.
 #[inline(always)]
@@ -22,6 +27,8 @@ fn copy<T: Real, S: Simd>(simd: S, to: Row<T>, from: Row<T>) {
     } else if len <= 4 * lanes {
         let starts = [0, lanes, len - 2 * lanes, len - lanes];
         copy_vectors(to, from, each(starts, |start| At::full(simd, start)));
+    } else if MEMCPY_BYTES.contains(&(len * size_of::<T>())) {
+        to.copy_from(from);
     } else {
         let mut done = 0;
         while done + 4 * lanes < len {

@@ -233,22 +233,23 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
             let at = At::tail(simd, 0..len);
             return y.store(at, self.apply(at));
         }
-        // The edges are whole vectors that overlap the middle, which is cheaper than partial ones. They
-        // are read first and written last, in case the output is an input.
-        let (first, last) = (At::full(simd, 0), At::full(simd, len - width));
+        // An edge is a whole vector that overlaps its neighbour, which is cheaper than a partial one.
+        // It is read before the neighbour is written, in case the output is an input, but no sooner:
+        // a read out of order would upset the hardware's prefetching.
+        let (last, mut done) = (At::full(simd, len - width), 0);
+        let aligned = At::full(simd, y.cells_before_aligned(size_of::<Vector<T, S>>()));
+        if F::EFFORT == 0 && aligned.index > 0 && len >= 4 * BLOCK * width {
+            let head = self.apply(At::full(simd, 0));
+            y.store(aligned, self.apply(aligned));
+            y.store(At::full(simd, 0), head);
+            done = aligned.index + width;
+        }
+        while F::EFFORT == 0 && done + BLOCK * width <= last.index {
+            done = self.store_block(simd, done);
+        }
         let tail = self.apply(last);
-        let mut done = 0;
-        if F::EFFORT == 0 && len >= BLOCK * width {
-            let head = self.apply(first);
-            if len >= 4 * BLOCK * width {
-                done = y.cells_before_aligned(size_of::<Vector<T, S>>());
-            }
-            while done + BLOCK * width <= len {
-                let block = self.block(done, BLOCK * width);
-                for_vectors!(at: T, simd, 0..BLOCK * width => block.y.store(at, block.apply(at)));
-                done += BLOCK * width;
-            }
-            y.store(first, head);
+        if F::EFFORT == 0 && done + BLOCK * width <= len {
+            done = self.store_block(simd, done);
         }
         while done < last.index {
             let at = At::full(simd, done);
@@ -259,6 +260,15 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
             done += width;
         }
         y.store(last, tail);
+    }
+
+    /// Returns where the block ends.
+    #[inline(always)]
+    fn store_block<S: Simd>(self, simd: S, start: usize) -> usize {
+        let len = BLOCK * lanes::<T, S>(simd);
+        let block = self.block(start, len);
+        for_vectors!(at: T, simd, 0..len => block.y.store(at, block.apply(at)));
+        start + len
     }
 
     #[inline(always)]
