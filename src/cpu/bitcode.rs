@@ -62,8 +62,10 @@ pub fn add<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, bias: Grid<T>)
 
 pub fn sub<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices) -> Result<()> {
     pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
+        // If the compiler knew these, it would branch on each bit.
+        let sides = std::hint::black_box([T::ZERO, T::ONE]);
         for_cells(t, samples, (shape, labels), None, |t, col, step, counts| {
-            set_if(counts, t, col, |cell| cell - [T::ZERO, T::ONE][usize::from(step.bit)]);
+            set_if(counts, t, col, |cell| cell - sides[usize::from(step.bit)]);
         });
     });
     Ok(())

@@ -1,7 +1,7 @@
 //! The engine for sums down columns.
 //!
-//! The matrix is cut into strips of columns and bands of rows by its shape alone, so the order of the
-//! additions, and with it the result, is the same for any number of threads.
+//! The matrix is cut into strips of columns and bands of rows by its layout alone, so the order of
+//! the additions, and with it the result, is the same for any number of threads.
 
 #![allow(clippy::needless_range_loop, reason = "iterators keep the sums out of registers")]
 
@@ -95,12 +95,13 @@ fn bands<T: Real>(x: Grid<T>, sums: usize) -> usize {
     (tasks / x.cols().div_ceil(STRIP_SUMS / sums).max(1)).min(x.rows() / BAND_ROWS)
 }
 
-/// Room for `sums` rows from each band.
-fn band_cells<T: Real>(x: Grid<T>, sums: usize) -> Result<Vec<T>> {
-    match bands(x, sums) {
-        0 | 1 => Ok(Vec::new()),
-        bands => scratch::filled(sums * bands * x.cols(), T::ZERO),
-    }
+/// Room for each band's sums, for any statistic of up to `most` sums.
+fn band_cells<T: Real>(x: Grid<T>, most: usize) -> Result<Vec<T>> {
+    let rows = |sums| match bands(x, sums) {
+        0 | 1 => 0,
+        bands => sums * bands,
+    };
+    scratch::filled((1..=most).map(rows).fold(0, usize::max) * x.cols(), T::ZERO)
 }
 
 fn reduce<T: Real, K: Statistic<M>, const M: usize>(

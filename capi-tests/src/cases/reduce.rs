@@ -49,6 +49,13 @@ pub const CASES: &[Case] = &[
             variances.expect(|_, j| variance(&x, j));
         }
     }),
+    Case::once("rk_col_var whose means take more bands than its variances", |t| {
+        let x = t.matrix(256, 33_000, |i, j| (i % 2 * (j % 5)) as f64);
+        let y = t.stale(1, x.cols);
+        call!(t, rk_col_var(y, x));
+        y.expect(|_, j| Exact((j % 5).pow(2) as f64 / 4.0));
+    })
+    .host_only(),
     Case::swept("rk_col_var", |t| {
         // A large mean would swamp the one-pass formula.
         let mean = t.pick(&[0.0, 1000.0]);

@@ -1,0 +1,120 @@
+//! Labels and indices of either width.
+
+use std::ops::Range;
+
+use super::Grid;
+use crate::cpu::isa::with_simd;
+use crate::element::{DType, Element};
+use crate::operand::Operand;
+
+/// 32- or 64-bit integers, most often one column of them.
+#[derive(Clone, Copy)]
+pub enum Indices {
+    Narrow(Grid<i32>),
+    Wide(Grid<i64>),
+}
+
+impl Indices {
+    #[inline(always)]
+    pub fn new(column: Operand) -> Self {
+        match column.dtype() {
+            DType::I32 => Self::Narrow(Grid::new(column)),
+            _ => Self::Wide(Grid::new(column)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        match self {
+            Self::Narrow(column) => column.rows(),
+            Self::Wide(column) => column.rows(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn cols(self) -> usize {
+        match self {
+            Self::Narrow(grid) => grid.cols(),
+            Self::Wide(grid) => grid.cols(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn cell(self, row: usize, col: usize) -> i64 {
+        match self {
+            Self::Narrow(grid) => grid.get(row, col).into(),
+            Self::Wide(grid) => grid.get(row, col),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(self, at: usize) -> i64 {
+        self.cell(at, 0)
+    }
+
+    /// An index that `ops` has found to be in range.
+    #[inline(always)]
+    pub fn checked(self, at: usize) -> usize {
+        self.get(at) as usize
+    }
+
+    #[inline(always)]
+    pub fn set_cell(self, row: usize, col: usize, index: i64) {
+        match self {
+            Self::Narrow(grid) => grid.set(row, col, index as i32),
+            Self::Wide(grid) => grid.set(row, col, index),
+        }
+    }
+
+    #[inline(always)]
+    pub fn set(self, at: usize, index: i64) {
+        self.set_cell(at, 0, index);
+    }
+
+    /// Sets some rows of a column, each to `index` of its position among them.
+    #[inline(always)]
+    pub fn set_rows(self, rows: Range<usize>, index: impl Fn(usize) -> i32) {
+        #[inline(always)]
+        fn set<I: Element + From<i32>>(column: Grid<I>, index: impl Fn(usize) -> i32) {
+            (0..column.rows()).for_each(|row| column.set(row, 0, index(row).into()));
+        }
+        match self {
+            Self::Narrow(column) => set(column.block(rows, 0..1), index),
+            Self::Wide(column) => set(column.block(rows, 0..1), index),
+        }
+    }
+
+    /// The least and the greatest of a column, or `None` if it is empty.
+    #[inline(always)]
+    pub fn bounds(self) -> Option<(i64, i64)> {
+        match self.len() {
+            0 => None,
+            1 => Some((self.get(0), self.get(0))),
+            _ => Some(self.scan_bounds()),
+        }
+    }
+
+    fn scan_bounds(self) -> (i64, i64) {
+        #[inline(always)]
+        fn of<I: Element + Ord + Into<i64>>(column: Grid<I>) -> (i64, i64) {
+            let widen = |(least, most): (I, I), index: I| (least.min(index), most.max(index));
+            let (rows, first) = (0..column.rows(), column.get(0, 0));
+            // Consecutive cells get a loop of their own, which the compiler vectorises.
+            let (least, most) = match column.is_packed().then(|| column.joined(rows.len()).row(0)) {
+                Some(cells) => (0..cells.len()).map(|at| cells.get(at)).fold((first, first), widen),
+                None => rows.map(|at| column.get(at, 0)).fold((first, first), widen),
+            };
+            (least.into(), most.into())
+        }
+        // SSE2 has no minimum of integers.
+        with_simd!(|_simd| match self {
+            Self::Narrow(column) => of(column),
+            Self::Wide(column) => of(column),
+        })
+    }
+
+    #[inline(always)]
+    pub fn iter(self) -> impl Iterator<Item = i64> {
+        (0..self.len()).map(move |at| self.get(at))
+    }
+}
