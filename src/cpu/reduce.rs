@@ -97,11 +97,12 @@ pub fn row_power_sum<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
     Ok(())
 }
 
-/// For a function of a row that may take several passes, and shares out a long row by itself.
+/// For a function of a row that may take several passes, and can share out a long row by itself.
 fn each_row<T: Real>(y: Grid<T>, x: Grid<T>, p: f64, function: fn(Row<T>, f64) -> f64) {
     let fill = |rows: Range<usize>| rows.for_each(|i| y.set(i, 0, T::of(function(x.row(i), p))));
     let work = if [1.0, 2.0, f64::INFINITY].contains(&p) { 1 } else { POWER_WORK };
-    if fold::is_long::<T>(x.cols(), work) {
+    // Either way a long row is cut into the same pieces, so the threads change no bit.
+    if fold::is_long::<T>(x.cols(), work) && x.rows() < 4 * pool::num_threads() {
         fill(0..x.rows());
     } else {
         pool::for_ranges(x.rows(), (x.cols() * work + 64) * size_of::<T>(), fill);

@@ -84,6 +84,17 @@ pub const CASES: &[Case] = &[
             y.expect(|i, j| norm(x.row(i + j), p));
         }
     }),
+    Case::once("rk_row_norm gives the same bits whether threads share rows or each row", |t| {
+        let x = t.random(6, 5000);
+        let results = [1_usize, 3].map(|threads| {
+            call!(t, rk_set_num_threads(threads));
+            let y = t.stale(x.rows, 1);
+            call!(t, rk_row_norm(y, x, 1.5));
+            y.expect(|i, _| norm(x.row(i), 1.5));
+            y.result()
+        });
+        assert_eq!(results[0], results[1]);
+    }),
     Case::once("rk_row_ reductions of one long row, on any number of threads", |t| {
         let x = t.matrix(1, 1_700_003, |_, _| t.between(0.1, 0.1001));
         let results = [1_usize, 3].map(|threads| {
