@@ -121,6 +121,16 @@ pub const CASES: &[Case] = &[
         y.expect(|i, j| clamped_log(x.at(i, j), lowest));
     }),
     Case::once("an output larger than the cache", |t| {
+        let cols = 2051;
+        let rows = (25 << 20) / t.real.size() / cols;
+        let (x, row, y) = (t.random(rows, cols), t.random(1, cols), t.stale(rows, cols));
+        call!(t, rk_mul(y, x, row));
+        y.expect(|i, j| Exact(x.at(i, j) * row.at(0, j)));
+        let indices = t.integers(rows, |_| t.below(rows) as i64);
+        call!(t, rk_gather_rows(y, x, indices));
+        y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
+    }),
+    Case::once("packed outputs that are streamed", |t| {
         // Rows that end inside a cache line, and rows so short that they are joined.
         for cols in [2051, 7] {
             let rows = (15 << 20) / t.real.size() / cols;
