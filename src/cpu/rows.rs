@@ -156,6 +156,24 @@ pub fn spread<T: Real, S: Simd>(simd: S, rows: Picked<'_, T>, factors: &[T], x: 
     in_blocks!(simd, x.len(), spread_block(rows, factors, x));
 }
 
+/// The `N` vectors of `row` from `first` on.
+#[inline(always)]
+fn block_of<T: Real, S: Simd, const N: usize>(row: Row<T>, first: At<T, S>) -> Row<T> {
+    row.slice(first.index..first.index + N * first.count)
+}
+
+#[inline(always)]
+fn load_block<T: Real, S: Simd, const N: usize>(
+    block: Row<T>,
+    first: At<T, S>,
+) -> [Vector<T, S>; N] {
+    let mut vectors = [Vector::zero(first.simd); N];
+    for k in 0..N {
+        vectors[k] = block.load(first.moved_to(k * first.count));
+    }
+    vectors
+}
+
 #[inline(always)]
 fn accumulate_block<T: Real, S: Simd, const N: usize>(
     y: Row<T>,
@@ -163,12 +181,8 @@ fn accumulate_block<T: Real, S: Simd, const N: usize>(
     rows: Picked<'_, T>,
     first: At<T, S>,
 ) {
-    let (y, at) =
-        (y.slice(first.index..first.index + N * first.count), |k| first.moved_to(k * first.count));
-    let mut sums = [Vector::zero(first.simd); N];
-    for k in 0..N {
-        sums[k] = y.load(at(k));
-    }
+    let (y, at) = (block_of::<T, S, N>(y, first), |k| first.moved_to(k * first.count));
+    let mut sums = load_block::<T, S, N>(y, first);
     rows.for_parts::<S, N>(
         first,
         factors,
@@ -191,19 +205,15 @@ fn spread_block<T: Real, S: Simd, const N: usize>(
     x: Row<T>,
     first: At<T, S>,
 ) {
-    let (x, at) =
-        (x.slice(first.index..first.index + N * first.count), |k| first.moved_to(k * first.count));
-    let mut cells = [Vector::zero(first.simd); N];
-    for k in 0..N {
-        cells[k] = x.load(at(k));
-    }
+    let cells = load_block::<T, S, N>(block_of::<T, S, N>(x, first), first);
     rows.for_parts::<S, N>(
         first,
         factors,
         #[inline(always)]
         |row, factor| {
             for k in 0..N {
-                row.store(at(k), cells[k].mul_add(factor, row.load(at(k))));
+                let at = first.moved_to(k * first.count);
+                row.store(at, cells[k].mul_add(factor, row.load(at)));
             }
         },
     );
