@@ -38,11 +38,14 @@ impl DType {
     }
 
     fn encode(self, value: f64, bytes: &mut [u8]) {
+        fn put<const N: usize>(bytes: &mut [u8], value: [u8; N]) {
+            *bytes.first_chunk_mut().unwrap() = value;
+        }
         match self {
-            Self::F32 => bytes.copy_from_slice(&(value as f32).to_ne_bytes()),
-            Self::F64 => bytes.copy_from_slice(&value.to_ne_bytes()),
-            Self::I32 => bytes.copy_from_slice(&(value as i32).to_ne_bytes()),
-            Self::I64 => bytes.copy_from_slice(&(value as i64).to_ne_bytes()),
+            Self::F32 => put(bytes, (value as f32).to_ne_bytes()),
+            Self::F64 => put(bytes, value.to_ne_bytes()),
+            Self::I32 => put(bytes, (value as i32).to_ne_bytes()),
+            Self::I64 => put(bytes, (value as i64).to_ne_bytes()),
         }
     }
 

@@ -41,19 +41,10 @@ pub fn generate(check: bool) -> Result<()> {
 
 /// cbindgen cannot see functions that macros make, so it is given the expanded crate.
 fn expand() -> Result<PathBuf> {
-    let dir = work_dir("headers")?;
     let mut expand = cargo();
-    expand.env("RUSTC_BOOTSTRAP", "rekern").args([
-        "rustc",
-        "--lib",
-        "--profile=check",
-        "--features=tnet,mats",
-    ]);
-    let source = dir.join("expanded.rs");
-    fs::write(
-        &source,
-        expand.arg("--target-dir").arg(&dir).args(["--", "-Zunpretty=expanded"]).read()?,
-    )?;
+    expand.env("RUSTC_BOOTSTRAP", "rekern").args(["rustc", "--lib", "--profile=check"]);
+    let source = work_dir("headers")?.join("expanded.rs");
+    fs::write(&source, expand.args(["--features=tnet,mats", "--", "-Zunpretty=expanded"]).read()?)?;
     Ok(source)
 }
 

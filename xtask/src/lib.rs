@@ -43,6 +43,10 @@ pub fn cargo() -> Command {
     cargo
 }
 
+/// The library, and the rest of the workspace, as cargo's arguments. Built in one command, they would
+/// give the library's dependencies other features than CMake's builds do, and compile them all again.
+pub const SCOPES: [&[&str]; 2] = [&["--package=rekern"], &["--workspace", "--exclude=rekern"]];
+
 /// Running a command to its end, where a failure is an error that names the command.
 pub trait Run {
     /// Lets the command print.

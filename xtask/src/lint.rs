@@ -1,9 +1,11 @@
 //! Format, lint and type checks for every language in the repository.
 
 use std::process::Command;
+use std::sync::Mutex;
+use std::thread;
 
 use anyhow::{Context, Result};
-use xtask::{Run, cargo, root, tools};
+use xtask::{Run, SCOPES, cargo, root, tools};
 
 /// The tracked and new files that match the patterns. Generated headers are checked as generated.
 fn files(patterns: &[&str]) -> Result<Vec<String>> {
@@ -36,15 +38,33 @@ pub fn format(check: bool) -> Result<()> {
     python_tool("ruff", "ruff==0.14.3")?.arg("format").args(check.then_some("--check")).run()
 }
 
-/// Runs every check. clang-tidy takes its flags from the `compile_flags.txt` nearest to each file.
+/// clang-tidy takes its flags from the `compile_flags.txt` nearest to its first file, so each gets a
+/// run of its own.
+fn tidy(files: Vec<String>) -> Result<()> {
+    let queue = Mutex::new(files.into_iter());
+    let next = || queue.lock().expect("taking a file cannot panic").next();
+    let work = || {
+        std::iter::from_fn(next)
+            .try_for_each(|file| llvm_tool("clang-tidy")?.arg("--quiet").arg(file).read().map(drop))
+    };
+    let cores = thread::available_parallelism()?.get();
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a worker cannot panic"))
+    })
+}
+
+/// Runs every check.
 pub fn lint() -> Result<()> {
     format(true)?;
-    for scope in [["--package=rekern", "--no-default-features"], ["--workspace", "--all-features"]]
+    let [library, rest] = SCOPES;
+    for (scope, features) in
+        [(library, "--no-default-features"), (library, "--all-features"), (rest, "--all-features")]
     {
         cargo()
             .arg("clippy")
             .args(scope)
-            .args(["--all-targets", "--locked", "--", "-D", "warnings"])
+            .args([features, "--all-targets", "--locked", "--", "-D", "warnings"])
             .run()?;
     }
     cargo()
@@ -55,10 +75,7 @@ pub fn lint() -> Result<()> {
     crate::abi::update(true)?;
     // The emulated driver and the programs that run on it include NVIDIA's headers.
     xtask::cuda::runtime_and_cublas()?;
-    // Given several files, it would use the first one's flags for all.
-    for file in files(&["*.c", "*.cpp", "*.cu"])? {
-        llvm_tool("clang-tidy")?.arg("--quiet").arg(file).read()?;
-    }
+    tidy(files(&["*.c", "*.cpp", "*.cu"])?)?;
     python_tool("ruff", "ruff==0.14.3")?.arg("check").run()?;
     python_tool("mypy", "mypy==1.18.2")?.run()
 }

@@ -9,7 +9,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail};
 use xtask::package::Package;
-use xtask::{Run, cargo, root};
+use xtask::{Run, SCOPES, cargo, root};
 
 const USAGE: &str = "usage: cargo xtask COMMAND
 
@@ -77,5 +77,9 @@ fn demo(files: &[String]) -> Result<()> {
 
 fn test(arguments: &[String]) -> Result<()> {
     install();
-    cargo().args(["test", "--workspace", "--locked", "--no-fail-fast"]).args(arguments).run()
+    let test = |scope| {
+        cargo().args(["test", "--locked", "--no-fail-fast"]).args(scope).args(arguments).run()
+    };
+    let [library, rest] = SCOPES.map(test);
+    library.and(rest)
 }
