@@ -20,3 +20,7 @@ foreach(library rekern static)
   add_executable(with_${library} hello.c)
   target_link_libraries(with_${library} PRIVATE rekern::${library})
 endforeach()
+
+# A plugin that holds the archive. Unloading it would take the code from under rekern's threads.
+add_library(plugin MODULE hello.c)
+target_link_libraries(plugin PRIVATE rekern::static)

@@ -160,12 +160,16 @@ void fork_during(void (*first_call)()) {
   }
 }
 
-void early_forks() {
-  static float x[64 * 64], y[64 * 64];
-  fork_during([] { cudaF_sigmoid(dim3(1, 1), dim3(8, 8), y, x, MatrixDim{8, 8, 8}); });
+float early_x[64 * 64], early_y[64 * 64];
+
+void fork_in_first_call() {
+  fork_during([] { cudaF_sigmoid(dim3(1, 1), dim3(8, 8), early_y, early_x, MatrixDim{8, 8, 8}); });
+}
+
+void fork_in_first_product() {
   fork_during([] {
-    const rk_matrix xs = rk_f32(x, 64, 64);
-    EXPECT(rk_gemm(rk_f32(y, 64, 64), 1, xs, RK_NO_TRANS, xs, RK_NO_TRANS, 0) == RK_OK);
+    const rk_matrix x = rk_f32(early_x, 64, 64);
+    EXPECT(rk_gemm(rk_f32(early_y, 64, 64), 1, x, RK_NO_TRANS, x, RK_NO_TRANS, 0) == RK_OK);
   });
 }
 
@@ -257,6 +261,39 @@ void far_offsets() {
   EXPECT(std::fabs(far[5 * stride + 1] - 1 / (1 + 2 * std::exp(-10.0))) < 1e-6);
 }
 
+// A matrix without cells needs no memory, so nothing bounds its other extent. No loop may count it.
+void empty_extents() {
+  alarm(60);
+  const size_t huge = size_t{1} << 60;
+  const rk_matrix tall = rk_f32(nullptr, huge, 0), wide = rk_f32(nullptr, 0, huge),
+                  no_values = rk_f32(nullptr, 1, 0), no_indices = rk_i64(nullptr, 1, 0);
+  for (const rk_matrix m : {tall, wide}) {
+    for (const auto unary : {rk_copy, rk_exp, rk_softmax, rk_log_softmax}) {
+      EXPECT(unary(m, m) == RK_OK);
+    }
+    for (const auto binary : {rk_mul, rk_tanh_grad, rk_softmax_grad, rk_log_softmax_grad}) {
+      EXPECT(binary(m, m, m) == RK_OK);
+    }
+    EXPECT(rk_transpose(rk_f32(nullptr, m.cols, m.rows), m) == RK_OK);
+    EXPECT(rk_splice(m, m, no_indices) == RK_OK);
+  }
+  EXPECT(rk_col_sum(no_values, 1, tall, 0) == RK_OK && rk_col_var(no_values, tall) == RK_OK);
+  EXPECT(rk_row_sum(no_values, wide) == RK_OK && rk_row_norm(no_values, wide, 3) == RK_OK);
+  EXPECT(rk_row_close(no_indices, wide, wide, 0, 0) == RK_OK);
+  EXPECT(rk_argmax(no_indices, wide, wide) == RK_OK);
+  EXPECT(rk_gather_cols(tall, tall, no_indices, 0) == RK_OK);
+  EXPECT(rk_gather_rows(wide, wide, no_indices) == RK_OK);
+  EXPECT(rk_gemm(rk_f32(nullptr, 0, 0), 1, wide, RK_NO_TRANS, tall, RK_NO_TRANS, 0) == RK_OK);
+}
+
+void misaligned_answer() {
+  uint32_t words[2] = {7, 7};
+  const auto between = reinterpret_cast<uint32_t *>(reinterpret_cast<char *>(words) + 2);
+  EXPECT(rk_place_of(between, words) == RK_ERROR_ARGUMENT && words[0] == 7 && words[1] == 7);
+  EXPECT(std::string(rk_last_error()).find("rk_place_of: place ") == 0);
+  EXPECT(rk_place_of(words, words) == RK_OK && words[0] == RK_HOST);
+}
+
 void handlers() {
   float x[6] = {};
   EXPECT(rk_take_error() == RK_OK && *rk_last_error() == 0);
@@ -291,19 +328,23 @@ void settings() {
 }  // namespace
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
-  const std::map<std::string, void (*)()> scenarios = {{"outside_main", outside_main},
-                                                       {"many_callers", many_callers},
-                                                       {"forks", forks},
-                                                       {"early_forks", early_forks},
-                                                       {"float_modes", float_modes},
-                                                       {"small_calls", small_calls},
-                                                       {"pool_size", pool_size},
-                                                       {"no_threads", no_threads},
-                                                       {"no_memory", no_memory},
-                                                       {"far_offsets", far_offsets},
-                                                       {"handlers", handlers},
-                                                       {"default_handler", default_handler},
-                                                       {"settings", settings}};
+  const std::map<std::string, void (*)()> scenarios = {
+      {"outside_main", outside_main},
+      {"many_callers", many_callers},
+      {"forks", forks},
+      {"fork_in_first_call", fork_in_first_call},
+      {"fork_in_first_product", fork_in_first_product},
+      {"float_modes", float_modes},
+      {"small_calls", small_calls},
+      {"pool_size", pool_size},
+      {"no_threads", no_threads},
+      {"no_memory", no_memory},
+      {"far_offsets", far_offsets},
+      {"empty_extents", empty_extents},
+      {"misaligned_answer", misaligned_answer},
+      {"handlers", handlers},
+      {"default_handler", default_handler},
+      {"settings", settings}};
   EXPECT(argc == 2);
   scenarios.at(argv[1])();
 }

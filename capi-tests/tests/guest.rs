@@ -41,13 +41,16 @@ macro_rules! scenarios {
 scenarios! {
     many_callers_share_it_while_the_thread_count_changes: "many_callers",
     a_child_forked_during_or_after_parallel_work_gets_its_own_pool: "forks",
-    a_child_forked_during_the_first_call_does_not_wait_for_it: "early_forks",
+    a_child_forked_during_the_first_call_does_not_wait_for_it: "fork_in_first_call",
+    a_child_forked_during_the_first_product_does_not_wait_for_it: "fork_in_first_product",
     workers_round_as_the_caller_does: "float_modes",
     small_calls_allocate_nothing_and_start_no_thread: "small_calls",
     one_thread_means_no_pool_and_idle_workers_sleep: "pool_size",
     work_goes_on_when_threads_cannot_start: "no_threads",
     a_failed_allocation_is_a_status_with_nothing_written: "no_memory",
     offsets_reach_past_32_bits: "far_offsets",
+    an_empty_matrix_takes_no_time_whatever_its_other_extent: "empty_extents",
+    a_misaligned_pointer_for_an_answer_is_refused: "misaligned_answer",
     a_handler_hears_of_errors_and_may_throw: "handlers",
 }
 

@@ -73,4 +73,6 @@ pub fn consume(name: &str, options: &[String]) {
     for program in ["with_rekern", "with_static"] {
         assert_eq!(Command::new(build.join(program)).read().unwrap(), HELLO);
     }
+    let plugin = Command::new("readelf").arg("-d").arg(build.join("libplugin.so")).read().unwrap();
+    assert!(plugin.contains("NODELETE"), "{plugin}");
 }
