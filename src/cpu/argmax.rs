@@ -154,9 +154,10 @@ pub fn argmax<T: Real>(index: Indices, x: Grid<T>, mask: Option<Operand>) -> Res
     Ok(())
 }
 
+#[inline(always)]
 fn unmasked<T: Real>(index: Indices, x: Grid<T>) {
     if narrow::suits(x) {
-        return for_groups!(x: T, 2, |rows, columns| {
+        return for_groups!(x: T, 2, |simd, rows, columns| {
             let found = first_in_lanes(columns.read(x.row_range(rows.clone())));
             index.set_rows(rows, |lane| found.lanes()[lane].to_f64() as i32)
         });
@@ -182,7 +183,7 @@ fn masked<T: Real, M: Element>(index: Indices, x: Grid<T>, mask: Grid<M>) {
 #[cfg(feature = "tnet")]
 pub fn argmax_match<T: Real>(matches: Indices, a: Grid<T>, b: Grid<T>) -> Result<()> {
     if narrow::suits(a) {
-        for_groups!(a: T, 4, |rows, of_a, of_b| {
+        for_groups!(a: T, 4, |simd, rows, of_a, of_b| {
             let in_a = first_in_lanes(of_a.read(a.row_range(rows.clone())));
             let in_b = first_in_lanes(of_b.read(b.row_range(rows.clone())));
             let agree = (in_a.ge(0.0) & in_a.eq(in_b)).bits();

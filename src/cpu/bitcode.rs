@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::grid::{Grid, Indices, Row};
+use super::isa::with_simd;
 use super::paths::{Factors, Paths, WeightGradient};
 use super::pool;
 use super::real::Real;
@@ -17,6 +18,24 @@ const STEP_WORK: usize = 24;
 const COLD_BIAS_BYTES: usize = 512 << 10;
 const LEAD: usize = 8;
 
+/// A sample's code. If there is a `bias`, this also asks for a later sample's cells of it.
+#[inline(always)]
+fn code_of<T: Real>(
+    sample: usize,
+    shape: Balanced,
+    labels: Indices,
+    bias: Option<Row<T>>,
+) -> usize {
+    if let Some(bias) = bias
+        && bias.len() * size_of::<T>() > COLD_BIAS_BYTES
+        && sample + LEAD < labels.len()
+    {
+        let code = shape.classes + labels.checked(sample + LEAD);
+        (1..4).for_each(|level| bias.prefetch_at(code >> level, 0));
+    }
+    shape.classes + labels.checked(sample)
+}
+
 /// Visits each cell of `t` with its step, and whether that is on the sample's path. Paths are one of
 /// two lengths, and a branch between them would be mispredicted every other time.
 #[inline(always)]
@@ -28,13 +47,8 @@ fn for_cells<T: Real>(
     visit: impl Fn(Row<T>, usize, Step, bool),
 ) {
     let Some(last) = t.cols().checked_sub(1) else { return };
-    let bias = bias.filter(|bias| bias.len() * size_of::<T>() > COLD_BIAS_BYTES);
     for sample in samples {
-        if let Some(bias) = bias.filter(|_| sample + LEAD < labels.len()) {
-            let code = shape.classes + labels.checked(sample + LEAD);
-            (1..4).for_each(|level| bias.prefetch_at(code >> level, 0));
-        }
-        let (t, mut code) = (t.row(sample), shape.classes + labels.checked(sample));
+        let (t, mut code) = (t.row(sample), code_of(sample, shape, labels, bias));
         for col in 0..last {
             visit(t, col, Step { node: code / 2 - 1, bit: code % 2 == 1 }, true);
             code /= 2;
@@ -51,11 +65,17 @@ fn set_if<T: Real>(counts: bool, row: Row<T>, index: usize, update: impl Fn(T) -
 }
 
 pub fn add<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, bias: Grid<T>) -> Result<()> {
-    let bias = bias.row(0);
+    let (bias, Some(last)) = (bias.row(0), t.cols().checked_sub(1)) else { return Ok(()) };
     pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
-        for_cells(t, samples, (shape, labels), Some(bias), move |t, col, step, counts| {
-            set_if(counts, t, col, |cell| cell + bias.get(step.node));
-        });
+        with_simd!(move |simd| for sample in samples {
+            let (t, code) = (t.row(sample), code_of(sample, shape, labels, Some(bias)));
+            t.first(last).write_with(
+                simd,
+                #[inline(always)]
+                |at| t.load(at) + bias.load_ancestors(at, code >> at.index),
+            );
+            set_if(code >> last > 1, t, last, |cell| cell + bias.get(0));
+        })
     });
     Ok(())
 }

@@ -13,7 +13,7 @@ use super::isa::with_simd;
 use super::pool::{self, PARALLEL_WORK};
 use super::real::Real;
 use super::scratch;
-use super::vector::{At, MAX_LANES, Simd, Vector, each, for_vectors, lanes};
+use super::vector::{At, MAX_LANES, Simd, Vector, each, for_blocks, for_vectors};
 use crate::error::Result;
 
 /// The sums of a strip of columns, which stay in the L1 cache.
@@ -29,16 +29,37 @@ const BAND_ROWS: usize = 128;
 /// Enough tasks for a large machine; it also bounds the scratch memory.
 const MAX_TASKS: usize = 64;
 
+/// A sample has at least this many rows, whose mean is then seldom a third of a deviation out,
+const SAMPLE_ROWS: usize = 256;
+
+/// and at least every this many, so that one outlier in it cannot move the mean that far.
+const SAMPLE_STEP: usize = 16;
+
+/// In place of a variance whose correction would cancel too many digits.
+const MEAN_TOO_FAR: f64 = -1.0;
+
 pub fn col_sum<T: Real>(y: Grid<T>, alpha: f64, x: Grid<T>, beta: f64) -> Result<()> {
     reduce(Total { alpha, beta }, y.row(0), x, &mut band_cells(x, 1)?);
     Ok(())
 }
 
 /// The corrected two-pass algorithm. `y` holds the means in between.
+///
+/// The correction also makes up for a mean that is only near, so a sample of the rows is tried first.
 pub fn col_var<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
-    let (rows, mut cells) = (x.rows() as f64, band_cells(x, 2)?);
-    reduce(Total { alpha: rows.recip(), beta: 0.0 }, y.row(0), x, &mut cells);
-    reduce(Variance { rows }, y.row(0), x, &mut cells);
+    let (y, mut cells) = (y.row(0), band_cells(x, 2)?);
+    let mut around_mean_of = |sample: Grid<T>| {
+        reduce(Total { alpha: (sample.rows() as f64).recip(), beta: 0.0 }, y, sample, &mut cells);
+        let is_trial = sample.rows() < x.rows();
+        reduce(Variance { rows: x.rows() as f64, is_trial }, y, x, &mut cells);
+    };
+    if let step @ 2.. = (x.rows() / SAMPLE_ROWS).min(SAMPLE_STEP) {
+        around_mean_of(x.every(0, step));
+        if (0..y.len()).all(|col| y.get(col) != T::of(MEAN_TOO_FAR)) {
+            return Ok(());
+        }
+    }
+    around_mean_of(x);
     Ok(())
 }
 
@@ -70,6 +91,8 @@ impl Statistic<1> for Total {
 #[derive(Clone, Copy)]
 struct Variance {
     rows: f64,
+    /// Whether the means come from a sample, and can be refused.
+    is_trial: bool,
 }
 
 impl Statistic<2> for Variance {
@@ -82,7 +105,9 @@ impl Statistic<2> for Variance {
     #[inline(always)]
     fn finish<T: Real, S: Simd>(self, sums: [Vector<T, S>; 2], y: Row<T>, at: At<T, S>) {
         let (drift, spread) = (sums[0] / self.rows, sums[1] / self.rows);
-        y.store(at, (spread - drift * drift).raise_to(0.0));
+        let variance = (spread - drift * drift).raise_to(0.0);
+        let is_far = variance.gt(0.0) & (drift * drift * 8.0).gt(variance);
+        y.store(at, if self.is_trial { is_far.select(MEAN_TOO_FAR, variance) } else { variance });
     }
 }
 
@@ -202,23 +227,15 @@ impl<T: Real, const M: usize> Sums<T, M> {
 
     fn add<K: Statistic<M>>(self, _: K, x: Grid<T>, y: Row<T>) -> Self {
         with_simd!(|simd| {
-            let (sums, x, y, lanes) = (self, x, y.first(x.cols()), lanes::<T, _>(simd));
+            let (sums, x, y) = (self, x, y.first(x.cols()));
             for index in 0..sums.groups {
                 if index % RUN == 0 && index > 0 {
                     for running in sums.running {
                         running.end_run(simd);
                     }
                 }
-                let (group, mut done) = (sums.group(x, index), 0);
-                while M == 1 && done + 8 * lanes <= x.cols() {
-                    sums.add_block::<K, _, 8>(group, y, At::full(simd, done));
-                    done += 8 * lanes;
-                }
-                while done + 4 * lanes <= x.cols() {
-                    sums.add_block::<K, _, 4>(group, y, At::full(simd, done));
-                    done += 4 * lanes;
-                }
-                for_vectors!(at: T, simd, done..x.cols() => sums.add_block::<K, _, 1>(group, y, at));
+                let group = sums.group(x, index);
+                for_blocks!(first: [T; N: while 8 && M == 1, while 4], simd, x.cols() => sums.add_block::<K, _, N>(group, y, first));
             }
         });
         self

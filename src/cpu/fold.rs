@@ -14,6 +14,9 @@ const WAYS: usize = 4;
 /// error of a sum by 12 ε · Σ|terms| at any length.
 const RUN: usize = 12;
 
+/// Half of a shorter row is over before the hardware has learnt to prefetch it.
+const TWO_PLACES_BYTES: usize = 32 << 10;
+
 /// The most pieces that threads share one row in.
 const MAX_PIECES: usize = 64;
 
@@ -59,12 +62,28 @@ pub fn sum<T: Real, S: Simd, const N: usize>(
     rows: [Row<T>; N],
     term: impl Fn([Row<T>; N], At<T, S>) -> Vector<T, S>,
 ) -> T {
-    sum_in::<WAYS, T, S, N>(simd, rows, term)
+    sum_in::<WAYS, 1, T, S, N>(simd, rows, term)
 }
 
-/// [`sum`] with a power of two of accumulators. A costly term needs its registers, and hides an addition.
+/// [`sum`] of a term so cheap that memory sets the pace. Long rows are read at two places at once,
+/// which keeps more cache lines under way; a prefetch instruction only slows them.
 #[inline(always)]
-pub fn sum_in<const WAYS: usize, T: Real, S: Simd, const N: usize>(
+pub fn light_sum<T: Real, S: Simd, const N: usize>(
+    simd: S,
+    rows: [Row<T>; N],
+    term: impl Fn([Row<T>; N], At<T, S>) -> Vector<T, S>,
+) -> T {
+    if rows[0].len() < TWO_PLACES_BYTES / size_of::<T>() {
+        sum(simd, rows, term)
+    } else {
+        sum_in::<WAYS, 2, T, S, N>(simd, rows, term)
+    }
+}
+
+/// [`sum`] with a power of two of accumulators, which are shared among `PLACES` stretches of the rows.
+/// A costly term needs its registers, and hides an addition.
+#[inline(always)]
+pub fn sum_in<const WAYS: usize, const PLACES: usize, T: Real, S: Simd, const N: usize>(
     simd: S,
     rows: [Row<T>; N],
     term: impl Fn([Row<T>; N], At<T, S>) -> Vector<T, S>,
@@ -76,10 +95,14 @@ pub fn sum_in<const WAYS: usize, T: Real, S: Simd, const N: usize>(
     while index + step <= len {
         let (end, mut ways) = (len.min(index + RUN * step), [zero; WAYS]);
         while index + step <= end {
-            // A part has its bounds checked once.
-            let parts = each(rows, |row| row.slice(index..index + step));
-            for (way, sum) in ways.iter_mut().enumerate() {
-                *sum = *sum + term(parts, At::full(simd, way * lanes));
+            for place in 0..PLACES {
+                let start = (place * (len / step * step) + index) / PLACES;
+                // A part has its bounds checked once.
+                let parts = each(rows, |row| row.slice(start..start + step / PLACES));
+                for vector in 0..WAYS / PLACES {
+                    let sum = &mut ways[vector * PLACES + place];
+                    *sum = *sum + term(parts, At::full(simd, vector * lanes));
+                }
             }
             index += step;
         }
@@ -172,12 +195,28 @@ fn in_pieces(
     results.get(0)
 }
 
+/// Visits rows that can each be shared out by [`along`]. If there are many, threads take whole rows
+/// instead, and meet only once. The pieces are the same either way, so no bit changes.
+#[inline(always)]
+pub fn for_long_rows(rows: usize, visit: impl Fn(usize) + Sync) {
+    if rows == 1 { visit(0) } else { for_several(rows, &visit) }
+}
+
+fn for_several(rows: usize, visit: &(dyn Fn(usize) + Sync)) {
+    if rows < 4 * pool::num_threads() { (0..rows).for_each(visit) } else { pool::run(rows, visit) }
+}
+
+/// The work of a row, from that of a cell. It has a fixed part: reductions end in a chain of shuffles.
+#[inline(always)]
+pub fn row_work<T>(len: usize, work: usize) -> usize {
+    len.saturating_add(16).saturating_mul(work * size_of::<T>())
+}
+
 /// Runs `$body` for each row of `$grid`, vectorised and in parallel. `$work` is that of one cell, in
 /// operands streamed.
 macro_rules! for_rows {
     ($grid:ident: $type:ty, $work:expr, |$simd:ident, $row:ident| $body:expr) => {{
-        // A row has a fixed cost too: its reductions end in a chain of shuffles.
-        let work = $grid.cols().saturating_add(16).saturating_mul($work * size_of::<$type>());
+        let work = $crate::cpu::fold::row_work::<$type>($grid.cols(), $work);
         $crate::cpu::pool::for_ranges($grid.rows(), work, |rows| {
             $crate::cpu::isa::with_simd!(|$simd| for $row in rows {
                 $body;
@@ -196,12 +235,12 @@ macro_rules! reduce_rows {
         finish: |$value:ident| $finish:expr $(,)?
     ) => {
         if $grid.rows() == 1 || $crate::cpu::fold::is_long::<$type>($grid.cols(), $work) {
-            for $row in 0..$grid.rows() {
+            $crate::cpu::fold::for_long_rows($grid.rows(), #[inline(always)] move |$row| {
                 let $value = $crate::cpu::fold::along::<$type>($grid.cols(), $work, $join, move |$cols| {
                     $crate::cpu::isa::with_simd!(move |$simd| $piece)
                 });
-                $finish;
-            }
+                $finish
+            })
         } else {
             $crate::cpu::fold::for_rows!($grid: $type, $work, |$simd, $row| {
                 let $cols = 0..$grid.cols();

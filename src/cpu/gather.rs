@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
+use super::map::SHORT;
 use super::memory::{LINE_BYTES, line_cells};
 use super::real::Real;
-use super::vector::{At, Simd, each, for_vectors, lanes};
+use super::vector::{At, Simd, each, lanes};
 use super::{far, memory, pool};
 use crate::element::Element;
 use crate::error::Result;
@@ -54,27 +55,33 @@ fn copy_vectors<T: Real, S: Simd, const N: usize>(to: Row<T>, from: Row<T>, ats:
 /// Copies past the cache, asking for what lies ahead in `from` and then in `next`.
 #[inline(always)]
 fn stream<T: Real, S: Simd>(simd: S, to: Row<T>, from: Row<T>, next: Row<T>) {
-    let (line, (lines, edges)) = (line_cells::<T>(), far::split(to));
-    let (len, lead) = (to.len(), (2 * far::LEAD_BYTES / size_of::<T>()).min(to.len()));
+    let (len, from) = (to.len(), from.first(to.len()));
+    let lead = (2 * far::LEAD_BYTES / size_of::<T>()).min(len);
     next.prefetch_at(0, 0);
-    for start in lines.step_by(line) {
-        match (start + lead).checked_sub(len) {
+    far::stream(
+        simd,
+        to,
+        #[inline(always)]
+        |start| match (start + lead).checked_sub(len) {
             None => from.prefetch_at(start + lead, 0),
             Some(beyond) => next.prefetch_at(beyond, LINE_BYTES),
-        }
-        let from = from.slice(start..start + line);
-        to.slice(start..start + line).stream(
-            simd,
-            #[inline(always)]
-            |at| from.load(at),
-        );
-    }
-    for edge in edges {
-        for_vectors!(at: T, simd, edge => to.store(at, from.load(at)));
-    }
+        },
+        #[inline(always)]
+        |at| from.load(at),
+    );
 }
 
+#[inline(always)]
 pub fn gather_rows<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) -> Result<()> {
+    if y.rows() == 1 && y.cols() <= SHORT {
+        y.row(0).copy_from(x.row(indices.checked(0)));
+    } else {
+        gather_many(y, x, indices);
+    }
+    Ok(())
+}
+
+fn gather_many<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) {
     /// A source this large is not in the L2 cache, and the hardware cannot guess its next row.
     const SCATTERED_BYTES: usize = 2 << 20;
     /// The cache lines to have under way.
@@ -108,21 +115,30 @@ pub fn gather_rows<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) -> Result<
             memory::end_streaming();
         }
     });
-    Ok(())
 }
 
 pub fn gather_cols<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices, missing: f64) -> Result<()> {
+    let (streams, missing) = (far::worth_streaming(y, 2 * y.bytes()), T::of(missing));
     pool::for_tiles(y.rows(), y.cols(), 6 * size_of::<T>(), |rows, cols| {
         let (y, x) = (y.block(rows.clone(), cols.clone()), x.row_range(rows));
         match indices {
-            Indices::Narrow(column) => pick(y, x, column.block(cols, 0..1), T::of(missing)),
-            Indices::Wide(column) => pick(y, x, column.block(cols, 0..1), T::of(missing)),
+            Indices::Narrow(column) => pick(y, x, column.block(cols, 0..1), missing, streams),
+            Indices::Wide(column) => pick(y, x, column.block(cols, 0..1), missing, streams),
         }
     });
     Ok(())
 }
 
-fn pick<T: Real, I: Element + Into<i64>>(y: Grid<T>, x: Grid<T>, indices: Grid<I>, missing: T) {
+fn pick<T: Real, I: Element + Into<i64>>(
+    y: Grid<T>,
+    x: Grid<T>,
+    indices: Grid<I>,
+    missing: T,
+    streams: bool,
+) {
+    if streams && indices.is_packed() {
+        return pick_far(y, x, indices.flattened().row(0), missing);
+    }
     /// Rows that share one reading and one check of an index, if they fit in the L1 cache together.
     const GROUP: usize = 4;
     let grouped = if x.cols() * size_of::<T>() < 4096 { y.rows() / GROUP * GROUP } else { 0 };
@@ -132,6 +148,31 @@ fn pick<T: Real, I: Element + Into<i64>>(y: Grid<T>, x: Grid<T>, indices: Grid<I
     for row in grouped..y.rows() {
         pick_in::<T, I, 1>(y, x, row, indices, missing);
     }
+}
+
+/// The hardware cannot guess scattered reads, so each row asks for the next.
+fn pick_far<T: Real, I: Element + Into<i64>>(y: Grid<T>, x: Grid<T>, indices: Row<I>, missing: T) {
+    with_simd!(move |simd| for row in 0..y.rows() {
+        let (to, from, next) = (y.row(row), x.row(row), x.row((row + 1).min(x.rows() - 1)));
+        far::stream(
+            simd,
+            to,
+            #[inline(always)]
+            |start| next.prefetch_at(start.min(next.len()), 0),
+            #[inline(always)]
+            |at| {
+                let indices = indices.slice(at.index..at.index + at.count);
+                at.vector_of(|lane| match indices.get(lane).into() as usize {
+                    col if col < from.len() => from.get(col),
+                    _ => {
+                        std::hint::cold_path();
+                        missing
+                    }
+                })
+            },
+        );
+    });
+    memory::end_streaming();
 }
 
 /// Does `N` rows from `first` on.

@@ -1,22 +1,23 @@
 //! One value for each row: sums, dot products, maxima, norms and approximate equality.
 
-use std::ops::{Add, Range};
+use std::ops::Add;
 
 use super::fold::{self, along, reduce_rows};
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
+use super::narrow::{self, for_groups};
 use super::real::Real;
-use super::vector::Vector;
+use super::vector::{Vector, each};
 use super::{math, pool};
 use crate::error::Result;
 
 /// The work of raising one cell to a power, in operands streamed.
 const POWER_WORK: usize = 24;
 
-/// Σ `$term` over some columns of rows. Within `$term`, each row's name stands for its cells.
+/// Σ `$term` over some columns of rows, by `fold::$sum`. Within `$term`, each row's name stands for its cells.
 macro_rules! sum {
-    ($simd:ident, $cols:ident, $($name:ident = $row:expr),+ => $term:expr) => {
-        fold::sum($simd, [$($row.slice($cols.clone())),+], #[inline(always)] |[$($name),+], at| {
+    ($sum:ident, $simd:ident, $cols:ident, $($name:ident = $row:expr),+ => $term:expr) => {
+        fold::$sum($simd, [$($row.slice($cols.clone())),+], #[inline(always)] |[$($name),+], at| {
             $(let $name = $name.load(at);)+
             $term
         })
@@ -24,28 +25,53 @@ macro_rules! sum {
     };
 }
 
+/// Runs `$finish` with Σ `$term` along each row. Within `$term`, each grid's name stands for its cells.
+macro_rules! row_sums {
+    ($sum:ident, $work:expr, $($name:ident),+ => $term:expr, |$row:ident, $value:ident| $finish:expr) => {
+        let grids @ [lead, ..] = [$($name),+];
+        if narrow::suits(lead) {
+            for_groups!(lead: T, 2 * $work, |simd, rows| {
+                let group = each(grids, |grid| grid.row_range(rows.clone()));
+                let sums = narrow::fold(simd, group, 0.0, #[inline(always)] |[$($name),+], at| {
+                    $(let $name = $name.load(at);)+
+                    $term
+                }, #[inline(always)] |a, b| a + b);
+                for ($row, $value) in rows.zip(sums.lanes().iter().map(|sum| sum.to_f64())) {
+                    $finish;
+                }
+            })
+        } else {
+            reduce_rows!(lead: T, $work, |$row|
+                piece: |simd, cols| sum!($sum, simd, cols, $($name = $name.row($row)),+ => $term),
+                join: f64::add,
+                finish: |$value| $finish,
+            )
+        }
+    };
+}
+
 #[inline(always)]
 pub fn row_sum<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
-    reduce_rows!(x: T, 1, |row|
-        piece: |simd, cols| sum!(simd, cols, x = x.row(row) => x),
-        join: f64::add,
-        finish: |sum| y.set(row, 0, T::of(sum)),
-    );
+    row_sums!(light_sum, 1, x => x, |row, sum| y.set(row, 0, T::of(sum)));
     Ok(())
 }
 
 #[inline(always)]
 pub fn row_dot<T: Real>(y: Grid<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
-    reduce_rows!(a: T, 2, |row|
-        piece: |simd, cols| sum!(simd, cols, a = a.row(row), b = b.row(row) => a * b),
-        join: f64::add,
-        finish: |dot| y.set(row, 0, T::of(dot)),
-    );
+    row_sums!(light_sum, 2, a, b => a * b, |row, dot| y.set(row, 0, T::of(dot)));
     Ok(())
 }
 
 #[inline(always)]
 pub fn row_max<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
+    if narrow::suits(x) {
+        for_groups!(x: T, 2, |simd, rows| {
+            let group = [x.row_range(rows.clone())];
+            let maxima = narrow::fold(simd, group, f64::NEG_INFINITY, #[inline(always)] |[x], at| x.load(at), #[inline(always)] |a, b| a.raise_to(b));
+            rows.zip(maxima.lanes()).for_each(|(row, &max)| y.set(row, 0, max))
+        });
+        return Ok(());
+    }
     reduce_rows!(x: T, 1, |row|
         piece: |simd, cols| fold::max(simd, x.row(row).slice(cols)).to_f64(),
         join: f64::max,
@@ -61,14 +87,10 @@ pub fn row_close<T: Real>(
     absolute: f64,
     relative: f64,
 ) -> Result<()> {
-    reduce_rows!(a: T, 3, |row|
-        piece: |simd, cols| sum!(simd, cols, a = a.row(row), b = b.row(row) => {
-            let tolerance = a.abs().loose_max(b.abs()).mul_add(relative, absolute);
-            (a.eq(b) | (a - b).abs().lt(tolerance)).select(0.0, 1.0)
-        }),
-        join: f64::add,
-        finish: |apart| close.set(row, (apart == 0.0).into()),
-    );
+    row_sums!(sum, 3, a, b => {
+        let tolerance = a.abs().loose_max(b.abs()).mul_add(relative, absolute);
+        (a.eq(b) | (a - b).abs().lt(tolerance)).select(0.0, 1.0)
+    }, |row, apart| close.set(row, (apart == 0.0).into()));
     Ok(())
 }
 
@@ -80,14 +102,11 @@ pub fn row_norm<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
     }
     // Above this, even squares that were flushed to 0 cannot have mattered.
     let least = x.cols() as f64 * T::MIN_NORMAL * (1_u64 << T::FRACTION_BITS) as f64;
-    reduce_rows!(x: T, 1, |row|
-        piece: |simd, cols| sum!(simd, cols, x = x.row(row) => x * x),
-        join: f64::add,
-        finish: |squares| {
-            let is_sound = squares >= least && squares < f64::INFINITY;
-            y.set(row, 0, T::of(if is_sound { squares.sqrt() } else { careful_norm(x.row(row), p) }))
-        },
-    );
+    let whole = x;
+    row_sums!(light_sum, 1, x => x * x, |row, squares| {
+        let is_sound = squares >= least && squares < f64::INFINITY;
+        y.set(row, 0, T::of(if is_sound { squares.sqrt() } else { careful_norm(whole.row(row), p) }))
+    });
     Ok(())
 }
 
@@ -99,13 +118,13 @@ pub fn row_power_sum<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
 
 /// For a function of a row that may take several passes, and can share out a long row by itself.
 fn each_row<T: Real>(y: Grid<T>, x: Grid<T>, p: f64, function: fn(Row<T>, f64) -> f64) {
-    let fill = |rows: Range<usize>| rows.for_each(|i| y.set(i, 0, T::of(function(x.row(i), p))));
+    let fill = |row: usize| y.set(row, 0, T::of(function(x.row(row), p)));
     let work = if [1.0, 2.0, f64::INFINITY].contains(&p) { 1 } else { POWER_WORK };
-    // Either way a long row is cut into the same pieces, so the threads change no bit.
-    if fold::is_long::<T>(x.cols(), work) && x.rows() < 4 * pool::num_threads() {
-        fill(0..x.rows());
+    if fold::is_long::<T>(x.cols(), work) {
+        fold::for_long_rows(x.rows(), fill);
     } else {
-        pool::for_ranges(x.rows(), (x.cols() * work + 64) * size_of::<T>(), fill);
+        let work = (x.cols() * work + 64) * size_of::<T>();
+        pool::for_ranges(x.rows(), work, |rows| rows.for_each(fill));
     }
 }
 
@@ -125,7 +144,7 @@ fn careful_norm<T: Real>(x: Row<T>, p: f64) -> f64 {
 macro_rules! total {
     ($work:expr, $x:ident => $term:expr) => {
         along::<T>($x.len(), $work, f64::add, |cols| {
-            with_simd!(|simd| sum!(simd, cols, $x = $x => $term))
+            with_simd!(|simd| sum!(sum, simd, cols, $x = $x => $term))
         })
     };
 }

@@ -9,7 +9,7 @@
 use super::grid::{Grid, Row};
 use super::memory::{self, line_cells};
 use super::real::Real;
-use super::vector::{At, Simd, Vector, each, for_vectors};
+use super::vector::{At, Simd, Vector, each, for_blocks, for_vectors};
 
 /// Some rows of a matrix.
 #[derive(Clone, Copy)]
@@ -128,32 +128,16 @@ fn dot_block<T: Real, S: Simd, const N: usize>(
     )
 }
 
-/// Calls `$kernel` for blocks of vectors that cover `$len` cells, as many as fit in registers.
-macro_rules! in_blocks {
-    ($simd:expr, $len:expr, $kernel:ident($($argument:expr),*)) => {{
-        let (lanes, mut done) = (Vector::<T, S>::LANES, 0);
-        while done + 8 * lanes <= $len {
-            $kernel::<T, S, 8>($($argument,)* At::full($simd, done));
-            done += 8 * lanes;
-        }
-        if done + 4 * lanes <= $len {
-            $kernel::<T, S, 4>($($argument,)* At::full($simd, done));
-            done += 4 * lanes;
-        }
-        for_vectors!(at: T, $simd, done..$len => $kernel::<T, S, 1>($($argument,)* at));
-    }};
-}
-
 /// `y += Σ factors[k] · rows[k]`, reading and writing `y` once.
 #[inline(always)]
 pub fn accumulate<T: Real, S: Simd>(simd: S, y: Row<T>, factors: &[T], rows: Picked<'_, T>) {
-    in_blocks!(simd, y.len(), accumulate_block(y, factors, rows));
+    for_blocks!(first: [T; N: while 8, if 4], simd, y.len() => accumulate_block::<T, S, N>(y, factors, rows, first));
 }
 
 /// `rows[k] += factors[k] · x`, reading `x` once.
 #[inline(always)]
 pub fn spread<T: Real, S: Simd>(simd: S, rows: Picked<'_, T>, factors: &[T], x: Row<T>) {
-    in_blocks!(simd, x.len(), spread_block(rows, factors, x));
+    for_blocks!(first: [T; N: while 8, if 4], simd, x.len() => spread_block::<T, S, N>(rows, factors, x, first));
 }
 
 /// The `N` vectors of `row` from `first` on.

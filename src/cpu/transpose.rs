@@ -83,7 +83,7 @@ fn turn_tile<T: Real, S: Simd>(simd: S, y: Grid<T>, x: Grid<T>, streams: bool) {
 
 /// The columns of the square of `x` whose rows are `down` and whose columns are `across`.
 #[inline(always)]
-fn turned<T: Real, S: Simd>(
+pub fn turned<T: Real, S: Simd>(
     x: Grid<T>,
     down: At<T, S>,
     across: At<T, S>,

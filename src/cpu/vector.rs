@@ -253,6 +253,16 @@ impl<T: Real, S: Simd> At<T, S> {
         self.count == Vector::<T, S>::LANES
     }
 
+    /// `cell(lane)` in each lane that lies inside the row, and 0 beyond.
+    #[inline(always)]
+    pub fn vector_of(self, cell: impl Fn(usize) -> T) -> Vector<T, S> {
+        let mut cells = [T::ZERO; MAX_LANES];
+        for (lane, place) in cells[..self.count].iter_mut().enumerate() {
+            *place = cell(lane);
+        }
+        Vector::from_slice(self.simd, &cells)
+    }
+
     /// Replaces the lanes that lie beyond the row.
     #[inline(always)]
     pub fn padded(self, vector: Vector<T, S>, padding: f64) -> Vector<T, S> {
@@ -282,7 +292,26 @@ macro_rules! for_vectors {
     }};
 }
 
-pub(crate) use for_vectors;
+/// Covers `$len` cells with blocks of vectors that fit in registers: each size in turn, `while` or just
+/// `if` it fits, and then single ones. `$body` gets a block's first vector, and its size as a constant.
+macro_rules! for_blocks {
+    (
+        $first:ident: [$type:ty; $count:ident: $($repeat:tt $size:literal $(&& $fits:expr)?),+],
+        $simd:expr, $len:expr => $body:expr
+    ) => {{
+        let (lanes, mut done) = ($crate::cpu::vector::lanes::<$type, _>($simd), 0);
+        $($repeat $($fits &&)? done + $size * lanes <= $len {
+            const $count: usize = $size;
+            let $first = $crate::cpu::vector::At::<$type, _>::full($simd, done);
+            $body;
+            done += $size * lanes;
+        })+
+        const $count: usize = 1;
+        $crate::cpu::vector::for_vectors!($first: $type, $simd, done..$len => $body);
+    }};
+}
+
+pub(crate) use {for_blocks, for_vectors};
 
 #[inline(always)]
 pub fn lanes<T: Real, S: Simd>(_: S) -> usize {

@@ -146,6 +146,12 @@ pub const CASES: &[Case] = &[
             let indices = t.integers(rows, |_| t.below(rows) as i64);
             call!(t, rk_gather_rows(y, x, indices));
             y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
+            let indices =
+                t.strided(t.integer, [1, cols, cols], |_, _| t.below(cols + 2) as f64 - 1.0);
+            call!(t, rk_gather_cols(y, x, indices, 9.0));
+            y.expect(|i, j| {
+                Exact(*x.row(i).get(indices.at(0, j) as isize as usize).unwrap_or(&9.0))
+            });
         }
     })
     .host_only(),

@@ -64,9 +64,20 @@ pub const CASES: &[Case] = &[
         y.expect(|_, j| variance(&x, j));
     }),
     Case::once("rk_col_var of constant columns", |t| {
-        let (x, y) = (t.matrix(77, 40, |_, j| 1e6 / (j + 3) as f64), t.stale(1, 40));
-        call!(t, rk_col_var(y, x));
-        y.expect(|_, _| Exact(0.0));
+        for rows in [77, 4099] {
+            let (x, y) = (t.matrix(rows, 40, |_, j| 1e6 / (j + 3) as f64), t.stale(1, 40));
+            call!(t, rk_col_var(y, x));
+            y.expect(|_, _| Exact(0.0));
+        }
+    }),
+    Case::once("rk_col_var where a sample of the rows misleads", |t| {
+        for lift in [0.1, 0.2, 1000.0] {
+            let cell =
+                |i: usize, _| if i.is_multiple_of(16) { lift } else { 0.0 } + t.between(-1.0, 1.0);
+            let (x, y) = (t.matrix(4099, 40, cell), t.stale(1, 40));
+            call!(t, rk_col_var(y, x));
+            y.expect(|_, j| variance(&x, j));
+        }
     }),
     Case::swept("rk_argmax", |t| {
         let (x, index) = (with_ties(t), t.integers(t.rows, |_| -7));

@@ -95,6 +95,17 @@ pub const CASES: &[Case] = &[
         });
         assert_eq!(results[0], results[1]);
     }),
+    Case::once("rk_row_dot gives the same bits whether threads share rows or each row", |t| {
+        let x = t.random(6, 50_000);
+        let results = [1_usize, 3].map(|threads| {
+            call!(t, rk_set_num_threads(threads));
+            let y = t.stale(x.rows, 1);
+            call!(t, rk_row_dot(y, x, x));
+            y.expect(|i, _| dot(x.row(i), x.row(i)));
+            y.result()
+        });
+        assert_eq!(results[0], results[1]);
+    }),
     Case::once("rk_row_ reductions of one long row, on any number of threads", |t| {
         let x = t.matrix(1, 1_700_003, |_, _| t.between(0.1, 0.1001));
         let results = [1_usize, 3].map(|threads| {

@@ -270,6 +270,14 @@ impl<T: Real> Row<T> {
         Vector::from_slice(at.simd, &lanes)
     }
 
+    /// The cells above number `child`, parent first, of a row that is a heap numbered from 1.
+    #[inline(always)]
+    pub fn load_ancestors<S: Simd>(self, at: At<T, S>, child: usize) -> Vector<T, S> {
+        assert!(child / 2 <= self.len && child >> at.count > 0);
+        // SAFETY: each number lies between the two just checked. Checking each would double the time.
+        at.vector_of(|lane| unsafe { self.data.add((child >> (lane + 1)) - 1).read() })
+    }
+
     /// Writes the lanes that lie inside `at`.
     #[inline(always)]
     pub fn store<S: Simd>(self, at: At<T, S>, vector: Vector<T, S>) {

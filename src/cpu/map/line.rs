@@ -5,39 +5,40 @@ use std::marker::PhantomData;
 use crate::cpu::far;
 use crate::cpu::formulas::Formula;
 use crate::cpu::grid::Row;
-use crate::cpu::memory::line_cells;
 use crate::cpu::real::Real;
 use crate::cpu::vector::{At, Simd, Vector, each, for_vectors, lanes};
 
 /// The vectors in one turn of the loop for a short formula.
-pub const BLOCK: usize = 4;
+const BLOCK: usize = 4;
 
-/// What one input contributes to one row. Cell `i` is `cells[i & mask]`, which needs no branch.
+/// What one input contributes to one row.
 #[derive(Clone, Copy)]
-pub struct Source<T> {
-    cells: Row<T>,
-    mask: usize,
+pub enum Source<T> {
+    Cells(Row<T>),
+    Constant(T),
 }
 
 impl<T: Real> Source<T> {
+    /// For a row of `len` cells.
     #[inline(always)]
-    pub fn cells(cells: Row<T>) -> Self {
-        Self { cells, mask: usize::MAX }
+    pub fn new(x: Row<T>, len: usize, is_repeated: bool) -> Self {
+        if is_repeated { Self::Constant(x.get(0)) } else { Self::Cells(x.first(len)) }
     }
 
-    /// Fills `block` with the value, to be read again at every position.
     #[inline(always)]
-    pub fn constant<S: Simd>(simd: S, value: T, block: Row<T>) -> Self {
-        let len = (BLOCK * lanes::<T, S>(simd)).max(line_cells::<T>());
-        for_vectors!(at: T, simd, 0..len => block.store(at, Vector::splat(simd, value)));
-        Self { cells: block, mask: 0 }
+    fn load<S: Simd>(self, at: At<T, S>) -> Vector<T, S> {
+        match self {
+            Self::Cells(cells) => cells.load(at),
+            Self::Constant(value) => Vector::splat(at.simd, value),
+        }
     }
 
-    /// No more cells than a constant has.
     #[inline(always)]
     fn block(self, start: usize, len: usize) -> Self {
-        let start = start & self.mask;
-        Self::cells(self.cells.slice(start..start + len))
+        match self {
+            Self::Cells(cells) => Self::Cells(cells.slice(start..start + len)),
+            constant => constant,
+        }
     }
 }
 
@@ -61,7 +62,7 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
         let cells = each(
             self.sources,
             #[inline(always)]
-            |source| source.cells.load(at.moved_to(at.index & source.mask)),
+            |source| source.load(at),
         );
         F::apply(
             cells,
@@ -92,7 +93,9 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
     #[inline(always)]
     fn prefetch(self, index: usize) {
         for source in self.sources {
-            source.cells.prefetch_at(index & source.mask, far::LEAD_BYTES);
+            if let Source::Cells(cells) = source {
+                cells.prefetch_at(index, far::LEAD_BYTES);
+            }
         }
     }
 
@@ -143,18 +146,13 @@ impl<T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<T, F, N, K>
 
     #[inline(always)]
     fn stream<S: Simd>(self, simd: S) {
-        let (line, (lines, edges)) = (line_cells::<T>(), far::split(self.y));
-        for start in lines.step_by(line) {
-            let block = self.block(start, line);
-            block.prefetch(0);
-            block.y.stream(
-                simd,
-                #[inline(always)]
-                |at| block.apply(at),
-            );
-        }
-        for edge in edges {
-            for_vectors!(at: T, simd, edge => self.y.store(at, self.apply(at)));
-        }
+        far::stream(
+            simd,
+            self.y,
+            #[inline(always)]
+            |start| self.prefetch(start),
+            #[inline(always)]
+            |at| self.apply(at),
+        );
     }
 }

@@ -2,13 +2,13 @@
 
 mod line;
 
-use line::{BLOCK, Line, Source};
+use line::{Line, Source};
 
 use super::formulas::{self, Formula};
 use super::grid::Grid;
 use super::isa::with_simd;
 use super::real::Real;
-use super::vector::{MAX_LANES, Simd, each, for_vectors};
+use super::vector::{Simd, each, for_vectors};
 use super::{far, memory, pool, scratch};
 use crate::error::Result;
 
@@ -27,10 +27,11 @@ pub fn map<T: Real, F: Formula<N, K>, const N: usize, const K: usize>(
     scalars: [f64; K],
 ) {
     let (len, scalars) = (y.cols(), each(scalars, T::of));
-    if y.rows() == 1 && len <= SHORT && inputs.iter().all(|x| x.cols() == len) {
+    if y.rows() == 1 && len <= SHORT {
         let (y, inputs) = (y.row(0), each(inputs, |x| x.row(0)));
         return with_simd!(move |simd| {
-            let sources = each(inputs, |x| Source::cells(x.first(y.len())));
+            let sources =
+                each(inputs, |x| Source::new(x, y.len(), F::BROADCASTS && x.len() != y.len()));
             let line = Line::<T, F, N, K>::new(y, sources, scalars);
             for_vectors!(at: T, simd, 0..y.len() => y.store(at, line.apply(at)));
         });
@@ -114,28 +115,32 @@ impl<T: Real, const N: usize> Tile<T, N> {
         simd: S,
         scalars: [T; K],
     ) {
-        let Self { y, inputs, .. } = *self;
-        let width = y.cols();
-        if F::BROADCASTS && inputs.iter().any(|x| x.cols() != width) {
-            let mut cells = [[T::ZERO; BLOCK * MAX_LANES]; N];
-            let blocks = Grid::over(cells.as_flattened_mut(), N, BLOCK * MAX_LANES);
-            for row in 0..y.rows() {
-                let sources = each(
-                    std::array::from_fn(|k| k),
-                    #[inline(always)]
-                    |k| match inputs[k].cols() {
-                        1 => Source::constant(simd, inputs[k].get(row, 0), blocks.row(k)),
-                        _ => Source::cells(inputs[k].row(row)),
-                    },
-                );
-                Line::<T, F, N, K>::new(y.row(row), sources, scalars).write::<S, STREAMS>(simd);
-            }
+        let columns = each(self.inputs, |x| F::BROADCASTS && x.cols() != self.y.cols());
+        let (none, last) = ([false; N], std::array::from_fn(|k| k + 1 == N));
+        // The common cases are compiled apart, to spare each vector a branch. Streaming hides that.
+        if !F::BROADCASTS || !STREAMS && columns == none {
+            self.rows::<F, S, K, STREAMS>(simd, scalars, none);
+        } else if !STREAMS && (N == 1 || columns == last) {
+            self.rows::<F, S, K, STREAMS>(simd, scalars, last);
         } else {
-            let inputs = each(inputs, |x| x.block(0..y.rows(), 0..width));
-            for row in 0..y.rows() {
-                let sources = each(inputs, |x| Source::cells(x.row(row)));
-                Line::<T, F, N, K>::new(y.row(row), sources, scalars).write::<S, STREAMS>(simd);
-            }
+            self.rows::<F, S, K, STREAMS>(simd, scalars, columns);
+        }
+    }
+
+    /// `columns` says which inputs have one cell for each row.
+    #[inline(always)]
+    fn rows<F: Formula<N, K>, S: Simd, const K: usize, const STREAMS: bool>(
+        &self,
+        simd: S,
+        scalars: [T; K],
+        columns: [bool; N],
+    ) {
+        let (y, width, ks) = (self.y, self.y.cols(), std::array::from_fn(|k| k));
+        let inputs: [_; N] =
+            each(ks, |k| self.inputs[k].block(0..y.rows(), 0..if columns[k] { 1 } else { width }));
+        for row in 0..y.rows() {
+            let sources = each(ks, |k| Source::new(inputs[k].row(row), width, columns[k]));
+            Line::<T, F, N, K>::new(y.row(row), sources, scalars).write::<S, STREAMS>(simd);
         }
     }
 }

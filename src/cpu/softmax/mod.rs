@@ -1,9 +1,16 @@
 //! Softmax and log-softmax, a few rows at a time, so that the later passes find them in the cache.
 
+mod gradient;
+mod long;
+mod streamed;
+
+pub use gradient::{log_softmax_grad, softmax_grad};
+
 use super::far::LEAD_BYTES;
-use super::fold::{self, for_rows};
+use super::fold;
 use super::grid::{Grid, Row};
 use super::isa::with_simd;
+use super::map::SHORT;
 use super::narrow::{self, for_groups};
 use super::real::Real;
 use super::vector::{Simd, Vector};
@@ -23,20 +30,35 @@ const GROUP_BYTES: usize = 4096;
 /// The next group is fetched meanwhile, unless it would push this one out of the L2 cache.
 const FETCHED_BYTES: usize = 64 << 10;
 
+#[inline(always)]
 pub fn softmax<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
     forward::<T, false>(y, x);
     Ok(())
 }
 
+#[inline(always)]
 pub fn log_softmax<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
     forward::<T, true>(y, x);
     Ok(())
 }
 
 /// A NaN, +inf or a row of -inf makes some `x - max` NaN, and so the sum.
+#[inline(always)]
 fn forward<T: Real, const LOG: bool>(y: Grid<T>, x: Grid<T>) {
+    if x.rows() != 1 || x.cols() > SHORT {
+        return planned::<T, LOG>(y, x);
+    }
+    let (y, x) = (y.row(0), x.row(0));
+    with_simd!(move |simd| {
+        let (y, max) = (y.first(x.len()), loose_max(simd, x));
+        let sum = sum_of_powers::<T, _, LOG>(y, x, Vector::splat(simd, max), None);
+        normalise::<T, _, LOG>(simd, y, x, max, sum);
+    });
+}
+
+fn planned<T: Real, const LOG: bool>(y: Grid<T>, x: Grid<T>) {
     if narrow::suits(x) {
-        return for_groups!(x: T, WORK, |rows, columns| {
+        return for_groups!(x: T, WORK, |simd, rows, columns| {
             in_lanes::<T, _, LOG>(columns.read(x.row_range(rows.clone())));
             columns.write(y.row_range(rows))
         });
@@ -45,6 +67,14 @@ fn forward<T: Real, const LOG: bool>(y: Grid<T>, x: Grid<T>) {
         return;
     }
     let row_bytes = x.cols() * size_of::<T>();
+    if row_bytes >= long::ROW_BYTES {
+        return fold::for_long_rows(x.rows(), |row| {
+            long::forward::<T, LOG>(y.row(row), x.row(row))
+        });
+    }
+    if streamed::suits::<T, LOG>(y, x) {
+        return streamed::forward::<T, LOG>(y, x);
+    }
     let height = (GROUP_BYTES >> row_bytes.ilog2()).clamp(1, GROUP_ROWS);
     pool::for_ranges(
         (x.rows() + height - 1) >> height.ilog2(),
@@ -79,20 +109,9 @@ fn in_lanes<T: Real, S: Simd, const LOG: bool>(columns: &mut [Vector<T, S>]) {
 fn in_passes<T: Real, S: Simd, const LOG: bool>(simd: S, y: Grid<T>, x: Grid<T>) {
     let (len, [mut maxima, mut sums]) = (x.cols(), [[T::ZERO; GROUP_ROWS]; 2]);
     let (y, rows) = (y.block(0..x.rows(), 0..len), 0..x.rows().min(GROUP_ROWS));
-    let lead = |grid: Grid<T>| match grid.bytes() {
-        ..=FETCHED_BYTES => grid.rows().wrapping_mul(grid.stride()).wrapping_mul(size_of::<T>()),
-        _ => LEAD_BYTES,
-    };
-    let leads = [lead(y), lead(x)];
+    let leads = Some([lead(y), lead(x)]);
     for row in rows.clone() {
-        maxima[row] = fold::lanewise(
-            simd,
-            x.row(row),
-            f64::NEG_INFINITY,
-            #[inline(always)]
-            |a, b| a.loose_max(b),
-        )
-        .max_lane();
+        maxima[row] = loose_max(simd, x.row(row));
     }
     for row in rows.clone() {
         sums[row] = sum_of_powers::<T, S, LOG>(
@@ -103,16 +122,43 @@ fn in_passes<T: Real, S: Simd, const LOG: bool>(simd: S, y: Grid<T>, x: Grid<T>)
         );
     }
     for row in rows {
-        let (y, x) = (y.row(row), x.row(row));
-        let (max, sum) = (Vector::splat(simd, maxima[row]), Vector::splat(simd, sums[row]));
-        let by = if LOG { math::log(sum) } else { 1.0 / sum };
-        // Subtracting one at a time keeps the logarithm from vanishing beside a large maximum.
-        y.write_with(
-            simd,
-            #[inline(always)]
-            |at| if LOG { (x.load(at) - max) - by } else { y.load(at) * by },
-        );
+        normalise::<T, S, LOG>(simd, y.row(row), x.row(row), maxima[row], sums[row]);
     }
+}
+
+/// The last pass, after [`sum_of_powers`].
+#[inline(always)]
+fn normalise<T: Real, S: Simd, const LOG: bool>(simd: S, y: Row<T>, x: Row<T>, max: T, sum: T) {
+    let (max, sum) = (Vector::splat(simd, max), Vector::splat(simd, sum));
+    let by = if LOG { math::log(sum) } else { 1.0 / sum };
+    // Subtracting one at a time keeps the logarithm from vanishing beside a large maximum.
+    y.write_with(
+        simd,
+        #[inline(always)]
+        |at| if LOG { (x.load(at) - max) - by } else { y.load(at) * by },
+    );
+}
+
+/// How many bytes ahead of a cell of these rows to prefetch: to the same cell of the next as many.
+#[inline(always)]
+fn lead<T: Real>(rows: Grid<T>) -> usize {
+    match rows.bytes() {
+        ..=FETCHED_BYTES => rows.rows().wrapping_mul(rows.stride()).wrapping_mul(size_of::<T>()),
+        _ => LEAD_BYTES,
+    }
+}
+
+/// The greatest cell. A NaN may or may not count.
+#[inline(always)]
+fn loose_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> T {
+    fold::lanewise(
+        simd,
+        x,
+        f64::NEG_INFINITY,
+        #[inline(always)]
+        |a, b| a.loose_max(b),
+    )
+    .max_lane()
 }
 
 /// Σ e^(x - max). Softmax keeps the terms in `y`.
@@ -121,15 +167,17 @@ fn sum_of_powers<T: Real, S: Simd, const LOG: bool>(
     y: Row<T>,
     x: Row<T>,
     max: Vector<T, S>,
-    leads: [usize; 2],
+    leads: Option<[usize; 2]>,
 ) -> T {
-    fold::sum_in::<2, _, _, _>(
+    fold::sum_in::<2, 1, _, _, _>(
         max.simd(),
         [y, x],
         #[inline(always)]
         |[y, x], at| {
-            y.prefetch_at(at.index, leads[0]);
-            x.prefetch_at(at.index, leads[1]);
+            if let Some([y_lead, x_lead]) = leads {
+                y.prefetch_at(at.index, y_lead);
+                x.prefetch_at(at.index, x_lead);
+            }
             let power = math::exp_nonpositive(x.load(at) - max);
             if !LOG {
                 y.store(at, power);
@@ -137,38 +185,4 @@ fn sum_of_powers<T: Real, S: Simd, const LOG: bool>(
             power
         },
     )
-}
-
-pub fn softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result<()> {
-    let len @ 1.. = dx.cols() else { return Ok(()) };
-    if narrow::suits(dx) {
-        for_groups!(dx: T, 4, |rows, of_y, of_dy| {
-            let (y, dy) = (of_y.read(y.row_range(rows.clone())), of_dy.read(dy.row_range(rows.clone())));
-            let mut dot = y[0].constant(0.0);
-            for col in 0..len {
-                dot = y[col].mul_add(dy[col], dot);
-            }
-            for col in 0..len {
-                dy[col] = y[col] * (dy[col] - dot);
-            }
-            of_dy.write(dx.row_range(rows))
-        });
-        return Ok(());
-    }
-    for_rows!(dx: T, 4, |simd, row| {
-        let (dx, y, dy) = (dx.row(row).first(len), y.row(row).first(len), dy.row(row).first(len));
-        let dot = Vector::splat(simd, fold::sum(simd, [y, dy], #[inline(always)] |[y, dy], at| y.load(at) * dy.load(at)));
-        dx.write_with(simd, #[inline(always)] |at| y.load(at) * (dy.load(at) - dot))
-    });
-    Ok(())
-}
-
-pub fn log_softmax_grad<T: Real>(dx: Grid<T>, y: Grid<T>, dy: Grid<T>) -> Result<()> {
-    let len @ 1.. = dx.cols() else { return Ok(()) };
-    for_rows!(dx: T, WORK, |simd, row| {
-        let (dx, y, dy) = (dx.row(row).first(len), y.row(row).first(len), dy.row(row).first(len));
-        let minus_sum = -Vector::splat(simd, fold::sum(simd, [dy], #[inline(always)] |[dy], at| dy.load(at)));
-        dx.write_with(simd, #[inline(always)] |at| math::exp(y.load(at)).mul_add(minus_sum, dy.load(at)))
-    });
-    Ok(())
 }
