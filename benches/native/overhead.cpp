@@ -3,9 +3,13 @@
 #include <rekern/cukernels.h>
 #include <rekern/rekern.h>
 
+#include <Eigen/Core>
+#include <algorithm>
+
 namespace {
 
 constexpr int kCells = 16;
+using Cells = Eigen::Array<float, kCells, 1>;
 
 template <typename Body>
 void repeat(size_t calls, Body body) {
@@ -49,6 +53,39 @@ void inlined_dot(size_t calls, float *y, const float *a, const float *b) {
     for (int cell = 0; cell < kCells; cell++) dot += a[cell] * b[cell];
     *y = dot;
   });
+}
+
+void native_softmax(size_t calls, float *y, const float *a, const float *) {
+  const rk_matrix ys = rk_f32(y, 1, kCells), as = rk_f32(a, 1, kCells);
+  repeat(calls, [&] { rk_softmax(ys, as); });
+}
+
+void inlined_softmax(size_t calls, float *y, const float *a, const float *) {
+  repeat(calls, [=] {
+    const Cells cells = Cells::Map(a), powers = (cells - cells.maxCoeff()).exp();
+    Cells::Map(y) = powers * (1 / powers.sum());
+  });
+}
+
+void native_argmax(size_t calls, float *y, const float *a, const float *) {
+  int32_t col = 0;
+  const rk_matrix index = rk_i32(&col, 1, 1), as = rk_f32(a, 1, kCells), no_mask = rk_none();
+  repeat(calls, [&] { rk_argmax(index, as, no_mask); });
+  *y = static_cast<float>(col);
+}
+
+void inlined_argmax(size_t calls, float *y, const float *a, const float *) {
+  repeat(calls, [=] { *y = static_cast<float>(std::max_element(a, a + kCells) - a); });
+}
+
+void native_gather(size_t calls, float *y, const float *a, const float *) {
+  const int32_t row = 0;
+  const rk_matrix ys = rk_f32(y, 1, kCells), as = rk_f32(a, 1, kCells), rows = rk_i32(&row, 1, 1);
+  repeat(calls, [&] { rk_gather_rows(ys, as, rows); });
+}
+
+void inlined_gather(size_t calls, float *y, const float *a, const float *) {
+  repeat(calls, [=] { Cells::Map(y) = Cells::Map(a); });
 }
 
 // A chain of additions that take one cycle each, which turns seconds into cycles.

@@ -11,13 +11,13 @@ from ..machine import compiled
 from ..operands import Operands
 
 CALLS = 10_000
+ENTRIES = ("legacy_mul", *(f"native_{op}" for op in ("mul", "dot", "softmax", "argmax", "gather")))
 
 
 def overhead(bench: Bench, entry: str) -> Case:
     lib = bench.prefix / "lib"
-    loops = compiled(
-        bench, "overhead", f"-I{bench.prefix}/include", f"-L{lib}", f"-Wl,-rpath,{lib}", "-lrekern"
-    )
+    headers = (f"-I{bench.prefix}/include", "-isystem/usr/include/eigen3")
+    loops = compiled(bench, "overhead", *headers, f"-L{lib}", f"-Wl,-rpath,{lib}", "-lrekern")
     y, signs = aligned(1, 16, np.float32), aligned(1, 16, np.float32)
     y[...], signs[...] = bench.rng.random(16), bench.rng.choice([-1, 1], 16)
     operands = (y, signs, y if entry.endswith("mul") else signs)
@@ -52,7 +52,7 @@ def between_products(bench: Bench, rows: int) -> Case:
 
 
 def cases(bench: Bench) -> Iterator[Case]:
-    for entry in ("native_mul", "legacy_mul", "native_dot"):
+    for entry in ENTRIES:
         if bench.wants(f"{entry}_call", f"{CALLS} calls of 16", "float32"):
             yield overhead(bench, entry)
     for rows in (16, 64, 256, 960):

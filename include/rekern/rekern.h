@@ -894,6 +894,19 @@ rk_status rk_row_max(struct rk_matrix y, struct rk_matrix x);
 rk_status rk_row_norm(struct rk_matrix y, struct rk_matrix x, double p);
 
 /**
+ * Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
+ * skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
+ * (m x n, of any `dtype`) is 0.
+ */
+rk_status rk_argmax(struct rk_matrix index, struct rk_matrix x, struct rk_matrix mask);
+
+/**
+ * Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
+ * a row of x.
+ */
+rk_status rk_gather_rows(struct rk_matrix y, struct rk_matrix x, struct rk_matrix indices);
+
+/**
  * Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
  * every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
  * so NaN is close to nothing. Neither tolerance is negative.
@@ -917,22 +930,9 @@ rk_status rk_col_sum(struct rk_matrix y, double alpha, struct rk_matrix x, doubl
 rk_status rk_col_var(struct rk_matrix y, struct rk_matrix x);
 
 /**
- * Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
- * skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
- * (m x n, of any `dtype`) is 0.
- */
-rk_status rk_argmax(struct rk_matrix index, struct rk_matrix x, struct rk_matrix mask);
-
-/**
  * Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
  */
 rk_status rk_transpose(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
- * a row of x.
- */
-rk_status rk_gather_rows(struct rk_matrix y, struct rk_matrix x, struct rk_matrix indices);
 
 /**
  * Overwrites column j of y (m x n) with column indices[j] of x (m x any), or with `missing` if x

@@ -5,6 +5,8 @@ use super::types::rk_matrix;
 use crate::ops::{gather, gemm, reduce, softmax, transpose};
 
 export! {
+    short rows:
+
     /// Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
     /// +inf, or only -inf, is all NaN.
     fn rk_softmax(y: rk_matrix, x: rk_matrix) => softmax::softmax;
@@ -38,6 +40,15 @@ export! {
     /// Overwrites y (m values) with sum(|x|^p)^(1/p) for each row of x (m x n), or with max |x| if p
     /// is INFINITY. p is positive. Nothing overflows on the way. A row with a NaN gives NaN.
     fn rk_row_norm(y: rk_matrix, x: rk_matrix, p: f64) => reduce::row_norm;
+
+    /// Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
+    /// skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
+    /// (m x n, of any `dtype`) is 0.
+    fn rk_argmax(index: rk_matrix | one_integer, x: rk_matrix, mask: rk_matrix | absent) => reduce::argmax;
+
+    /// Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
+    /// a row of x.
+    fn rk_gather_rows(y: rk_matrix, x: rk_matrix | short_rows, indices: rk_matrix | one_integer) => gather::gather_rows;
 }
 
 export! {
@@ -60,17 +71,8 @@ export! {
     /// if m is 0.
     fn rk_col_var(y: rk_matrix, x: rk_matrix) => reduce::col_var;
 
-    /// Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
-    /// skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
-    /// (m x n, of any `dtype`) is 0.
-    fn rk_argmax(index: rk_matrix, x: rk_matrix, mask: rk_matrix) => reduce::argmax;
-
     /// Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
     fn rk_transpose(y: rk_matrix, x: rk_matrix) => transpose::transpose;
-
-    /// Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
-    /// a row of x.
-    fn rk_gather_rows(y: rk_matrix, x: rk_matrix, indices: rk_matrix) => gather::gather_rows;
 
     /// Overwrites column j of y (m x n) with column indices[j] of x (m x any), or with `missing` if x
     /// has no such column. `indices` is n integers.

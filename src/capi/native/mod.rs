@@ -7,20 +7,22 @@ mod hsigmoid;
 mod layers;
 mod library;
 mod matrices;
+mod quick;
 pub mod status;
 mod types;
 
 /// Exports functions that convert each argument to what the `ops` function declares, and call it.
 ///
 /// A group that starts with `short rows:` is compiled twice more, for short rows of each float type.
-/// On those the checks would otherwise cost several times the mathematics.
+/// On those the checks would otherwise cost several times the mathematics. A matrix that is something
+/// else in such a call names its test from `quick`, after a `|`.
 macro_rules! export {
     (short rows: $($functions:tt)*) => {
         export!(@each [RK_F32 RK_F64] $($functions)*);
     };
     (@each $dtypes:tt $(
         $(#[$attribute:meta])*
-        fn $name:ident($($argument:ident: $type:ty),* $(,)?) => $operation:path;
+        fn $name:ident($($argument:ident: $type:ty $(| $test:ident)?),* $(,)?) => $operation:path;
     )*) => {$(
         $(#[$attribute])*
         #[unsafe(no_mangle)]
@@ -34,17 +36,19 @@ macro_rules! export {
                 }
                 status
             };
-            export!(@short $dtypes ($($argument),*) export!(@call $name $operation; $($argument),*));
+            export!(@short $dtypes ($($argument $($test)?),*) export!(@call $name $operation; $($argument),*));
             $crate::capi::native::out_of_line(any_operands)
         }
     )*};
     (@short [] $($rest:tt)*) => {};
-    (@short [$dtype:ident $($more:ident)*] ($($argument:ident),*) $call:expr) => {
-        if true $(&& let Some($argument) = $crate::capi::native::types::if_short_row($argument, $crate::capi::native::types::$dtype))* {
+    (@short [$dtype:ident $($more:ident)*] ($($argument:ident $($test:ident)?),*) $call:expr) => {
+        if true $(&& let Some($argument) = export!(@test $($test)?)($argument, $crate::capi::native::types::$dtype))* {
             return $call;
         }
-        export!(@short [$($more)*] ($($argument),*) $call);
+        export!(@short [$($more)*] ($($argument $($test)?),*) $call);
     };
+    (@test) => { $crate::capi::native::quick::short_row };
+    (@test $test:ident) => { $crate::capi::native::quick::$test };
     (@call $name:ident $operation:path; $($argument:ident),*) => {
         $crate::capi::report::guard(stringify!($name), #[inline(always)] || {
             use $crate::capi::native::types::FromC;

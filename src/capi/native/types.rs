@@ -3,7 +3,6 @@
 use std::any::Any;
 use std::ffi::c_void;
 
-use crate::cpu::map::SHORT;
 use crate::element::DType;
 use crate::error::{Result, error};
 use crate::operand::{Layout, Operand, Place};
@@ -45,30 +44,17 @@ pub struct rk_matrix {
     pub place: u32,
 }
 
+impl rk_matrix {
+    #[inline(always)]
+    pub(super) fn is_absent(self) -> bool {
+        self.data.addr() | self.rows | self.cols | self.stride == 0 && self.dtype | self.place == 0
+    }
+}
+
 /// Whether an argument is a matrix that says it is on a device.
 #[inline(always)]
 pub fn is_on_device(argument: &dyn Any) -> bool {
     argument.downcast_ref::<rk_matrix>().is_some_and(|matrix| matrix.place == RK_CUDA)
-}
-
-/// The argument, unless it is a matrix other than one short, aligned row of `dtype` on the host.
-///
-/// Such a row comes back with constants in its fields, so that the compiler drops most later checks.
-#[inline(always)]
-pub fn if_short_row<A: Any>(mut argument: A, dtype: u32) -> Option<A> {
-    if let Some(matrix) = <dyn Any>::downcast_mut::<rk_matrix>(&mut argument) {
-        let rk_matrix { data, cols, .. } = *matrix;
-        let low_bits = if dtype == RK_F32 { 3 } else { 7 };
-        let is_short_row = (matrix.dtype, matrix.place, matrix.rows) == (dtype, RK_HOST, 1)
-            && (1..=SHORT).contains(&cols)
-            && data.addr() as isize > 0
-            && data.addr() & low_bits == 0;
-        if !is_short_row {
-            return None;
-        }
-        *matrix = rk_matrix { data, rows: 1, cols, stride: cols, dtype, place: RK_HOST };
-    }
-    Some(argument)
 }
 
 /// Turns a C argument into the parameter that `ops` declares.
@@ -111,8 +97,7 @@ impl FromC<rk_matrix> for Operand {
 impl FromC<rk_matrix> for Option<Operand> {
     #[inline(always)]
     unsafe fn from_c(matrix: rk_matrix, name: &'static str) -> Result<Self> {
-        let rk_matrix { data, rows, cols, stride, dtype, place } = matrix;
-        if data.addr() | rows | cols | stride == 0 && dtype | place == 0 {
+        if matrix.is_absent() {
             return Ok(None);
         }
         // SAFETY: the caller's promise.
