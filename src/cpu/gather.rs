@@ -90,7 +90,7 @@ fn gather_many<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) {
     pool::for_tiles(y.rows(), y.cols(), 3 * size_of::<T>(), |rows, cols| {
         let is_scattered = x.bytes() > SCATTERED_BYTES;
         let (y, x) = (y.block(0..y.rows(), cols.clone()), x.block(0..x.rows(), cols));
-        with_simd!(|simd| {
+        with_simd!(row_bytes: y.cols() * size_of::<T>(), |simd| {
             // Copies, which the compiler knows that no store changes.
             let (y, x, indices) = (y, x, indices);
             let source = |row: usize| x.row(indices.checked(row.min(y.rows() - 1)));

@@ -27,6 +27,13 @@ pub fn chosen() -> u8 {
     }
 }
 
+/// [`chosen`], but AVX2 for rows that would leave half of every AVX-512 vector empty.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn chosen_for(row_bytes: usize) -> u8 {
+    if row_bytes <= 32 { chosen().min(1) } else { chosen() }
+}
+
 #[cold]
 fn choose() -> u8 {
     let cap = environment::setting(c"REKERN_CPU", &format_args!("one of {NAMES:?}"), |value| {
@@ -60,7 +67,8 @@ pub fn instruction_set() -> &'static str {
 }
 
 /// Compiles an expression once for each instruction set, and evaluates the chosen one. With `move` it
-/// gets copies of what it names, which saves a short call some loads.
+/// gets copies of what it names, which saves a short call some loads. With `row_bytes` it gets the set
+/// that suits rows of that length.
 #[cfg(target_arch = "x86_64")]
 macro_rules! with_simd {
     (@ $set:ident, $simd:ident, [$($capture:tt)?] $body:expr) => {{
@@ -68,20 +76,23 @@ macro_rules! with_simd {
         let $simd = unsafe { fearless_simd::$set::assume_supported() };
         fearless_simd::Simd::vectorize($simd, #[inline(always)] $($capture)? || $body)
     }};
-    (@ $simd:ident, $capture:tt $body:expr) => {
-        match $crate::cpu::isa::chosen() {
+    (@ $chosen:ident($($bytes:expr)?), $simd:ident, $capture:tt $body:expr) => {
+        match $crate::cpu::isa::$chosen($($bytes)?) {
             0 => $crate::cpu::isa::with_simd!(@ Sse2, $simd, $capture $body),
             1 => $crate::cpu::isa::with_simd!(@ Avx2, $simd, $capture $body),
             _ => $crate::cpu::isa::with_simd!(@ Avx512, $simd, $capture $body),
         }
     };
-    (|$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ $simd, [] $body) };
-    (move |$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ $simd, [move] $body) };
+    (|$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ chosen(), $simd, [] $body) };
+    (move |$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ chosen(), $simd, [move] $body) };
+    (row_bytes: $bytes:expr, |$simd:ident| $body:expr) => {
+        $crate::cpu::isa::with_simd!(@ chosen_for($bytes), $simd, [] $body)
+    };
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! with_simd {
-    ($(move)? |$simd:ident| $body:expr) => {
+    ($(row_bytes: $bytes:expr,)? $(move)? |$simd:ident| $body:expr) => {
         fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
     };
 }

@@ -1,9 +1,9 @@
-//! The memory instructions that `fearless_simd` lacks: partial loads, streamed stores, prefetches.
+//! The memory instructions that `fearless_simd` lacks: partial vectors, streamed stores, prefetches.
 
 use super::real::Real;
 use super::vector::{MAX_LANES, Simd, Vector};
 
-pub use target::{end_streaming, load_tail, prefetch, stream};
+pub use target::{end_streaming, load_tail, prefetch, store_tail, stream};
 
 pub const LINE_BYTES: usize = 64;
 
@@ -18,7 +18,7 @@ pub const fn line_cells<T>() -> usize {
 /// # Safety
 /// As for `copy_nonoverlapping`.
 #[inline(always)]
-pub unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize) {
+unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize) {
     let mut done = 0;
     for piece in [8, 4, 2, 1] {
         if count & piece != 0 {
@@ -43,39 +43,57 @@ mod target {
         to: &mut [T; MAX_LANES],
         count: usize,
     ) {
-        static SET_THEN_CLEAR: [[i32; 16]; 2] = [[-1; 16], [0; 16]];
-        let halves = size_of::<Vector<T, S>>() / 32;
+        static SET_THEN_CLEAR: [[i32; 8]; 2] = [[-1; 8], [0; 8]];
         let words = count * size_of::<T>() / 4;
         // SAFETY: the window lies in the table, and a masked load touches only the words it selects.
-        // With a half, the vector proves AVX.
+        // The vector's size proves the instruction set.
         unsafe {
-            if halves == 0 {
-                return super::copy_few(from, to.as_mut_ptr(), count);
-            }
-            let window = SET_THEN_CLEAR.as_ptr().cast::<i32>().add(16 - words);
-            for half in 0..halves {
-                let mask = _mm256_loadu_si256(window.add(8 * half).cast());
-                let cells = _mm256_maskload_ps(from.cast::<f32>().wrapping_add(8 * half), mask);
-                _mm256_storeu_ps(to.as_mut_ptr().cast::<f32>().add(8 * half), cells);
+            match size_of::<Vector<T, S>>() {
+                64 => {
+                    let cells = _mm512_maskz_loadu_ps((1 << words) - 1, from.cast());
+                    _mm512_storeu_ps(to.as_mut_ptr().cast(), cells)
+                }
+                32 => {
+                    let mask = _mm256_loadu_si256(
+                        SET_THEN_CLEAR.as_ptr().cast::<i32>().add(8 - words).cast(),
+                    );
+                    _mm256_storeu_ps(to.as_mut_ptr().cast(), _mm256_maskload_ps(from.cast(), mask))
+                }
+                _ => super::copy_few(from, to.as_mut_ptr(), count),
             }
         }
     }
 
     /// # Safety
-    /// A whole vector at `to` must be writable, and aligned to its size or to 32 bytes. Nothing may
-    /// touch it again until this thread has called [`end_streaming`].
+    /// `count` cells at `to` must be writable, and fewer than a vector has.
+    #[inline(always)]
+    pub unsafe fn store_tail<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T, count: usize) {
+        let (from, words) = (vector.lanes().as_ptr(), count * size_of::<T>() / 4);
+        // SAFETY: a masked store touches only the words it selects. The vector's size proves the
+        // instruction set.
+        unsafe {
+            match size_of_val(&vector) {
+                64 => {
+                    _mm512_mask_storeu_ps(to.cast(), (1 << words) - 1, _mm512_loadu_ps(from.cast()))
+                }
+                // AVX has a masked store too, but it is slow on AMD's cores.
+                _ => super::copy_few(from, to, count),
+            }
+        }
+    }
+
+    /// # Safety
+    /// A whole vector at `to` must be writable, and aligned to its size. Nothing may touch it
+    /// again until this thread has called [`end_streaming`].
     #[inline(always)]
     pub unsafe fn stream<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T) {
         let (from, to) = (vector.lanes().as_ptr().cast::<f32>(), to.cast::<f32>());
-        let halves = size_of_val(&vector) / 32;
-        // SAFETY: the pieces cover the vector exactly, each aligned to its own size. With a half, the
-        // vector proves AVX.
+        // SAFETY: the caller's promise. The vector's size proves the instruction set.
         unsafe {
-            if halves == 0 {
-                return _mm_stream_ps(to, _mm_loadu_ps(from));
-            }
-            for half in 0..halves {
-                _mm256_stream_ps(to.add(8 * half), _mm256_loadu_ps(from.add(8 * half)));
+            match size_of_val(&vector) {
+                64 => _mm512_stream_ps(to, _mm512_loadu_ps(from)),
+                32 => _mm256_stream_ps(to, _mm256_loadu_ps(from)),
+                _ => _mm_stream_ps(to, _mm_loadu_ps(from)),
             }
         }
     }
@@ -109,6 +127,14 @@ mod target {
     ) {
         // SAFETY: the caller's promise, and `to` holds a vector.
         unsafe { super::copy_few(from, to.as_mut_ptr(), count % Vector::<T, S>::LANES) }
+    }
+
+    /// # Safety
+    /// `count` cells at `to` must be writable, and fewer than a vector has.
+    #[inline(always)]
+    pub unsafe fn store_tail<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T, count: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { super::copy_few(vector.lanes().as_ptr(), to, count) }
     }
 
     /// # Safety
