@@ -235,7 +235,9 @@ impl<T: Real, const M: usize> Sums<T, M> {
                     }
                 }
                 let group = sums.group(x, index);
-                for_blocks!(first: [T; N: while 8 && M == 1, while 4], simd, x.cols() => sums.add_block::<K, _, N>(group, y, first));
+                for_blocks!(first: [T; N: while 8 && M == 1, while 4], simd, x.cols() => {
+                    sums.add_block::<K, _, N>(group, y, first)
+                });
             }
         });
         self

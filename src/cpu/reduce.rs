@@ -7,7 +7,7 @@ use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
 use super::narrow::{self, for_groups};
 use super::real::Real;
-use super::vector::{Vector, each};
+use super::vector::{Simd, Vector, each};
 use super::{math, pool};
 use crate::error::Result;
 
@@ -67,7 +67,13 @@ pub fn row_max<T: Real>(y: Grid<T>, x: Grid<T>) -> Result<()> {
     if narrow::suits(x) {
         for_groups!(x: T, 2, |simd, rows| {
             let group = [x.row_range(rows.clone())];
-            let maxima = narrow::fold(simd, group, f64::NEG_INFINITY, #[inline(always)] |[x], at| x.load(at), #[inline(always)] |a, b| a.raise_to(b));
+            let maxima = narrow::fold(
+                simd,
+                group,
+                f64::NEG_INFINITY,
+                #[inline(always)] |[x], at| x.load(at),
+                #[inline(always)] |a, b| a.raise_to(b),
+            );
             rows.zip(maxima.lanes()).for_each(|(row, &max)| y.set(row, 0, max))
         });
         return Ok(());
@@ -97,7 +103,7 @@ pub fn row_close<T: Real>(
 #[inline(always)]
 pub fn row_norm<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
     if p != 2.0 {
-        each_row(y, x, T::of(p).to_f64(), careful_norm);
+        other_norms(y, x, T::of(p).to_f64());
         return Ok(());
     }
     // Above this, even squares that were flushed to 0 cannot have mattered.
@@ -108,6 +114,34 @@ pub fn row_norm<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) -> Result<()> {
         y.set(row, 0, T::of(if is_sound { squares.sqrt() } else { careful_norm(whole.row(row), p) }))
     });
     Ok(())
+}
+
+fn other_norms<T: Real>(y: Grid<T>, x: Grid<T>, p: f64) {
+    if !narrow::suits(x) || p < 1.0 {
+        return each_row(y, x, p, careful_norm);
+    }
+    for_groups!(x: T, POWER_WORK, |simd, rows, columns| {
+        let norms = norms_in_lanes(columns.read(x.row_range(rows.clone())), p);
+        rows.zip(norms.lanes()).for_each(|(row, &norm)| y.set(row, 0, norm))
+    });
+}
+
+/// [`careful_norm`] of the row in each lane. Its sum is too small to magnify the rounding of 1 / p.
+#[inline(always)]
+fn norms_in_lanes<T: Real, S: Simd>(columns: &[Vector<T, S>], p: f64) -> Vector<T, S> {
+    let [mut peak, mut sum] = [columns[0].constant(0.0); 2];
+    for &x in columns {
+        peak = raise_peak(peak, x);
+    }
+    if p == f64::INFINITY {
+        return peak;
+    }
+    let unit = if p == 1.0 { peak.constant(1.0) } else { peak };
+    for &x in columns {
+        sum = sum + math::pow(x.abs() / unit, x.constant(p));
+    }
+    let norm = unit * math::pow(sum, sum.constant(p.recip()));
+    (peak.gt(0.0) & peak.lt(f64::INFINITY)).select(norm, peak)
 }
 
 #[cfg(feature = "mats")]
@@ -173,11 +207,16 @@ fn peak<T: Real>(x: Row<T>) -> f64 {
                 x.slice(cols),
                 0.0,
                 #[inline(always)]
-                |peak, x| x.eq(x).select(peak.raise_to(x.abs()), x),
+                |peak, x| raise_peak(peak, x),
             );
             if peaks.eq(peaks).all() { peaks.max_lane().to_f64() } else { f64::NAN }
         })
     })
+}
+
+#[inline(always)]
+fn raise_peak<T: Real, S: Simd>(peak: Vector<T, S>, x: Vector<T, S>) -> Vector<T, S> {
+    x.eq(x).select(peak.raise_to(x.abs()), x)
 }
 
 /// The `p`th root, corrected for the rounding of 1 / p, which the logarithm of `sum` magnifies.

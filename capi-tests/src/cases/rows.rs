@@ -70,6 +70,22 @@ pub const CASES: &[Case] = &[
                 .is_refused(RK_ERROR_ARGUMENT, &[&format!("p is {p}")]);
         }
     }),
+    Case::once("rk_row_norm of many short rows of every kind", |t| {
+        let tiny = t.real.min_normal();
+        let scales = [0.02 / tiny, 1.0, tiny.sqrt() / 1000.0, tiny * 16.0, 0.0, INF, NAN];
+        for cols in [1, 5, 8, 16] {
+            let x = t.matrix(75, cols, |i, j| match scales[i % scales.len()] {
+                scale if scale.is_finite() => scale * t.between(-1.0, 1.0),
+                special if j == i % cols => special,
+                _ => t.between(-1.0, 1.0),
+            });
+            for p in ORDERS.into_iter().filter(|&p| p >= 1.0) {
+                let y = results(t, x.rows);
+                call!(t, rk_row_norm(y, x, p));
+                y.expect(|i, j| norm(x.row(i + j), p));
+            }
+        }
+    }),
     Case::once("rk_row_norm of long rows whose parts differ in scale", |t| {
         let last = [1e-3, 1e30, INF, NAN];
         let cell = |i: usize, j| match j / 40_000 {
