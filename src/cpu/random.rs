@@ -6,13 +6,18 @@ use std::f64::consts::TAU;
 use super::grid::{Grid, Row};
 use super::isa::with_simd;
 use super::real::Real;
-use super::vector::{Simd, Vector, for_vectors};
+use super::vector::{Simd, Vector, each, for_vectors};
 use super::{math, pool};
 use crate::error::Result;
 use crate::ops::random::Distribution;
 
-/// Cells that are stepped together, in arrays that the compiler vectorises.
+/// Cells whose state is copied into arrays together,
 const BATCH: usize = 64;
+
+/// and stepped this many at a time: a loop of a fixed length is vectorised with no scalar remainder.
+const GROUP: usize = 16;
+
+type State = [[i32; BATCH]; 4];
 
 /// Slightly less than 2^-32. The stream depends on these very digits.
 const WORD_TO_UNIT: f64 = 2.3283064365387e-10;
@@ -24,28 +29,33 @@ fn tausworthe(z: u32, [left, right, up]: [u32; 3], keep: u32) -> u32 {
 
 /// Advances the state of one cell, and returns its output scaled to between 0 and 1 inclusive.
 #[inline(always)]
-fn step<T: Real>(z: &mut [[u32; BATCH]; 4], cell: usize) -> T {
-    z[0][cell] = tausworthe(z[0][cell], [13, 19, 12], !1);
-    z[1][cell] = tausworthe(z[1][cell], [2, 25, 4], !7);
-    z[2][cell] = tausworthe(z[2][cell], [3, 11, 17], !15);
-    z[3][cell] = z[3][cell].wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-    T::of(WORD_TO_UNIT * f64::from(z[0][cell] ^ z[1][cell] ^ z[2][cell] ^ z[3][cell]))
+fn step<T: Real>(state: &mut State, cell: usize) -> T {
+    let word = |k: usize| state[k][cell].cast_unsigned();
+    let z = [
+        tausworthe(word(0), [13, 19, 12], !1),
+        tausworthe(word(1), [2, 25, 4], !7),
+        tausworthe(word(2), [3, 11, 17], !15),
+        word(3).wrapping_mul(1_664_525).wrapping_add(1_013_904_223),
+    ];
+    (0..4).for_each(|k| state[k][cell] = z[k].cast_signed());
+    T::of(WORD_TO_UNIT * f64::from(z[0] ^ z[1] ^ z[2] ^ z[3]))
 }
 
 /// Draws for the first `len` cells. The rare one that rounds to 0 or 1 draws again.
 #[inline(always)]
-fn uniform<T: Real>(draws: &mut [T], z: &mut [[u32; BATCH]; 4]) {
-    assert!(draws.len() <= BATCH);
+fn uniform<T: Real>(draws: &mut [T; BATCH], state: &mut State, len: usize) {
     let inside = |draw: T| (draw > T::ZERO) & (draw < T::ONE);
     let mut all_inside = true;
-    for (cell, draw) in draws.iter_mut().enumerate() {
-        *draw = step(z, cell);
-        all_inside &= inside(*draw);
+    for group in 0..len.min(BATCH).div_ceil(GROUP) {
+        for cell in (0..GROUP).map(|k| group * GROUP + k) {
+            draws[cell] = step(state, cell);
+            all_inside &= inside(draws[cell]);
+        }
     }
     if !all_inside {
-        for (cell, draw) in draws.iter_mut().enumerate() {
+        for (cell, draw) in draws[..len].iter_mut().enumerate() {
             while !inside(*draw) {
-                *draw = step(z, cell);
+                *draw = step(state, cell);
             }
         }
     }
@@ -60,13 +70,13 @@ fn draw_batch<T: Real, S: Simd>(
 ) {
     let len = y.len().min(BATCH);
     let mut z = [[0; BATCH]; 4];
-    for (words, stored) in z.iter_mut().zip(state.map(|row| row.first(len))) {
-        (0..len).for_each(|cell| words[cell] = stored.get(cell).cast_unsigned());
+    for (words, stored) in z.iter_mut().zip(state) {
+        Row::over(&mut words[..len]).copy_from(stored);
     }
     let (mut first, mut second) = ([T::ONE; BATCH], [T::ONE; BATCH]);
-    uniform(&mut first[..len], &mut z);
+    uniform(&mut first, &mut z, len);
     if distribution == Distribution::Normal {
-        uniform(&mut second[..len], &mut z);
+        uniform(&mut second, &mut z, len);
     }
     for_vectors!(at: T, simd, 0..len => {
         let mut draw = Vector::from_slice(simd, &first[at.index..]);
@@ -76,8 +86,8 @@ fn draw_batch<T: Real, S: Simd>(
         }
         y.store(at, draw)
     });
-    for (words, stored) in z.iter().zip(state.map(|row| row.first(len))) {
-        (0..len).for_each(|cell| stored.set(cell, words[cell].cast_signed()));
+    for (words, stored) in z.iter_mut().zip(state) {
+        stored.copy_from(Row::over(&mut words[..len]));
     }
 }
 
@@ -86,7 +96,7 @@ pub fn draw<T: Real>(y: Grid<T>, state: [Grid<i32>; 4], distribution: Distributi
         with_simd!(|simd| for row in rows {
             for start in cols.clone().step_by(BATCH) {
                 let cells = start..cols.end.min(start + BATCH);
-                let state = state.map(|words| words.row(row).slice(cells.clone()));
+                let state = each(state, |words| words.row(row).slice(cells.clone()));
                 draw_batch(simd, y.row(row).slice(cells), state, distribution);
             }
         });
