@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
 use super::map::SHORT;
-use super::memory::{LINE_BYTES, line_cells};
+use super::memory::LINE_BYTES;
 use super::real::Real;
 use super::vector::{At, Simd, each, lanes};
 use super::{far, memory, pool};
@@ -85,7 +85,7 @@ fn gather_many<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) {
     /// A source this large is not in the L2 cache, and the hardware cannot guess its next row.
     const SCATTERED_BYTES: usize = 2 << 20;
     /// The cache lines to have under way.
-    const LEAD_LINES: usize = 32;
+    const LEAD_LINES: usize = 48;
     let streams = far::worth_streaming(y, 2 * y.bytes());
     pool::for_tiles(y.rows(), y.cols(), 3 * size_of::<T>(), |rows, cols| {
         let is_scattered = x.bytes() > SCATTERED_BYTES;
@@ -93,21 +93,24 @@ fn gather_many<T: Real>(y: Grid<T>, x: Grid<T>, indices: Indices) {
         with_simd!(row_bytes: y.cols() * size_of::<T>(), |simd| {
             // Copies, which the compiler knows that no store changes.
             let (y, x, indices) = (y, x, indices);
-            let source = |row: usize| x.row(indices.checked(row.min(y.rows() - 1)));
+            let source = |row: usize| indices.checked(row.min(y.rows() - 1));
             if streams {
                 for row in rows {
-                    stream(simd, y.row(row), source(row), source(row + 1));
+                    stream(simd, y.row(row), x.row(source(row)), x.row(source(row + 1)));
                 }
             } else if is_scattered {
-                let wanted = x.cols().min(far::LEAD_BYTES / size_of::<T>());
-                let lead = LEAD_LINES.div_ceil(wanted.div_ceil(line_cells::<T>()));
+                let lines = (x.cols() * size_of::<T>()).min(far::LEAD_BYTES).div_ceil(LINE_BYTES);
+                let lead = LEAD_LINES.div_ceil(lines);
                 for row in rows {
-                    source(row + lead).first(wanted).prefetch(0);
-                    copy(simd, y.row(row), source(row));
+                    let ahead = x.address_of(source(row + lead)).cast::<u8>();
+                    for line in 0..lines {
+                        memory::prefetch_to_l2(ahead.wrapping_add(line * LINE_BYTES));
+                    }
+                    copy(simd, y.row(row), x.row(indices.checked(row)));
                 }
             } else {
                 for row in rows {
-                    copy(simd, y.row(row), source(row));
+                    copy(simd, y.row(row), x.row(indices.checked(row)));
                 }
             }
         });

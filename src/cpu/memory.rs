@@ -3,7 +3,7 @@
 use super::real::Real;
 use super::vector::{MAX_LANES, Simd, Vector};
 
-pub use target::{end_streaming, load_tail, prefetch, store_tail, stream};
+pub use target::{end_streaming, load_tail, prefetch, prefetch_to_l2, store_tail, stream};
 
 pub const LINE_BYTES: usize = 64;
 
@@ -110,6 +110,13 @@ mod target {
         // SAFETY: every x86-64 has SSE, and a prefetch cannot fault.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
     }
+
+    /// For scattered lines: an Intel core keeps more of them under way to its L2 cache than to its L1.
+    #[inline(always)]
+    pub fn prefetch_to_l2(address: *const u8) {
+        // SAFETY: as for `prefetch`.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+    }
 }
 
 /// Arm cores detect streams of stores by themselves.
@@ -148,4 +155,6 @@ mod target {
     pub fn end_streaming() {}
 
     pub fn prefetch(_: *const u8) {}
+
+    pub fn prefetch_to_l2(_: *const u8) {}
 }

@@ -36,7 +36,7 @@ fn in_tiles<T: Real>(y: Grid<T>, x: Grid<T>, streams: bool) {
             let rows = pool::piece(tile / across, TILE.0, x.rows());
             let cols = pool::piece(tile % across, TILE.1, x.cols());
             let (y, x) = (y.block(cols.clone(), rows.clone()), x.block(rows, cols));
-            with_simd!(|simd| turn_tile(simd, y, x, streams));
+            with_simd!(row_bytes: x.cols() * size_of::<T>(), |simd| turn_tile(simd, y, x, streams));
         }
         if streams {
             memory::end_streaming();
