@@ -47,12 +47,7 @@ void native_dot(size_t calls, float *y, const float *a, const float *b) {
 }
 
 void inlined_dot(size_t calls, float *y, const float *a, const float *b) {
-  repeat(calls, [=] {
-    float dot = 0;
-#pragma omp simd reduction(+ : dot)
-    for (int cell = 0; cell < kCells; cell++) dot += a[cell] * b[cell];
-    *y = dot;
-  });
+  repeat(calls, [=] { *y = (Cells::Map(a) * Cells::Map(b)).sum(); });
 }
 
 void native_softmax(size_t calls, float *y, const float *a, const float *) {
