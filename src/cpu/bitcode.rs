@@ -1,15 +1,14 @@
 //! Paddle's seven operations. The products are in `paths`.
 
-use std::ops::Range;
-
 use super::grid::{Grid, Indices, Row};
 use super::isa::with_simd;
 use super::paths::{Factors, Paths, WeightGradient};
 use super::pool;
 use super::real::Real;
+use super::vector::{MAX_LANES, Simd, Vector};
 use crate::error::Result;
 use crate::ops::bitcode::Balanced;
-use crate::tree::{Step, Tree};
+use crate::tree::Tree;
 
 /// The work of one scalar step along a path.
 const STEP_WORK: usize = 24;
@@ -36,28 +35,23 @@ fn code_of<T: Real>(
     shape.classes + labels.checked(sample)
 }
 
-/// Visits each cell of `t` with its step, and whether that is on the sample's path. Paths are one of
-/// two lengths, and a branch between them would be mispredicted every other time.
-#[inline(always)]
-fn for_cells<T: Real>(
-    t: Grid<T>,
-    samples: Range<usize>,
-    (shape, labels): (Balanced, Indices),
-    bias: Option<Row<T>>,
-    visit: impl Fn(Row<T>, usize, Step, bool),
-) {
-    let Some(last) = t.cols().checked_sub(1) else { return };
-    for sample in samples {
-        let (t, mut code) = (t.row(sample), code_of(sample, shape, labels, bias));
-        for col in 0..last {
-            visit(t, col, Step { node: code / 2 - 1, bit: code % 2 == 1 }, true);
-            code /= 2;
-        }
-        visit(t, last, Step { node: 0, bit: code % 2 == 1 }, code > 1);
-    }
+/// The bytes of the widest vector that `len` cells fill. A partial one would stall on the row before.
+fn filled_bytes<T>(len: usize) -> usize {
+    size_of::<T>() << len.max(1).ilog2()
 }
 
-/// Replaces a cell, if it `counts`.
+/// Bit `k` of `bits` in lane `k`, as 0 or 1.
+#[inline(always)]
+fn sides<T: Real, S: Simd>(simd: S, bits: usize) -> Vector<T, S> {
+    let weights: [T; MAX_LANES] = std::array::from_fn(|lane| T::with_bits(1 << lane));
+    let own = Vector::splat(simd, T::with_bits(bits as u16 as u64))
+        .and_bits(Vector::from_slice(simd, &weights));
+    // On its own a bit is subnormal, which the caller's mode may count as 0.
+    own.add_bits(1.0).gt(1.0).select(1.0, 0.0)
+}
+
+/// Replaces a cell, if it `counts`. Paths are one of two lengths, and a branch between them would be
+/// mispredicted every other time.
 #[inline(always)]
 fn set_if<T: Real>(counts: bool, row: Row<T>, index: usize, update: impl Fn(T) -> T) {
     let old = row.get(index);
@@ -67,7 +61,7 @@ fn set_if<T: Real>(counts: bool, row: Row<T>, index: usize, update: impl Fn(T) -
 pub fn add<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, bias: Grid<T>) -> Result<()> {
     let (bias, Some(last)) = (bias.row(0), t.cols().checked_sub(1)) else { return Ok(()) };
     pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
-        with_simd!(move |simd| for sample in samples {
+        with_simd!(row_bytes: filled_bytes::<T>(last), move |simd| for sample in samples {
             let (t, code) = (t.row(sample), code_of(sample, shape, labels, Some(bias)));
             t.first(last).write_with(
                 simd,
@@ -81,12 +75,17 @@ pub fn add<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices, bias: Grid<T>)
 }
 
 pub fn sub<T: Real>(t: Grid<T>, shape: Balanced, labels: Indices) -> Result<()> {
+    let Some(last) = t.cols().checked_sub(1) else { return Ok(()) };
     pool::for_ranges(t.rows(), t.cols() * STEP_WORK, move |samples| {
-        // If the compiler knew these, it would branch on each bit.
-        let sides = std::hint::black_box([T::ZERO, T::ONE]);
-        for_cells(t, samples, (shape, labels), None, |t, col, step, counts| {
-            set_if(counts, t, col, |cell| cell - sides[usize::from(step.bit)]);
-        });
+        with_simd!(row_bytes: filled_bytes::<T>(last), move |simd| for sample in samples {
+            let (t, code) = (t.row(sample), shape.classes + labels.checked(sample));
+            t.first(last).write_with(
+                simd,
+                #[inline(always)]
+                |at| t.load(at) - sides(simd, code >> at.index),
+            );
+            set_if(code >> last == 3, t, last, |cell| cell - T::ONE);
+        })
     });
     Ok(())
 }
@@ -98,10 +97,15 @@ pub fn add_grad<T: Real>(
     labels: Indices,
     t: Grid<T>,
 ) -> Result<()> {
-    let d_bias = d_bias.row(0);
-    for_cells(t, 0..t.rows(), (shape, labels), Some(d_bias), |t, col, step, counts| {
-        set_if(counts, d_bias, step.node, |sum| sum + t.get(col));
-    });
+    let (d_bias, Some(last)) = (d_bias.row(0), t.cols().checked_sub(1)) else { return Ok(()) };
+    for sample in 0..t.rows() {
+        let (t, mut code) = (t.row(sample), code_of(sample, shape, labels, Some(d_bias)));
+        for col in 0..last {
+            code /= 2;
+            d_bias.set(code - 1, d_bias.get(code - 1) + t.get(col));
+        }
+        set_if(code > 1, d_bias, 0, |sum| sum + t.get(last));
+    }
     Ok(())
 }
 

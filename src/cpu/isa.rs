@@ -85,8 +85,8 @@ macro_rules! with_simd {
     };
     (|$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ chosen(), $simd, [] $body) };
     (move |$simd:ident| $body:expr) => { $crate::cpu::isa::with_simd!(@ chosen(), $simd, [move] $body) };
-    (row_bytes: $bytes:expr, |$simd:ident| $body:expr) => {
-        $crate::cpu::isa::with_simd!(@ chosen_for($bytes), $simd, [] $body)
+    (row_bytes: $bytes:expr, $($capture:ident)? |$simd:ident| $body:expr) => {
+        $crate::cpu::isa::with_simd!(@ chosen_for($bytes), $simd, [$($capture)?] $body)
     };
 }
 
