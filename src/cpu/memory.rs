@@ -1,9 +1,9 @@
-//! The memory instructions that `fearless_simd` lacks: partial vectors, streamed stores, prefetches.
+//! The memory instructions that `fearless_simd` lacks: partial loads, streamed stores, prefetches.
 
 use super::real::Real;
 use super::vector::{MAX_LANES, Simd, Vector};
 
-pub use target::{end_streaming, load_tail, prefetch, prefetch_to_l2, store_tail, stream};
+pub use target::{end_streaming, load_tail, prefetch, prefetch_to_l2, stream};
 
 pub const LINE_BYTES: usize = 64;
 
@@ -14,11 +14,12 @@ pub const fn line_cells<T>() -> usize {
 }
 
 /// Copies fewer than 16 cells in pieces of fixed size, which is faster than a call to `memcpy`.
+/// A masked store would stall the next load of the cells that it skips, as in short rows done in place.
 ///
 /// # Safety
 /// As for `copy_nonoverlapping`.
 #[inline(always)]
-unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize) {
+pub unsafe fn copy_few<T>(from: *const T, to: *mut T, count: usize) {
     let mut done = 0;
     for piece in [8, 4, 2, 1] {
         if count & piece != 0 {
@@ -60,24 +61,6 @@ mod target {
                     _mm256_storeu_ps(to.as_mut_ptr().cast(), _mm256_maskload_ps(from.cast(), mask))
                 }
                 _ => super::copy_few(from, to.as_mut_ptr(), count),
-            }
-        }
-    }
-
-    /// # Safety
-    /// `count` cells at `to` must be writable, and fewer than a vector has.
-    #[inline(always)]
-    pub unsafe fn store_tail<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T, count: usize) {
-        let (from, words) = (vector.lanes().as_ptr(), count * size_of::<T>() / 4);
-        // SAFETY: a masked store touches only the words it selects. The vector's size proves the
-        // instruction set.
-        unsafe {
-            match size_of_val(&vector) {
-                64 => {
-                    _mm512_mask_storeu_ps(to.cast(), (1 << words) - 1, _mm512_loadu_ps(from.cast()))
-                }
-                // AVX has a masked store too, but it is slow on AMD's cores.
-                _ => super::copy_few(from, to, count),
             }
         }
     }
@@ -134,14 +117,6 @@ mod target {
     ) {
         // SAFETY: the caller's promise, and `to` holds a vector.
         unsafe { super::copy_few(from, to.as_mut_ptr(), count % Vector::<T, S>::LANES) }
-    }
-
-    /// # Safety
-    /// `count` cells at `to` must be writable, and fewer than a vector has.
-    #[inline(always)]
-    pub unsafe fn store_tail<T: Real, S: Simd>(vector: Vector<T, S>, to: *mut T, count: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { super::copy_few(vector.lanes().as_ptr(), to, count) }
     }
 
     /// # Safety

@@ -87,7 +87,7 @@ macro_rules! for_groups {
         use $crate::cpu::vector::{MAX_LANES, lanes};
         let (height, work) = ($grid.rows(), MAX_LANES * ($grid.cols() + 4) * $work * size_of::<$type>());
         $crate::cpu::pool::for_ranges(height.div_ceil(MAX_LANES), work, move |share| {
-            $crate::cpu::isa::with_simd!(row_bytes: $grid.cols() * size_of::<$type>(), |$simd| {
+            $crate::cpu::isa::with_simd!(|$simd| {
                 $(let mut $columns = $crate::cpu::narrow::Columns::<$type, _>::new($simd);)*
                 let (end, lanes) = (height.min(share.end * MAX_LANES), lanes::<$type, _>($simd));
                 let mut first = share.start * MAX_LANES;

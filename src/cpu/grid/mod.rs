@@ -281,13 +281,13 @@ impl<T: Real> Row<T> {
     /// Writes the lanes that lie inside `at`.
     #[inline(always)]
     pub fn store<S: Simd>(self, at: At<T, S>, vector: Vector<T, S>) {
-        let to = self.address(at);
+        let (from, to) = (vector.lanes().as_ptr(), self.address(at));
         // SAFETY: `at.count` cells at `to` are in the row, and the vector has that many lanes.
         unsafe {
             if at.is_full() {
-                vector.lanes().as_ptr().copy_to_nonoverlapping(to, Vector::<T, S>::LANES);
+                from.copy_to_nonoverlapping(to, Vector::<T, S>::LANES);
             } else {
-                memory::store_tail(vector, to, at.count);
+                memory::copy_few(from, to, at.count);
             }
         }
     }
