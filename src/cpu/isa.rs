@@ -92,9 +92,10 @@ macro_rules! with_simd {
 
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! with_simd {
-    ($(row_bytes: $bytes:expr,)? $(move)? |$simd:ident| $body:expr) => {
+    ($(row_bytes: $bytes:expr,)? $(move)? |$simd:ident| $body:expr) => {{
+        $(let _ = $bytes;)?
         fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
-    };
+    }};
 }
 
 pub(crate) use with_simd;
