@@ -9,7 +9,7 @@ use std::process::Command;
 
 use support::{HELLO, consume, outside, program};
 use xtask::package::{Package, UNOPTIMISED, shared_cargo_dir};
-use xtask::{Run, cargo, lock, root, tools, work_dir};
+use xtask::{Run, cargo, declarations, lock, root, tools, work_dir};
 
 fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
     let table = Command::new("nm")
@@ -22,14 +22,12 @@ fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
 }
 
 #[test]
-fn both_libraries_define_the_committed_exports_and_nothing_else() {
-    let (package, listed) = (Package::standard(), include_str!("../exports.txt").lines());
-    let versioned = listed.clone().map(|name| format!("{name}@@REKERN_1")).collect();
+fn both_libraries_define_what_the_headers_declare_and_nothing_else() {
+    let package = Package::standard();
+    let declared = declarations::symbols(&package.prefix.join("include/rekern")).unwrap();
+    let versioned = declared.iter().map(|name| format!("{name}@@REKERN_1")).collect();
     assert_eq!(defined_symbols(&package.library(), "--dynamic"), versioned);
-    assert_eq!(
-        defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"),
-        listed.map(String::from).collect()
-    );
+    assert_eq!(defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"), declared);
 }
 
 #[test]

@@ -1,113 +1,141 @@
-//! The ABI baseline: every declaration that the headers have ever promised, one to a line.
-//!
-//! Lines are only added. One that the headers no longer give is a broken promise.
+//! Checks that the C headers and the Rust API still give all that the release did.
 
-use std::collections::BTreeSet;
-use std::fs;
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
-use xtask::{Run, root};
+use anyhow::{Context, Result, ensure};
+use xtask::declarations::{self, Declaration};
+use xtask::{Run, fresh_dir, root, tools};
 
-const BASELINE: &str = "capi-tests/abi.txt";
+/// The commit of 1.0.0.
+const RELEASE: &str = "ad08cb662c521dbcd0af20fd82cbe18d99de06d6";
 const HEADER_DIRS: [&str; 2] = ["include/rekern", "hostrt/include"];
+/// Opaque types that 1.0.0 declared by mistake. No function took them.
+const WITHDRAWN: [&str; 2] = ["DType", "Matrix"];
 
-/// Adds new declarations to the baseline or, with `check`, fails if there are any.
-pub fn update(check: bool) -> Result<()> {
-    let (current, recorded) =
-        (declarations(&preprocessed()?), fs::read_to_string(root().join(BASELINE))?);
-    let gone: Vec<_> = recorded.lines().filter(|&line| !current.contains(line)).collect();
-    ensure!(
-        gone.is_empty(),
-        "these have changed or gone, which breaks programs:\n{}",
-        gone.join("\n")
-    );
-    let text: String = current.into_iter().map(|line| line + "\n").collect();
-    ensure!(!check || text == recorded, "{BASELINE} lacks new declarations: run `cargo xtask abi`");
-    Ok(fs::write(root().join(BASELINE), text)?)
-}
+/// Fails if a program that builds or runs with the release would not with this tree.
+pub fn check() -> Result<()> {
+    let release = fresh_dir("baseline/source")?;
+    let archive = release.with_extension("tar");
+    let mut git = Command::new("git");
+    git.current_dir(root()).args(["archive", RELEASE, "--output"]).arg(&archive);
+    git.read().context("the release's commit is missing; is this a shallow clone?")?;
+    Command::new("tar").arg("-xf").arg(archive).current_dir(&release).read()?;
 
-/// The headers as C without comments, with their macros and without the system's headers.
-fn preprocessed() -> Result<String> {
-    let mut ours = String::new();
     for dir in HEADER_DIRS {
-        let mut cc = Command::new("cc");
-        cc.current_dir(root()).args(["-E", "-dD", "-x", "c", "/dev/null", "-I", dir]);
-        let headers: BTreeSet<_> = fs::read_dir(root().join(dir))?
-            .map(|entry| Ok(entry?.file_name()))
-            .collect::<Result<_>>()?;
-        for header in headers {
-            cc.arg("-include").arg(std::path::Path::new(dir).join(header));
-        }
-        let mut is_ours = false;
-        for line in cc.read()?.lines() {
-            if line.starts_with("# ") {
-                is_ours = line.contains(dir);
-            } else if is_ours {
-                ours.extend([line, "\n"]);
-            }
-        }
+        let broken = breaks(&release.join(dir), &root().join(dir))?;
+        ensure!(broken.is_empty(), "{dir} breaks programs:\n{}", broken.join("\n"));
     }
-    Ok(ours)
+
+    // Whatever the version has become, only additions are allowed.
+    let mut semver = tools::semver_checks()?;
+    semver.current_dir(root()).args(["--package=rekern", "--release-type=minor"]);
+    semver.args(["--only-explicit-features", "--features=cuda", "--baseline-root"]);
+    semver.arg(release).run()
 }
 
-fn declarations(source: &str) -> BTreeSet<String> {
-    let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (macros, code): (Vec<_>, Vec<_>) = source.lines().partition(|line| line.starts_with('#'));
-    let mut found: BTreeSet<_> =
-        macros.into_iter().map(squeeze).filter(|line| line.split(' ').count() > 2).collect();
-    let code = code.join(" ");
-    let mut rest = code.as_str();
-    while let Some(end) = rest.find([';', '{']) {
-        let (head, has_body) = (squeeze(&rest[..end]), rest[end..].starts_with('{'));
-        rest = &rest[end + 1..];
-        if !has_body || head.ends_with(')') {
-            rest =
-                if has_body { rest.split_once('}').map_or("", |(_, after)| after) } else { rest };
-            found.insert(head);
-        } else if let Some((body, after)) = rest.split_once('}') {
-            // Members are listed one by one: an enum may grow, and so may a struct that has a `size`.
-            let is_enum = head.contains("enum");
-            let members: Vec<_> = body
-                .split(if is_enum { ',' } else { ';' })
-                .map(squeeze)
-                .filter(|m| !m.is_empty())
-                .collect();
-            let place = |at: usize| if is_enum { String::new() } else { format!("[{at}]") };
-            found.extend(
-                members
-                    .iter()
-                    .enumerate()
-                    .map(|(at, member)| format!("{head}{}: {member}", place(at))),
-            );
-            if !is_enum && members[0] != "size_t size" {
-                found.insert(format!("{head}: {} members", members.len()));
+/// One line for each thing that a header in `old` declares and its namesake in `new` does not.
+fn breaks(old: &Path, new: &Path) -> Result<Vec<String>> {
+    let mut broken = Vec::new();
+    for header in declarations::headers_in(old)? {
+        let file = header.strip_prefix(old)?;
+        let current = declarations::read(&new.join(file), "c")?;
+        for (key @ (name, _), was) in &declarations::read(&header, "c")? {
+            let file = file.display();
+            match current.get(key) {
+                Some(is) if keeps(was, is) => {}
+                Some(is) => broken.push(format!("{file}: {name} was {was}; it is now {is}")),
+                None if WITHDRAWN.contains(&name.as_str()) => {}
+                None => broken.push(format!("{file}: {name} is gone")),
             }
-            rest = after;
         }
     }
-    found.remove("");
-    found
+    Ok(broken)
+}
+
+/// A struct that starts with its own size may grow at its end.
+fn keeps(was: &Declaration, is: &Declaration) -> bool {
+    let may_grow = was.definition == "struct"
+        && was.members.first().is_some_and(|first| first == "size: size_t");
+    was == is || may_grow && is.definition == "struct" && is.members.starts_with(&was.members)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::declarations;
+    use std::fs;
+
+    use super::*;
+
+    const HEADER: &str = "#include <stddef.h>
+        #define LIMIT 1
+        typedef int status;
+        typedef void (*handler)(status code);
+        typedef enum { FIRST = 1, SECOND } kind;
+        struct plain { size_t rows; size_t cols[3]; int flags : 3; };
+        typedef struct { float x; } untagged;
+        struct settings { size_t size; int mode; double rate; };
+        extern const size_t TILE;
+        status add(float *y, const float *a, const float *b);
+        size_t length(size_t size);
+        static inline int helper(void) { return 0; }
+        typedef struct Matrix Matrix;\n";
+
+    /// What breaks when `from` becomes `to`.
+    fn edit(test: &str, from: &str, to: &str) -> Vec<String> {
+        assert!(HEADER.contains(from), "{from}");
+        let [old, new] =
+            [("old", HEADER), ("new", &HEADER.replace(from, to))].map(|(dir, text)| {
+                let dir = fresh_dir(&format!("baseline/{test}/{dir}")).unwrap();
+                fs::write(dir.join("api.h"), text).unwrap();
+                dir
+            });
+        breaks(&old, &new).unwrap()
+    }
 
     #[test]
-    fn only_additions_keep_every_line() {
-        let header = "#define RK_A 1\nstruct m { int a; int b; };\nstruct s { size_t size; };\nint f(int x);";
-        let keeps =
-            |from, to| declarations(header).is_subset(&declarations(&header.replace(from, to)));
-        assert!(keeps("int f", "int g(void); int f") && keeps("size;", "size; int more;"));
+    fn additions_pass() {
         for (from, to) in [
-            ("A 1", "A 2"),
-            ("int x", "long x"),
-            ("int f(int x);", ""),
-            ("int b;", "int b; int c;"),
-            ("int a; int b", "int b; int a"),
+            ("status add", "int more(void); struct other { int a; }; status add"),
+            ("#define LIMIT 1", "#define MORE 2\n#define LIMIT /* a comment */ 1"),
+            ("SECOND }", "SECOND = 2, THIRD }"),
+            ("double rate;", "double rate; double decay;"),
+            ("typedef struct Matrix Matrix;", ""),
         ] {
-            assert!(!keeps(from, to), "{from} became {to} unnoticed");
+            assert_eq!(edit("additions", from, to), [""; 0], "{from} became {to}");
+        }
+    }
+
+    #[test]
+    fn each_kind_of_break_is_caught() {
+        for (name, from, to) in [
+            ("LIMIT", "LIMIT 1", "LIMIT 2"),
+            ("LIMIT", "#define LIMIT 1", ""),
+            ("status", "typedef int", "typedef long"),
+            ("handler", "(status code)", "(status code, int more)"),
+            ("SECOND", ", SECOND", ""),
+            ("SECOND", "SECOND", "BETWEEN, SECOND"),
+            ("FIRST", "FIRST = 1, SECOND", "FIRST = -1, SECOND = 2"),
+            ("plain", "flags : 3;", "flags : 3; int in_padding;"),
+            ("plain", "flags : 3", "flags : 4"),
+            ("plain", "cols[3]", "cols[4]"),
+            ("plain", "size_t rows; size_t cols[3];", "size_t cols[3]; size_t rows;"),
+            ("plain", "struct plain", "union plain"),
+            ("untagged", "float x", "int x"),
+            ("settings", "int mode;", "int mode; int in_padding;"),
+            ("settings", "double rate;", ""),
+            ("settings", "double rate;", "float rate; double decay;"),
+            ("settings", "struct settings", "struct __attribute__((packed)) settings"),
+            ("TILE", "size_t TILE", "int TILE"),
+            ("add", "status add(float *y, const float *a, const float *b);", ""),
+            ("add", "status add", "void add"),
+            ("add", "const float *a", "float *a"),
+            ("add", "*a, const float *b", "*b, const float *a"),
+            ("length", "(size_t size)", "(size_t size, int more)"),
+            ("helper", "static inline int helper(void) { return 0; }", "int helper(void);"),
+        ] {
+            let broken = edit("breaks", from, to);
+            let is_named = |line: &String| line.starts_with(&format!("api.h: {name} "));
+            assert!(broken.len() == 1 && is_named(&broken[0]), "{from} became {to}: {broken:?}");
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What `cargo xtask` and the tests of the installed package share: tools, builds and commands.
 
 pub mod cuda;
+pub mod declarations;
 pub mod gpu_check;
 pub mod package;
 pub mod tools;

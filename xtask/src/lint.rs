@@ -72,7 +72,7 @@ pub fn lint() -> Result<()> {
         .args(["doc", "--package=rekern", "--no-deps"])
         .run()?;
     crate::headers::generate(true)?;
-    crate::abi::update(true)?;
+    crate::abi::check()?;
     // The emulated driver and the programs that run on it include NVIDIA's headers.
     xtask::cuda::runtime_and_cublas()?;
     tidy(files(&["*.c", "*.cpp", "*.cu"])?)?;

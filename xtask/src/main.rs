@@ -20,7 +20,7 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   package           make a relocatable archive, with kernels for every default GPU
   gpu-check         pack the checks and timings that need a GPU into one archive
   headers           regenerate include/rekern/
-  abi               add new declarations to the ABI baseline
+  abi               check the C headers and the Rust API against the release
   format            format every source file
   lint              check formats, lints, types, the headers and the ABI";
 
@@ -51,7 +51,7 @@ fn dispatch(command: &str, arguments: &[String]) -> Result<()> {
             println!("{}", Package::complete()?.archive()?.display());
             Ok(())
         }
-        "abi" => abi::update(false),
+        "abi" => abi::check(),
         "gpu-check" => {
             eprintln!("building for every architecture; this takes a few minutes");
             println!("{}", xtask::gpu_check::archive()?.display());

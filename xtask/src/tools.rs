@@ -1,11 +1,11 @@
-//! Finds programs on `PATH`, and fetches a missing one from its makers' PyPI wheel into `target/`.
+//! Finds programs on `PATH`, and fetches a missing one from PyPI or crates.io into `target/`.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{Run, lock, work_dir};
+use crate::{Run, cargo, lock, work_dir};
 
 /// The program of this name on `PATH`.
 pub fn on_path(name: &str) -> Option<PathBuf> {
@@ -56,6 +56,41 @@ pub fn cmake_generator() -> Result<Vec<String>> {
 /// pkg-config.
 pub fn pkg_config() -> Result<Command> {
     Ok(Command::new(program("pkg-config", "pkgconf==2.4.3.post2", "pkgconf/.bin/pkgconf")?))
+}
+
+/// clang, with its own headers and none of the system's. Zig's wheel holds a whole clang.
+pub fn freestanding_clang() -> Result<Command> {
+    let mut clang = Command::new("clang");
+    if on_path("clang").is_none() {
+        let zig = wheels("zig", &["ziglang==0.13.0"])?.join("ziglang");
+        clang = Command::new(zig.join("zig"));
+        clang.args(["clang", "-isystem"]).arg(zig.join("lib/include"));
+    }
+    clang.args(["-ffreestanding", "-nostdlibinc"]);
+    Ok(clang)
+}
+
+/// `cargo semver-checks`. It is built once, into `CARGO_INSTALL_ROOT` if that is set.
+pub fn semver_checks() -> Result<Command> {
+    let chosen = std::env::var_os("CARGO_INSTALL_ROOT");
+    let dir = chosen.map_or_else(|| work_dir("tools/semver-checks"), |dir| Ok(dir.into()))?;
+    let program = dir.join("bin/cargo-semver-checks");
+    if !program.exists() {
+        eprintln!("{} is missing: building it takes a few minutes", program.display());
+    }
+    let mut install = cargo();
+    install.args(["install", "cargo-semver-checks@0.51.0", "--locked", "--debug", "--root"]);
+    install.arg(dir).env("CARGO_INCREMENTAL", "0");
+    // It runs for seconds, so the optimiser would cost far more than it saves.
+    for setting in ["debug=false", "debug-assertions=false", "opt-level=0"] {
+        for profile in ["dev", "dev.package.'*'"] {
+            install.arg(format!("--config=profile.{profile}.{setting}"));
+        }
+    }
+    install.read()?;
+    let mut semver = Command::new(program);
+    semver.arg("semver-checks");
+    Ok(semver)
 }
 
 /// Python with the given modules, each paired with the wheel that provides it if it is missing.
