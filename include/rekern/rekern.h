@@ -87,16 +87,6 @@
 #define RK_TRANS 1
 
 /**
- * An element type at run time.
- */
-typedef struct DType DType;
-
-/**
- * A matrix at the address that kernels see.
- */
-typedef struct Matrix Matrix;
-
-/**
  * An immutable binary tree with a class at each leaf, safe to share between threads and devices.
  * Its classes - 1 inner nodes are numbered from 0. Each constructor's numbering is a stored format.
  */

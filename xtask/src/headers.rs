@@ -68,7 +68,7 @@ fn declarations(mut bindings: Bindings, header: &str) -> Result<String> {
     bindings
         .constants
         .retain(|constant| header == NATIVE && constant.path.name().starts_with("RK_"));
-    bindings.items.retain(|_| header == NATIVE);
+    bindings.items.retain(|item| header == NATIVE && item.deref().path().name().starts_with("rk_"));
     let mut text = Vec::new();
     bindings.write(&mut text);
     // `Real` is an alias that differs from one of TNet's symbols to the next.
