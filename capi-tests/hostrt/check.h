@@ -2,7 +2,10 @@
 #ifndef REKERN_HOSTRT_CHECK_H
 #define REKERN_HOSTRT_CHECK_H
 
+#include <cuda.h>
 #include <cuda_runtime.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -19,14 +22,52 @@ inline void Check(bool holds, const char *condition, const char *file, int line)
 
 inline bool Mentions(int code, const char *words) {
   const char *text = cudaGetErrorString(static_cast<cudaError_t>(code));
+  if (std::strstr(text, words)) return true;
   std::fprintf(stderr, "code %d: %s\n", code, text);
-  return std::strstr(text, words) != NULL;
+  return false;
 }
 
 // Whether a call returned `code` and left it as the last error, which reading it clears.
 inline bool Failed(cudaError_t returned, cudaError_t code, const char *words) {
   return returned == code && cudaPeekAtLastError() == code && cudaGetLastError() == code &&
          cudaGetLastError() == cudaSuccess && Mentions(code, words);
+}
+
+const size_t kMiB = size_t(1) << 20;
+
+inline unsigned char *Allocate(size_t size) {
+  unsigned char *block = NULL;
+  CHECK(cudaMalloc(&block, size) == cudaSuccess);
+  return block;
+}
+
+inline size_t BytesInUse() {
+  size_t free = 0, total = 0;
+  CHECK(cuMemGetInfo(&free, &total) == CUDA_SUCCESS && free > 0);
+  return total - free;
+}
+
+// From /proc/self/statm. Resident pages of files, such as code, are left out.
+enum Footprint { kMapped, kResident };
+
+inline size_t BytesOf(Footprint footprint) {
+  char line[200], *rest = NULL;
+  std::FILE *file = std::fopen("/proc/self/statm", "r");
+  CHECK(file && std::fgets(line, sizeof line, file) && std::fclose(file) == 0);
+  const size_t mapped = std::strtoul(line, &rest, 10);
+  const size_t resident = std::strtoul(rest, &rest, 10), of_files = std::strtoul(rest, NULL, 10);
+  return (footprint == kMapped ? mapped : resident - of_files) * sysconf(_SC_PAGESIZE);
+}
+
+inline void InChild(void (*test)()) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    test();
+    _exit(0);
+  }
+  int status = -1;
+  CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
 #endif

@@ -5,8 +5,6 @@
 #include <pthread.h>
 #include <rekern/cukernels.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "check.h"
 
@@ -18,14 +16,6 @@ namespace {
 
 typedef std::vector<unsigned char> Bytes;
 
-const size_t kMiB = size_t(1) << 20;
-
-unsigned char *Allocate(size_t size) {
-  unsigned char *block = NULL;
-  CHECK(cudaMalloc(&block, size) == cudaSuccess);
-  return block;
-}
-
 Bytes Noise(size_t size) {
   Bytes noise(size);
   for (size_t i = 0; i < size; ++i) noise[i] = static_cast<unsigned char>(lrand48());
@@ -36,34 +26,6 @@ Bytes Download(const void *block, size_t size) {
   Bytes bytes(size);
   CHECK(cudaMemcpy(&bytes[0], block, size, cudaMemcpyDeviceToHost) == cudaSuccess);
   return bytes;
-}
-
-size_t BytesInUse() {
-  size_t free = 0, total = 0;
-  CHECK(cuMemGetInfo(&free, &total) == CUDA_SUCCESS && free > 0);
-  return total - free;
-}
-
-// The first two figures of /proc/self/statm.
-enum Footprint { kMapped, kResident };
-
-size_t BytesOf(Footprint footprint) {
-  char line[200], *rest = NULL;
-  std::FILE *file = std::fopen("/proc/self/statm", "r");
-  CHECK(file && std::fgets(line, sizeof line, file) && std::fclose(file) == 0);
-  const size_t mapped = std::strtoul(line, &rest, 10);
-  return (footprint == kMapped ? mapped : std::strtoul(rest, NULL, 10)) * sysconf(_SC_PAGESIZE);
-}
-
-void InChild(void (*test)()) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    test();
-    _exit(0);
-  }
-  int status = -1;
-  CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
 void ThereIsOneDevice() {

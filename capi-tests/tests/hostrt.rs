@@ -4,15 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use xtask::package::Package;
-use xtask::{Run, cuda, root, tools, work_dir};
-
-const SYMBOLS: &str = "cudaMalloc cudaMallocPitch cudaFree cudaMemset cudaMemcpy cudaMemcpy2D
-    cudaGetLastError cudaPeekAtLastError cudaGetErrorString cudaGetDeviceCount cudaGetDevice
-    cudaSetDevice cudaDeviceSynchronize cudaDeviceReset cudaThreadSynchronize cudaThreadExit
-    cuDeviceGetName cuMemGetInfo cuMemGetInfo_v2 cublasInit cublasShutdown cublasGetError
-    cublasSgemm cublasDgemm cublasSgemv cublasDgemv cublasSger cublasDger";
+use xtask::{Run, cuda, declarations, root, tools, work_dir};
 
 const HEADERS: [&str; 5] =
     ["cublas.h", "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "vector_types.h"];
@@ -69,6 +64,44 @@ fn the_runtime_behaves_as_documented() {
 }
 
 #[test]
+fn resident_memory_follows_what_was_asked_for() {
+    output(&mut program(&source("footprint.cpp"), Headers::Ours));
+}
+
+#[test]
+fn error_strings_last_as_long_as_the_process() {
+    output(&mut program(&source("strings.cpp"), Headers::Ours));
+}
+
+/// Runs `guest.cpp`, which makes every call under one hardship.
+fn endure(hardship: &str) {
+    static GUEST: OnceLock<PathBuf> = OnceLock::new();
+    let guest =
+        GUEST.get_or_init(|| program(&source("guest.cpp"), Headers::Ours).get_program().into());
+    output(threaded(guest.clone()).arg(hardship));
+}
+
+#[test]
+fn its_own_calls_survive_an_exhausted_heap() {
+    endure("heap");
+}
+
+#[test]
+fn calls_into_rekern_survive_an_exhausted_heap() {
+    endure("heap-in-rekern");
+}
+
+#[test]
+fn every_call_runs_on_a_32_kib_stack() {
+    endure("stack");
+}
+
+#[test]
+fn every_call_runs_with_floating_point_traps_on() {
+    endure("traps");
+}
+
+#[test]
 fn products_match_their_definitions() {
     for headers in [Headers::Ours, Headers::Nvidias] {
         output(&mut program(&source("blas.cpp"), headers));
@@ -97,17 +130,20 @@ fn the_trainer_learns_the_same_however_it_is_built() {
 /// One program prints the type of every function and the value of every enumerator that we declare.
 #[test]
 fn signatures_and_values_equal_nvidias() {
-    let text = HEADERS.map(|name| fs::read_to_string(our_headers().join(name)).unwrap()).concat();
-    let enumerators = text.lines().filter_map(|line| line.strip_prefix("  ")?.split_once(" = "));
-    let values = enumerators
-        .map(|(name, _)| name)
-        .filter(|name| name.starts_with(['c', 'C']))
-        .chain(["sizeof(dim3)", "dim3().z", "sizeof(cudaError_t)", "sizeof(cublasStatus)"]);
+    let declared = HEADERS.map(|name| declarations::read(&our_headers().join(name), "c").unwrap());
+    let enumerators = declared.iter().flatten().filter(|((_, kind), _)| kind == "EnumConstantDecl");
+    let values = enumerators.map(|((name, _), _)| name.as_str()).chain([
+        "sizeof(dim3)",
+        "dim3().z",
+        "sizeof(cudaError_t)",
+        "sizeof(cublasStatus)",
+    ]);
     let values: String = values.map(|name| format!("SHOW({name}, {name});\n")).collect();
     // CUDA 13 dropped the `cudaThread` calls.
-    let (blas, runtime): (Vec<_>, Vec<_>) = (SYMBOLS.split_whitespace())
-        .filter(|name| !name.starts_with("cudaThread"))
-        .partition(|name| name.starts_with("cublas"));
+    let (blas, runtime): (Vec<_>, Vec<_>) =
+        (declarations::symbols(&our_headers()).unwrap().into_iter())
+            .filter(|name| !name.starts_with("cudaThread"))
+            .partition(|name| name.starts_with("cublas"));
     let [blas, runtime] = [blas, runtime].map(|names| {
         names
             .iter()
@@ -156,7 +192,10 @@ fn it_exports_its_calls_alone_and_finds_rekern_beside_it() {
     let library = Package::standard().lib_dir().join("librekern_hostrt.so.1");
     let symbols = |which| output(Command::new("nm").args(["-D", "-j", which]).arg(&library));
     let defined = symbols("--defined-only");
-    assert_eq!(defined.lines().collect::<BTreeSet<_>>(), SYMBOLS.split_whitespace().collect());
+    assert_eq!(
+        declarations::symbols(&our_headers()).unwrap(),
+        defined.lines().map(String::from).collect()
+    );
     assert!(symbols("--undefined-only").contains("rk_gemm@REKERN_1"));
     assert!(output(Command::new("readelf").arg("-d").arg(&library)).contains("[$ORIGIN]"));
 }

@@ -64,8 +64,8 @@ cudaError_t cudaGetLastError(void);
 /* Returns this thread's last error without clearing it. */
 cudaError_t cudaPeekAtLastError(void);
 
-/* Describes a code. For the code of this thread's latest failure, the text also gives the cause; it
- * then lasts until the thread fails again or ends. */
+/* Describes a code. For the code of this thread's latest failure, the text also gives the cause.
+ * Every text stays valid and unchanged for the life of the process. */
 const char *cudaGetErrorString(cudaError_t error);
 
 /* The count is 1, and the device is 0. Setting another is cudaErrorInvalidDevice. */

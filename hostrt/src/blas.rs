@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::ffi::{c_char, c_int};
 
-use crate::error::{self, Code, Error, Result, SUCCESS, require};
+use crate::error::{self, Code, Result, SUCCESS, require};
 use crate::rekern::{self, Element, Matrix, Status, rk_gemm};
 
 const ALLOC_FAILED: Code = 3;
@@ -44,9 +44,8 @@ macro_rules! export {
             pub unsafe extern "C" fn $name($($parameter: $kind),*) {
                 // SAFETY: as in any BLAS, each pointer must be valid for the sizes given with it.
                 let run = || -> Result { unsafe { $body } };
-                if let Err(Error { code, cause }) = run() {
-                    LAST.set(code);
-                    error::explain(code, &format!("{}: {cause}", stringify!($name)));
+                if let Err(error) = run() {
+                    LAST.set(error.within(stringify!($name)).code());
                 }
             }
         };

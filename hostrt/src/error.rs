@@ -1,9 +1,11 @@
-//! NVIDIA's codes, each thread's last error, and the text that explains it.
+//! NVIDIA's codes, each thread's last error, and the text that explains it. Nothing here allocates.
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_uint};
+use std::fmt;
 
 use crate::rekern::{self, Status, rk_last_error, rk_take_error};
+use crate::text::Text;
 
 /// A `cudaError_t`, a `CUresult` or a `cublasStatus_t`. The first two share their values.
 pub type Code = c_uint;
@@ -19,47 +21,78 @@ const NOT_SUPPORTED: Code = 801;
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
+/// A failure on its way to an entry point. Its cause waits in `TEXT`, which keeps stack frames small.
 pub struct Error {
-    pub code: Code,
-    pub cause: String,
+    code: Code,
 }
 
-/// Returns an error with this code and formatted cause, unless the condition holds.
+impl Error {
+    #[cold]
+    pub fn new(code: Code, cause: fmt::Arguments) -> Self {
+        TEXT.set(Text::new(cause));
+        EXPLAINED.set(code);
+        Self { code }
+    }
+
+    /// Puts the entry point's name before the cause.
+    #[cold]
+    pub fn within(self, symbol: &str) -> Self {
+        Self::new(self.code, format_args!("{symbol}: {}", TEXT.get()))
+    }
+
+    pub fn code(&self) -> Code {
+        self.code
+    }
+
+    /// Makes this the thread's last error.
+    #[cold]
+    fn record(self) {
+        let summary = summary(self.code).to_str().unwrap_or_default();
+        TEXT.set(Text::new(format_args!("{summary} ({})", TEXT.get())));
+        LAST.set(self.code);
+    }
+}
+
+/// An error with this code and formatted cause.
+macro_rules! error {
+    ($code:expr, $($cause:tt)*) => {
+        $crate::error::Error::new($code, format_args!($($cause)*))
+    };
+}
+
+/// Returns such an error unless the condition holds.
 macro_rules! require {
-    ($condition:expr, $code:expr, $($cause:tt)*) => {
+    ($condition:expr, $($error:tt)*) => {
         if !$condition {
-            return Err($crate::error::Error { code: $code, cause: format!($($cause)*) });
+            return Err($crate::error::error!($($error)*));
         }
     };
 }
 
-pub(crate) use require;
-
-const TEXT_BYTES: usize = 640;
+pub(crate) use {error, require};
 
 // These have no destructor, so they still work in a C++ static destructor.
 thread_local! {
     static LAST: Cell<Code> = const { Cell::new(SUCCESS) };
     /// The code of the latest failure, which `TEXT` explains. Reading the error does not clear it.
     static EXPLAINED: Cell<Code> = const { Cell::new(SUCCESS) };
-    static TEXT: Cell<[u8; TEXT_BYTES]> = const { Cell::new([0; TEXT_BYTES]) };
+    static TEXT: Cell<Text> = const { Cell::new(Text::EMPTY) };
 }
 
 /// Runs the body of a runtime call, and makes its failure the thread's last error.
 #[inline]
 pub fn runtime_call(symbol: &str, body: impl FnOnce() -> Result) -> Code {
-    let Err(Error { code, cause }) = body() else { return SUCCESS };
+    let Err(error) = body() else { return SUCCESS };
     // This failure is later than any that rekern still holds.
     rk_take_error();
-    record(code, &format!("{symbol}: {cause}"));
-    code
+    error.within(symbol).record();
+    LAST.get()
 }
 
 /// The thread's last error, which is rekern's if that has refused a call since the last look.
 pub fn peek() -> Code {
-    match rk_take_error() {
-        rekern::OK => {}
-        status => record(code_of(status), &rekern_message()),
+    if let Err(error) = check(rk_take_error(), code_of) {
+        error.record();
     }
     LAST.get()
 }
@@ -70,34 +103,20 @@ pub fn take() -> Code {
     code
 }
 
-#[cold]
-fn record(code: Code, cause: &str) {
-    LAST.set(code);
-    explain(code, &format!("{} ({cause})", summary(code).to_string_lossy()));
-}
-
-/// Makes `text` the description of `code` until the thread's next failure.
-#[cold]
-pub fn explain(code: Code, text: &str) {
-    let mut bytes = [0; TEXT_BYTES];
-    let len = text.floor_char_boundary(TEXT_BYTES - 1);
-    bytes[..len].copy_from_slice(&text.as_bytes()[..len]);
-    TEXT.set(bytes);
-    EXPLAINED.set(code);
-}
-
+/// A C string that stays as it is for the life of the process, as NVIDIA's do.
 pub fn describe(code: Code) -> *const c_char {
-    if code != SUCCESS && code == EXPLAINED.get() {
-        TEXT.with(|text| text.as_ptr().cast_const().cast())
-    } else {
-        summary(code).as_ptr()
-    }
+    let is_explained = code != SUCCESS && code == EXPLAINED.get();
+    is_explained.then(|| TEXT.get().intern()).flatten().unwrap_or(summary(code).as_ptr())
 }
 
 /// Turns the status of a call to rekern into an error, with the code that `code_of` picks.
 pub fn check(status: Status, code_of: fn(Status) -> Code) -> Result {
-    require!(status == rekern::OK, code_of(status), "{}", rekern_message());
-    Ok(())
+    if status == rekern::OK {
+        return Ok(());
+    }
+    // SAFETY: rekern returns a C string that lasts until this thread's next call to it.
+    let message = unsafe { CStr::from_ptr(rk_last_error()) };
+    Err(error!(code_of(status), "{}", message.to_str().unwrap_or_default()))
 }
 
 /// The runtime's code for one of rekern's failures.
@@ -108,11 +127,6 @@ pub fn code_of(status: Status) -> Code {
         rekern::ERROR_DEVICE | rekern::ERROR_INTERNAL => LAUNCH_FAILURE,
         _ => INVALID_VALUE,
     }
-}
-
-fn rekern_message() -> String {
-    // SAFETY: rekern returns a C string that lasts until this thread's next call to it.
-    unsafe { CStr::from_ptr(rk_last_error()) }.to_string_lossy().into_owned()
 }
 
 /// One text for each `cudaError_t` in the header.

@@ -6,9 +6,13 @@
 #![allow(non_snake_case)]
 
 mod blas;
+mod block;
+mod cache;
 mod driver;
 mod error;
 mod heap;
 mod rekern;
 mod runtime;
+mod table;
+mod text;
 mod transfer;

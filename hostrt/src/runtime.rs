@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::mem::MaybeUninit;
 
 use crate::error::{
-    self, Code, Error, INVALID_DEVICE, INVALID_MEMCPY_DIRECTION, INVALID_VALUE, Result, SUCCESS,
+    self, Code, INVALID_DEVICE, INVALID_MEMCPY_DIRECTION, INVALID_VALUE, Result, SUCCESS, error,
     require, runtime_call,
 };
 use crate::heap::Heap;
@@ -18,7 +18,7 @@ pub type Out<'a, T> = Option<&'a Cell<MaybeUninit<T>>>;
 
 /// The function that writes the result.
 fn required<T>(name: &str, out: Out<T>) -> Result<impl Fn(T)> {
-    let out = out.ok_or_else(|| Error { code: INVALID_VALUE, cause: format!("{name} is null") })?;
+    let out = out.ok_or_else(|| error!(INVALID_VALUE, "{name} is null"))?;
     Ok(|value| out.set(MaybeUninit::new(value)))
 }
 
