@@ -1,4 +1,5 @@
-// Every kernel, as one module. `src/cuda/` has a file of the same name that launches each family.
+// Every kernel, as one module. `src/cuda/plans/` has a file of the same name that launches each
+// family.
 
 #include "argmax.cuh"
 #include "bitcode.cuh"
@@ -10,3 +11,4 @@
 #include "reduce.cuh"
 #include "softmax.cuh"
 #include "transpose.cuh"
+#include "variance.cuh"

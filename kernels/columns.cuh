@@ -1,4 +1,4 @@
-// Sums down columns. `src/cuda/columns.rs` plans them.
+// Sums down columns. `src/cuda/plans/columns.rs` plans them.
 //
 // Lanes lie along the columns, and each band of rows (`blockIdx.y`) gives one row of sums. A second
 // launch adds up the bands, so the order of the additions depends on the shape alone.
@@ -13,37 +13,48 @@ RK_INLINE Size own_col(Matrix<T> x) {
   return (Size(blockIdx.x) * blockDim.x + threadIdx.x) * kLanes<T> - misalignment(x.data);
 }
 
-// The band's sums of `term(cell, k)` in this thread's columns, valid where `threadIdx.y` is 0.
-template <class T, class Term>
-RK_INLINE Pack<T> sum_band(Matrix<T> x, Term term) {
-  constexpr int kGroup = 4;
+// Rows that a thread loads before it uses any.
+constexpr int kGroup = 4;
+
+// Calls `body(packs, count)` for each group of this thread's rows. Packs past `count` are 0.
+template <class T, class Body>
+RK_INLINE void for_groups(Matrix<T> x, Body body) {
   const Size col = own_col(x), step = Size(gridDim.y) * blockDim.y;
-  Compensated<T> sums[kLanes<T>];
   for (Size row = blockIdx.y * blockDim.y + threadIdx.y; row < x.rows; row += kGroup * step) {
-    Pack<T> group[kGroup];
+    Array<Pack<T>, kGroup> packs;
+    int count = 0;
 #pragma unroll
     for (int g = 0; g < kGroup; ++g) {
-      group[g] = load(x.row(row + g * step), col, row + g * step < x.rows ? x.cols : 0);
+      const bool exists = row + g * step < x.rows;
+      packs[g] = load(x.row(row + g * step), col, exists ? x.cols : 0);
+      count += exists;
     }
-#pragma unroll
-    for (int k = 0; k < kLanes<T>; ++k) {
-      const auto at = [&](int g) { return row + g * step < x.rows ? term(group[g][k], k) : 0; };
-      sums[k].add((at(0) + at(1)) + (at(2) + at(3)));
-    }
+    body(packs, count);
   }
-  __shared__ Pack<T> partial[kBlock];
+}
+
+// Joins the values of the threads that share `threadIdx.x`, for the one whose `threadIdx.y` is 0.
+template <class V, class Join>
+RK_INLINE V join_down(V value, Join join) {
+  __shared__ V partial[kBlock];
   const unsigned own = threadIdx.y * blockDim.x + threadIdx.x;
-  partial[own] = pack_of<T>([&](int k) { return sums[k].total(); });
+  partial[own] = value;
   for (unsigned half = blockDim.y / 2; half > 0; half /= 2) {
     __syncthreads();
-    if (threadIdx.y < half) partial[own] = partial[own] + partial[own + half * blockDim.x];
+    if (threadIdx.y < half) partial[own] = join(partial[own], partial[own + half * blockDim.x]);
   }
   return partial[own];
 }
 
 template <class T>
 RK_INLINE void col_sum(Matrix<T> y, T alpha, Matrix<T> x, T beta) {
-  const Pack<T> sums = sum_band(x, [](T cell, int) { return cell; });
+  Compensated<T> totals[kLanes<T>];
+  for_groups(x, [&](const Array<Pack<T>, kGroup> &packs, int) {
+    const Pack<T> sum = (packs[0] + packs[1]) + (packs[2] + packs[3]);
+#pragma unroll
+    for (int k = 0; k < kLanes<T>; ++k) totals[k].add(sum[k]);
+  });
+  const Pack<T> sums = join_down(pack_of<T>([&](int k) { return totals[k].total(); }), Plus());
   if (threadIdx.y > 0) return;
   T *out = y.row(blockIdx.y);
   const Size col = own_col(x);
@@ -51,35 +62,5 @@ RK_INLINE void col_sum(Matrix<T> y, T alpha, Matrix<T> x, T beta) {
   store(out, col, y.cols, pack_of<T>([&](int k) { return fma(sums[k], alpha, old[k] * beta); }));
 }
 
-// Each band's sums of the deviations from `mean`, and of their squares.
-template <class T>
-RK_INLINE void col_deviations(Matrix<T> drifts, Matrix<T> spreads, Matrix<T> x, Matrix<T> mean) {
-  const Size col = own_col(x);
-  const Pack<T> centre = load(mean.data, col, mean.cols);
-  const Pack<T> drift = sum_band(x, [&](T cell, int k) { return cell - centre[k]; });
-  const Pack<T> spread =
-      sum_band(x, [&](T cell, int k) { return (cell - centre[k]) * (cell - centre[k]); });
-  if (threadIdx.y > 0) return;
-  store(drifts.row(blockIdx.y), col, x.cols, drift);
-  store(spreads.row(blockIdx.y), col, x.cols, spread);
-}
-
-// Joins those bands. The drift corrects for the rounding of the mean.
-template <class T>
-RK_INLINE void col_var(Matrix<T> y, Matrix<T> drifts, Matrix<T> spreads, T rows) {
-  const Pack<T> drift = sum_band(drifts, [](T cell, int) { return cell; });
-  const Pack<T> spread = sum_band(spreads, [](T cell, int) { return cell; });
-  if (threadIdx.y > 0) return;
-  store(y.data, own_col(drifts), y.cols, pack_of<T>([&](int k) {
-          const T shift = drift[k] / rows;
-          return greater(spread[k] / rows - shift * shift, T(0));
-        }));
-}
-
-RK_KERNEL(col_deviations, kBlock,
-          (Matrix<T> drifts, Matrix<T> spreads, Matrix<T> x, Matrix<T> mean),
-          col_deviations(drifts, spreads, x, mean))
-RK_KERNEL(col_var, kBlock, (Matrix<T> y, Matrix<T> drifts, Matrix<T> spreads, double rows),
-          col_var(y, drifts, spreads, T(rows)))
 RK_KERNEL(col_sum, kBlock, (Matrix<T> y, double alpha, Matrix<T> x, double beta),
           col_sum(y, T(alpha), x, T(beta)))

@@ -29,7 +29,7 @@ RK_FORMULA(Sigmoid, (T x), (), sigmoid(x))
 RK_FORMULA(Tanh, (T x), (), tanh(x))
 
 // The one operation of mixed types: a float mask over doubles.
-RK_INLINE void narrow_mask(Size packs, Matrix<double> y, Matrix<double> x, Matrix<float> mask) {
+RK_INLINE void float_mask(Size packs, Matrix<double> y, Matrix<double> x, Matrix<float> mask) {
   struct Masked {
     Pack<double> cells;
     Pack<float, 2> flags;
@@ -43,6 +43,6 @@ RK_INLINE void narrow_mask(Size packs, Matrix<double> y, Matrix<double> x, Matri
   });
 }
 
-RK_ENTRY(narrow_mask_f64, kBlock,
+RK_ENTRY(float_mask_f64, kBlock,
          (Size packs, Matrix<double> y, Matrix<double> x, Matrix<float> mask),
-         narrow_mask(packs, y, x, mask))
+         float_mask(packs, y, x, mask))

@@ -10,13 +10,13 @@ struct Tree {
   Size classes, root;
   const unsigned *steps_above;  // Of each member. Null for a balanced tree, which is a heap.
 
-  // Calls `visit(k, step)` from the leaf up, and returns the path's length.
-  template <class Visit>
-  RK_INLINE int climb(Size label, Visit visit) const {
+  // Calls `body(k, step)` from the leaf up, and returns the path's length.
+  template <class Body>
+  RK_INLINE int climb(Size label, Body body) const {
     int length = 0;
     for (Size member = classes - 1 + label; member != root; ++length) {
       const Size step = steps_above ? steps_above[member] : member - 1;
-      visit(length, step);
+      body(length, step);
       member = step / 2;
     }
     return length;

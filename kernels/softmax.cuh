@@ -23,10 +23,12 @@ template <class T>
 RK_INLINE Normaliser<T> of_whole_row(const Segment<T, 1> &segment, Normaliser<T> own) {
   using Part = Normaliser<T>;
   if (!segment.is_split()) return own;
-  const auto max_of = [](Part part) { return part.max; };
-  const T max = segment.template join_parts<Part>(own.max, max_of, Max());
-  const auto rescaled = [&](Part part) { return part.sum * exp(part.max - max); };
-  return {max, segment.template sum_parts<Part>(rescaled)};
+  return segment.template of_row<Part>([&] {
+    const auto max_of = [](Part part) { return part.max; };
+    const T max = segment.template join_parts<Part>(own.max, max_of, Max());
+    const auto rescaled = [&](Part part) { return part.sum * exp(part.max - max); };
+    return Part{max, segment.template sum_parts<Part>(rescaled)};
+  });
 }
 
 template <class T>

@@ -14,7 +14,20 @@
 //! ```
 //!
 //! An element-wise or row-wise output may be one of its inputs: see [`ViewMut::as_view`]. Any other
-//! overlap with an output is an error. [`Matrix`] and [`Vector`] own their elements and have operators.
+//! overlap with an output is an error. An input that *broadcasts* has the output's shape, or is one row,
+//! column or value to repeat:
+//!
+//! ```
+//! use rekern::{View, ViewMut};
+//!
+//! let mut values = [1.0_f32, 2.0, 3.0, 4.0];
+//! let y = ViewMut::new(&mut values, 2, 2)?;
+//! rekern::add(y, 1.0, View::row(&[10.0, 20.0]), 1.0, y.as_view())?;
+//! assert_eq!(values, [11.0, 22.0, 13.0, 24.0]);
+//! # Ok::<(), rekern::Error>(())
+//! ```
+//!
+//! [`Matrix`] and [`Vector`] own their elements and have operators.
 //!
 //! # Features
 //!
@@ -28,30 +41,24 @@
 //! | `mats` | ml-rust-cuda's symbols, such as `mul_mats` |
 //! | `system-blas` | products from a CBLAS that the program links |
 
+// The core has operations that only one ABI calls.
+#![cfg_attr(not(all(feature = "cuda", feature = "tnet", feature = "mats")), allow(unused))]
+
 mod api;
+mod base;
 #[cfg(feature = "capi")]
 mod capi;
 mod cpu;
 // Without kernels, the C API still asks the driver where a pointer lies.
 #[cfg(any(feature = "cuda", feature = "capi"))]
-#[cfg_attr(not(feature = "cuda"), allow(dead_code, unused_imports))]
 mod cuda;
-mod element;
-mod environment;
-mod error;
-mod operand;
 mod ops;
-mod owned;
-mod tree;
-mod view;
 
 pub use api::*;
-pub use cpu::isa::instruction_set;
-pub use cpu::pool::{num_threads, set_num_threads};
-pub use element::{Element, Float, Integer};
-pub use error::{Error, ErrorKind, Result};
-pub use operand::Place;
-pub use ops::gemm::Transpose;
-pub use owned::{Matrix, Vector};
-pub use tree::Tree;
-pub use view::{View, ViewMut};
+pub use base::element::{Element, Float, Integer};
+pub use base::error::{Error, ErrorKind, Result};
+pub use base::operand::Place;
+pub use base::settings::Transpose;
+pub use base::tree::Tree;
+pub use cpu::platform::isa::instruction_set;
+pub use cpu::platform::pool::{num_threads, set_num_threads};

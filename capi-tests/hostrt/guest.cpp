@@ -18,7 +18,11 @@ long heap_blocks = 0;
 bool was_refused = false;
 
 bool MayAllocate() {
-  if (allowance == 0) return !(was_refused = true);
+  if (allowance == 0) {
+    errno = ENOMEM;  // pthread_create aborts on any other
+    was_refused = true;
+    return false;
+  }
   if (allowance > 0) --allowance;
   return true;
 }

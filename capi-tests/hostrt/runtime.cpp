@@ -182,9 +182,9 @@ void ResetFreesEverything() {
 }
 
 void RefuseAKernel() {
-  const MatrixDim narrow = {2, 4, 3};
+  const MatrixDim short_stride = {2, 4, 3};
   float cells[8] = {0};
-  cudaF_sigmoid(dim3(1), dim3(16, 16), cells, cells, narrow);
+  cudaF_sigmoid(dim3(1), dim3(16, 16), cells, cells, short_stride);
 }
 
 void *ExpectNoError(void *) {

@@ -1,6 +1,5 @@
 // rekern in awkward corners of a process's life. The argument names a scenario; 0 means it held.
 
-#include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>
 #include <rekern/cukernels.h>
@@ -9,24 +8,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <cfenv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
-#include <map>
 #include <stdexcept>
 #include <string>
 #include <thread>
 #include <vector>
 
-#define EXPECT(holds) \
-  if (!(holds)) (std::fprintf(stderr, "line %d: %s\n", __LINE__, #holds), _exit(1))
+#include "scenarios.h"
 
 static std::atomic<long> allocations{0};
-static std::atomic<bool> memory_is_short{false}, threads_fail{false}, fork_is_wanted{false};
+static std::atomic<bool> memory_is_short{false}, heap_is_exhausted{false}, threads_fail{false},
+    fork_is_wanted{false};
 static thread_local bool forks_between_allocations = false;
 
 // These stand in front of the C library's, for rekern too.
@@ -36,7 +36,7 @@ void *__libc_malloc(size_t);  // NOLINT(bugprone-reserved-identifier): glibc's n
 void *malloc(size_t size) noexcept {
   allocations++;
   if (forks_between_allocations) fork_is_wanted = true, usleep(2000);
-  return memory_is_short && size > 4096 ? nullptr : __libc_malloc(size);
+  return heap_is_exhausted || (memory_is_short && size > 4096) ? nullptr : __libc_malloc(size);
 }
 
 int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*body)(void *),
@@ -54,12 +54,10 @@ const MatrixDim kBadDim = {2, 3, 1};
 // The state letter of each of this process's threads.
 std::string thread_states() {
   std::string states, line;
-  DIR *tasks = opendir("/proc/self/task");
-  while (const dirent *task = readdir(tasks)) {
-    std::ifstream stat(std::string("/proc/self/task/") + task->d_name + "/stat");
-    if (task->d_name[0] != '.' && std::getline(stat, line)) states += line[line.rfind(')') + 2];
+  for (const pid_t id : thread_ids()) {
+    std::ifstream stat("/proc/self/task/" + std::to_string(id) + "/stat");
+    if (std::getline(stat, line)) states += line[line.rfind(')') + 2];
   }
-  closedir(tasks);
   return states;
 }
 
@@ -243,22 +241,22 @@ void no_memory() {
 }
 
 // Rows a gigabyte-sized stride apart, in address space that is otherwise never touched.
-void far_offsets() {
+void offsets_of_64_bits() {
   const MatrixDim d = {6, 3, 1 << 30};
   const size_t stride = d.stride, bytes = 6 * stride * sizeof(float);
   void *space = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   EXPECT(space != MAP_FAILED);
-  float *far = static_cast<float *>(space), near[3] = {};
-  for (size_t row = 0; row < 6; row++) far[row * stride + 1] = static_cast<float>(row);
-  cudaF_add_scaled(dim3(1, 1), dim3(16, 16), 1, far, 1, far, d);
-  cudaF_add_col_sum(1, 16, 1, far, 0, near, d);
-  EXPECT(far[5 * stride + 1] == 10 && near[1] == 30);
+  float *spaced = static_cast<float *>(space), packed[3] = {};
+  for (size_t row = 0; row < 6; row++) spaced[row * stride + 1] = static_cast<float>(row);
+  cudaF_add_scaled(dim3(1, 1), dim3(16, 16), 1, spaced, 1, spaced, d);
+  cudaF_add_col_sum(1, 16, 1, spaced, 0, packed, d);
+  EXPECT(spaced[5 * stride + 1] == 10 && packed[1] == 30);
   const int row = 4;
-  cudaF_randomize(dim3(1, 1), dim3(16, 16), near, far, &row, MatrixDim{1, 3, 3}, d);
-  EXPECT(near[1] == 8);
-  cudaF_softmax(1, 16, far, far, d);
-  EXPECT(std::fabs(far[5 * stride + 1] - 1 / (1 + 2 * std::exp(-10.0))) < 1e-6);
+  cudaF_randomize(dim3(1, 1), dim3(16, 16), packed, spaced, &row, MatrixDim{1, 3, 3}, d);
+  EXPECT(packed[1] == 8);
+  cudaF_softmax(1, 16, spaced, spaced, d);
+  EXPECT(std::fabs(spaced[5 * stride + 1] - 1 / (1 + 2 * std::exp(-10.0))) < 1e-6);
 }
 
 // A matrix without cells needs no memory, so nothing bounds its other extent. No loop may count it.
@@ -286,12 +284,92 @@ void empty_extents() {
   EXPECT(rk_gemm(rk_f32(nullptr, 0, 0), 1, wide, RK_NO_TRANS, tall, RK_NO_TRANS, 0) == RK_OK);
 }
 
-void misaligned_answer() {
+void misaligned_out_pointer() {
   uint32_t words[2] = {7, 7};
   const auto between = reinterpret_cast<uint32_t *>(reinterpret_cast<char *>(words) + 2);
   EXPECT(rk_place_of(between, words) == RK_ERROR_ARGUMENT && words[0] == 7 && words[1] == 7);
   EXPECT(std::string(rk_last_error()).find("rk_place_of: place ") == 0);
   EXPECT(rk_place_of(words, words) == RK_OK && words[0] == RK_HOST);
+}
+
+// The least stack that rekern promises to run on, from the first call of the process.
+void small_stack() {
+  rk_set_num_threads(3);
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  // AArch64's C library allows no less than 128 KiB.
+  EXPECT(pthread_attr_setstacksize(&attributes, std::max<size_t>(32 << 10, PTHREAD_STACK_MIN)) ==
+         0);
+  const auto calls = [](void *) -> void * {
+    const int rows = 1792, cols = 1024;
+    std::vector<double> x(size_t{rows} * cols, 3), y(x.size());
+    cudaD_softmax(rows, 1, y.data(), x.data(), MatrixDim{rows, cols, cols});
+    EXPECT(y.back() == 1.0 / cols);
+    EXPECT(rk_col_sum(rk_f64(y.data(), 1, 4), 1, rk_f64(x.data(), 8, 4), 0) == RK_OK && y[3] == 24);
+    cudaF_apply_log(dim3(1, 1), dim3(4, 4), nullptr, kBadDim);
+    work();
+    return nullptr;
+  };
+  pthread_t thread;
+  EXPECT(pthread_create(&thread, &attributes, calls, nullptr) == 0);
+  pthread_join(thread, nullptr);
+}
+
+// The first calls of the process, the pool's start among them.
+void exhausted_from_the_start() {
+  std::vector<float> x(1 << 20, 2);
+  const rk_matrix xs = rk_f32(x.data(), 1024, 1024);
+  rk_tree *tree = nullptr;
+  heap_is_exhausted = true;
+  EXPECT(rk_mul(xs, xs, xs) == RK_OK && x.back() == 4);
+  EXPECT(rk_tree_balanced(&tree, 5) == RK_ERROR_MEMORY && tree == nullptr);
+  cudaF_set_const(dim3(1, 1), dim3(1, 1), x.data(), 7, MatrixDim{1, 1, 1});
+  EXPECT(rk_take_error() == RK_ERROR_MEMORY && x[0] == 4);
+  cudaF_apply_log(dim3(1, 1), dim3(4, 4), x.data(), kBadDim);
+  EXPECT(std::strstr(rk_last_error(), "cudaF_apply_log: d has rows 2"));
+  heap_is_exhausted = false;
+  work();
+}
+
+// With 5 classes a path has 2 or 3 steps. The third cell of label 0 lies on an unmapped page.
+void cells_past_a_path() {
+  const size_t page = sysconf(_SC_PAGESIZE);
+  char *pages = static_cast<char *>(
+      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  EXPECT(pages != MAP_FAILED && mprotect(pages + page, page, PROT_NONE) == 0);
+  float *cells = reinterpret_cast<float *>(pages + page) - 2;
+  float bias[4] = {1, 2, 3, 4}, weight[4] = {1, 1, 1, 1}, one = 1, sum = 0;
+  const int label = 0;
+  const rk_matrix t = rk_f32(cells, 1, 3), labels = rk_i32(&label, 1, 1),
+                  weights = rk_f32(weight, 4, 1), input = rk_f32(&one, 1, 1);
+  EXPECT((rk_bitcode_add(t, 5, labels, rk_f32(bias, 1, 4)) | rk_bitcode_sub(t, 5, labels) |
+          rk_bitcode_mul(t, 5, labels, weights, input) |
+          rk_bitcode_add_grad(rk_f32(bias, 1, 4), 5, labels, t) |
+          rk_bitcode_sum(rk_f32(&sum, 1, 1), 5, labels, t, 1) |
+          rk_bitcode_mul_grad_weight(weights, 5, labels, t, input) |
+          rk_bitcode_mul_grad_input(input, 5, labels, t, weights)) == RK_OK);
+  EXPECT(cells[0] == 2 && cells[1] == 2 && bias[0] == 3 && bias[1] == 4 && sum == 2 && one == 13);
+}
+
+// Looping over the padding would take days, and storing it terabytes.
+void pooling_of_mostly_padding() {
+  alarm(60);
+  rk_set_num_threads(1);
+  for (const size_t stride : {size_t{1}, size_t{1} << 20}) {
+    const size_t padding = stride << 20, outputs = (padding + 3) / stride + 1;
+    float x[4] = {1, 4, 2, 1}, dx[4];
+    std::vector<float> y(outputs);
+    const rk_matrix xs = rk_f32(x, 1, 4), ys = rk_f32(y.data(), 1, outputs);
+    rk_pool_settings pool = {sizeof(pool), 0, {1, 1, {4}}, {{padding + 1}, {stride}, {padding}}};
+    const long before = allocations;
+    for (const uint32_t mode : {RK_POOL_AVERAGE, RK_POOL_MAX}) {
+      pool.mode = mode;
+      EXPECT(rk_pool(ys, xs, &pool) == RK_OK &&
+             rk_pool_grad(rk_f32(dx, 1, 4), xs, ys, &pool) == RK_OK);
+      EXPECT(y[0] == 1 && y[outputs / 2] == (mode == RK_POOL_MAX ? 4 : 2));
+    }
+    EXPECT(allocations == before && dx[0] == 1 && dx[1] >= 4 << 20);
+  }
 }
 
 void handlers() {
@@ -328,23 +406,25 @@ void settings() {
 }  // namespace
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
-  const std::map<std::string, void (*)()> scenarios = {
-      {"outside_main", outside_main},
-      {"many_callers", many_callers},
-      {"forks", forks},
-      {"fork_in_first_call", fork_in_first_call},
-      {"fork_in_first_product", fork_in_first_product},
-      {"float_modes", float_modes},
-      {"small_calls", small_calls},
-      {"pool_size", pool_size},
-      {"no_threads", no_threads},
-      {"no_memory", no_memory},
-      {"far_offsets", far_offsets},
-      {"empty_extents", empty_extents},
-      {"misaligned_answer", misaligned_answer},
-      {"handlers", handlers},
-      {"default_handler", default_handler},
-      {"settings", settings}};
-  EXPECT(argc == 2);
-  scenarios.at(argv[1])();
+  return run_scenario(argc, argv,
+                      {NAMED(outside_main),
+                       NAMED(many_callers),
+                       NAMED(forks),
+                       NAMED(fork_in_first_call),
+                       NAMED(fork_in_first_product),
+                       NAMED(float_modes),
+                       NAMED(small_calls),
+                       NAMED(pool_size),
+                       NAMED(no_threads),
+                       NAMED(no_memory),
+                       NAMED(offsets_of_64_bits),
+                       NAMED(empty_extents),
+                       NAMED(misaligned_out_pointer),
+                       NAMED(small_stack),
+                       NAMED(exhausted_from_the_start),
+                       NAMED(cells_past_a_path),
+                       NAMED(pooling_of_mostly_padding),
+                       NAMED(handlers),
+                       NAMED(default_handler),
+                       NAMED(settings)});
 }

@@ -47,7 +47,7 @@ void cudaF_check_class_reduce(dim3, dim3, const float *, const float *, int *, M
 }
 
 static const int kRows = 3, kCols = 10, kCells = 33;
-static const MatrixDim d = {kRows, kCols, 11}, narrow = {kRows, 4, 11};
+static const MatrixDim d = {kRows, kCols, 11}, d_frames = {kRows, 4, 11};
 
 // Runs a call on a fresh y, and prints y with its padding.
 #define SHOW(T, name, call)    \
@@ -76,7 +76,7 @@ static const MatrixDim d = {kRows, kCols, 11}, narrow = {kRows, 4, 11};
     SHOW(T, "sigmoid", P##sigmoid(Gr, Bl, y, x, d))                              \
     SHOW(T, "diff_sigmoid", P##diff_sigmoid(Gr, Bl, y, x, p, d))                 \
     SHOW(T, "softmax", P##softmax(1, 2, y, x, d))                                \
-    SHOW(T, "=expand", P##expand(Gr, Bl, y, x, offsets, d, narrow))              \
+    SHOW(T, "=expand", P##expand(Gr, Bl, y, x, offsets, d, d_frames))            \
     SHOW(T, "=rearrange", P##rearrange(Gr, Bl, y, x, columns, d, d))             \
     SHOW(T, "=randomize", P##randomize(Gr, Bl, y, x, rows, d, d))                \
     x.at(2) = p.at(2) = 9;                                                       \

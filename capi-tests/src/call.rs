@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use crate::host;
 use crate::library::*;
 use crate::matrix::{DType, Matrix};
 use crate::trial::Trial;
@@ -20,7 +21,7 @@ macro_rules! attempt {
     ($trial:expr, $name:ident($($argument:expr),*)) => {{
         let call = $crate::call::Call::new($trial, stringify!($name).into());
         let status = $crate::raw!($name($($crate::call::Argument::<()>::pass(&$argument, &call)),*) -> i32);
-        call.returned(status)
+        call.returned(|| status)
     }};
 }
 
@@ -36,7 +37,7 @@ macro_rules! legacy {
         } else {
             $crate::raw!([&name]($($crate::call::Argument::<f64>::pass(&$argument, &call)),*) -> ());
         }
-        call.returned($crate::raw!(rk_take_error() -> i32))
+        call.returned(|| $crate::raw!(rk_take_error() -> i32))
     }};
 }
 
@@ -141,6 +142,8 @@ impl<'a> Call<'a> {
     pub fn new(trial: &'a Trial<'a>, name: String) -> Self {
         crate::raw!(rk_take_error() -> i32);
         let (output, spoiled) = Default::default();
+        let may_abort = has_product(&name) || name == "rk_hsigmoid_log_probs";
+        host::limit_next_call(trial.allocations.filter(|_| !may_abort));
         Self { trial, name, output, spoiled, before: snapshot(trial) }
     }
 
@@ -188,13 +191,32 @@ impl<'a> Call<'a> {
         Some(RK_ERROR_ARGUMENT)
     }
 
-    pub fn returned(self, status: i32) -> Outcome<'a> {
+    /// A few hundred cells must need no heap.
+    fn check_allocations(&self, allocations: usize) {
+        let cells = self.trial.matrices.borrow().iter().map(|m| m.rows * m.cols).sum::<usize>();
+        let is_exempt = self.name.starts_with("rk_tree_") || has_product(&self.name);
+        assert!(cells > 256 || is_exempt || allocations == 0, "a small call allocates");
+    }
+
+    pub fn returned(self, status: impl FnOnce() -> i32) -> Outcome<'a> {
+        let (allocations, status) = (host::allocations(), status());
+        if status == RK_OK && self.trial.on_host() {
+            self.check_allocations(allocations);
+        }
+        if status == RK_ERROR_MEMORY && self.trial.allocations.is_some() {
+            self.spoiled.set(Some(status));
+        }
         let late = self.trial.memory.finish();
         let outcome = Outcome { status: if status == RK_OK { late } else { status }, call: self };
         let Some(status) = outcome.call.spoiled.get() else { return outcome };
         outcome.is_refused(status, &[]);
         std::panic::resume_unwind(Box::new(Refused))
     }
+}
+
+/// The `gemm` crate allocates for a product of any size, and aborts when it cannot.
+fn has_product(name: &str) -> bool {
+    ["rk_gemm", "rk_conv", "rk_rnn", "mul_mats"].iter().any(|start| name.starts_with(start))
 }
 
 fn snapshot(trial: &Trial<'_>) -> Vec<Vec<u8>> {

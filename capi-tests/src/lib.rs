@@ -10,6 +10,7 @@ pub mod call;
 pub mod cases;
 pub mod device;
 pub mod expect;
+pub mod host;
 pub mod library;
 pub mod matrix;
 pub mod memory;

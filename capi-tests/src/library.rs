@@ -14,10 +14,11 @@ pub const RK_ERROR_INDEX: i32 = 4;
 pub const RK_ERROR_OVERLAP: i32 = 5;
 pub const RK_ERROR_PLACE: i32 = 6;
 pub const RK_ERROR_UNSUPPORTED: i32 = 7;
+pub const RK_ERROR_MEMORY: i32 = 8;
 
 pub fn load(path: &Path) {
     extern "C" fn quiet(_: i32, _: *const c_char) {}
-    // SAFETY: librekern runs no code when it is loaded.
+    // SAFETY: when it is loaded, librekern only notes how the process was started.
     LIBRARY.get_or_init(|| unsafe { libloading::Library::new(path) }.expect("the library loads"));
     crate::raw!(rk_set_error_handler(quiet as extern "C" fn(_, _)) -> usize);
 }
@@ -49,7 +50,15 @@ macro_rules! raw {
             // SAFETY: a test passes the header's types, and a mismatch would fail it.
             unsafe { $crate::library::symbol(name) }
         };
-        function($($argument),*)
+        $crate::raw!(@invoke function [] $($argument,)*)
     }};
+    // The arguments are evaluated first, in the test's own surroundings.
+    (@invoke $function:ident [$($value:ident)*] $next:expr, $($rest:expr,)*) => {{
+        let value = $next;
+        $crate::raw!(@invoke $function [$($value)* value] $($rest,)*)
+    }};
+    (@invoke $function:ident [$($value:ident)*]) => {
+        $crate::host::invoke(|| $function($($value),*))
+    };
     (@infer $argument:expr) => { _ };
 }

@@ -1,10 +1,12 @@
 //! Runs cases over shapes, types, thread counts and spoiled arguments.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 
 use fastrand::Rng;
 
 use crate::call::{Refused, Sabotage};
+use crate::host;
 use crate::matrix::DType;
 use crate::memory::Memory;
 use crate::trial::{Plan, Trial};
@@ -44,8 +46,8 @@ const WIDTHS: &[usize] =
 /// Square, wide and tall, each large enough for threads.
 const LARGE: &[(usize, usize)] = &[(131, 1031), (2, 70_001), (17_003, 8)];
 
-/// Enough short rows to be turned over, with some left.
-const NARROW: &[(usize, usize)] = &[(37, 1), (35, 3), (33, 8), (50, 13), (32, 16)];
+/// Enough short rows to be transposed, with some left.
+const SHORT_ROWS: &[(usize, usize)] = &[(37, 1), (35, 3), (33, 8), (50, 13), (32, 16)];
 
 const EMPTY: &[(usize, usize)] = &[(0, 0), (0, 5), (3, 0)];
 
@@ -70,13 +72,13 @@ impl Runner<'_> {
         for real in [DType::F32, DType::F64] {
             let mut shapes = vec![(3, 5)];
             if case.sweeps {
-                shapes = [SPOILED, EMPTY, LARGE, NARROW].concat();
+                shapes = [SPOILED, EMPTY, LARGE, SHORT_ROWS].concat();
                 shapes
                     .extend(WIDTHS.iter().flat_map(|&cols| [(1, cols), (rng.usize(2..12), cols)]));
                 shapes.extend((0..RANDOM_SHAPES).map(|_| (rng.usize(1..70), rng.usize(1..70))));
             }
             for (position, (rows, cols)) in shapes.into_iter().enumerate() {
-                let plan = Plan { rows, cols, real, seed: rng.u64(..) };
+                let plan = Plan { rows, cols, real, seed: rng.u64(..), allocations: None };
                 let trial = self.attempt(case, plan, 3, None)?;
                 trials += 1;
                 // On a device the threads are its own, which the emulator runs in a new order.
@@ -90,7 +92,15 @@ impl Runner<'_> {
                         ));
                     }
                 }
+                if host::IS_HOSTILE.load(Relaxed) {
+                    let allocations = Some(position % 2 * rng.usize(..6));
+                    self.attempt(case, Plan { allocations, ..plan }, 3, None)?;
+                    trials += 1;
+                }
                 if case.sweeps && position < SPOILED.len() {
+                    // The second shape's refusals have no heap for their message.
+                    let is_exhausted = position == 1 && host::IS_HOSTILE.load(Relaxed);
+                    let plan = Plan { allocations: is_exhausted.then_some(0), ..plan };
                     for (argument, kind) in trial.arguments.take().into_iter().enumerate() {
                         for &fault in kind.faults() {
                             self.attempt(case, plan, 1, Some(Sabotage { argument, fault }))?;
@@ -105,7 +115,7 @@ impl Runner<'_> {
 
     /// The symbols that one small trial of a case calls with success, if it passes.
     pub fn survey(&self, case: Case) -> Vec<String> {
-        let plan = Plan { rows: 3, cols: 5, real: DType::F32, seed: self.seed };
+        let plan = Plan { rows: 3, cols: 5, real: DType::F32, seed: self.seed, allocations: None };
         self.attempt(case, plan, 1, None).map_or(Vec::new(), |trial| trial.succeeded.take())
     }
 

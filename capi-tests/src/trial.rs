@@ -16,6 +16,7 @@ pub struct Plan {
     pub cols: usize,
     pub real: DType,
     pub seed: u64,
+    pub allocations: Option<usize>,
 }
 
 pub struct Trial<'a> {
@@ -34,12 +35,14 @@ pub struct Trial<'a> {
     /// The symbols that have returned success.
     pub(crate) succeeded: RefCell<Vec<String>>,
     pub(crate) sabotage: Option<Sabotage>,
+    /// How many allocations each call gets before the heap is exhausted.
+    pub(crate) allocations: Option<usize>,
     pub(crate) thread_invariant: Cell<bool>,
 }
 
 impl<'a> Trial<'a> {
     pub fn new(plan: Plan, memory: &'a dyn Memory, sabotage: Option<Sabotage>) -> Self {
-        let Plan { rows, cols, real, seed } = plan;
+        let Plan { rows, cols, real, seed, .. } = plan;
         let mut rng = Rng::with_seed(seed);
         Self {
             rows,
@@ -54,6 +57,7 @@ impl<'a> Trial<'a> {
             arguments: RefCell::default(),
             succeeded: RefCell::default(),
             sabotage,
+            allocations: plan.allocations,
             thread_invariant: Cell::new(true),
         }
     }

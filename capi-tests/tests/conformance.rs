@@ -50,6 +50,11 @@ fn every_case_holds_on_each_instruction_set() {
 }
 
 #[test]
+fn every_case_holds_on_a_small_stack_with_traps_on_and_the_heap_exhausted() {
+    on_each_instruction_set(&["--hostile"]);
+}
+
+#[test]
 #[ignore = "takes minutes for each instruction set"]
 fn every_float_is_within_four_ulp() {
     on_each_instruction_set(&["--every-float"]);

@@ -93,7 +93,7 @@ fn every_architecture_compiles_without_spills_to_the_kernels_that_rust_launches(
         let code = ptx.split(".entry ").find(|entry| entry.starts_with(kernel)).unwrap();
         assert!(
             code.contains("ld.global.v4") && code.contains("st.global.wb.v4"),
-            "{kernel} is narrow"
+            "{kernel} lacks 16-byte accesses"
         );
     }
 
@@ -238,7 +238,13 @@ fn the_gpu_check_runs_on_the_emulator() {
     // The wheels have no names to link by, so the linker goes on to the emulator's.
     run.env("CUDA_HOME", runtime_and_cublas().unwrap()).env("LIBRARY_PATH", &emulator.dir);
     run.env("TIMINGS", "--tiny").env_remove("ORIGINAL");
-    let report = run.args(["mixed", "timings"]).read().unwrap();
+    // `calls` needs NVIDIA's own runtime, so it fails here, and must not stop the steps after it.
+    let ran = run.args(["calls", "mixed", "timings"]).output().unwrap();
+    let report = std::fs::read_to_string(bundle.join("report.md")).unwrap();
+    assert_eq!(ran.status.code(), Some(1), "{report}");
+    for verdict in ["| calls | FAILED", "| mixed | passed", "| timings | passed"] {
+        assert!(report.contains(verdict), "{report}");
+    }
     assert!(report.contains("device 1 agrees with the host after a reset"), "{report}");
     assert!(report.contains("| bitcode_mul_grad_weight | f64 |"), "{report}");
 }

@@ -48,9 +48,13 @@ scenarios! {
     one_thread_means_no_pool_and_idle_workers_sleep: "pool_size",
     work_goes_on_when_threads_cannot_start: "no_threads",
     a_failed_allocation_is_a_status_with_nothing_written: "no_memory",
-    offsets_reach_past_32_bits: "far_offsets",
+    offsets_reach_past_32_bits: "offsets_of_64_bits",
     an_empty_matrix_takes_no_time_whatever_its_other_extent: "empty_extents",
-    a_misaligned_pointer_for_an_answer_is_refused: "misaligned_answer",
+    a_misaligned_out_pointer_is_refused: "misaligned_out_pointer",
+    it_runs_on_a_thread_with_a_stack_of_32_kib: "small_stack",
+    the_first_calls_survive_an_exhausted_heap: "exhausted_from_the_start",
+    no_cell_past_the_end_of_a_path_is_touched: "cells_past_a_path",
+    pooling_spends_no_time_or_memory_on_padding: "pooling_of_mostly_padding",
     a_handler_hears_of_errors_and_may_throw: "handlers",
 }
 

@@ -39,13 +39,14 @@ fn working(options: &[&str]) -> BTreeSet<String> {
 }
 
 #[test]
-fn it_lists_every_operation_of_the_header() {
-    assert!(declared().contains("rk_gemm"));
-    assert_eq!(documented(|_| true), declared());
+fn it_names_only_operations_of_the_header() {
+    let named = documented(|_| true);
+    assert!(named.contains("rk_gemm"));
+    assert_eq!(&named - &declared(), BTreeSet::new());
 }
 
 #[test]
-fn yes_means_that_a_case_passes_there() {
-    assert_eq!(documented(|[cpu, _]| cpu == "yes"), working(&[]));
-    assert_eq!(documented(|[_, cuda]| cuda == "yes"), working(&["--device"]));
+fn every_operation_passes_a_case_unless_it_says_no() {
+    assert_eq!(documented(|[cpu, _]| cpu == "no"), &declared() - &working(&[]));
+    assert_eq!(documented(|[_, cuda]| cuda == "no"), &declared() - &working(&["--device"]));
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_uint};
 use std::fmt;
 
+use crate::intern::intern;
 use crate::rekern::{self, Status, rk_last_error, rk_take_error};
 use crate::text::Text;
 
@@ -29,7 +30,7 @@ pub struct Error {
 impl Error {
     #[cold]
     pub fn new(code: Code, cause: fmt::Arguments) -> Self {
-        TEXT.set(Text::new(cause));
+        TEXT.set(Text::of(cause));
         EXPLAINED.set(code);
         Self { code }
     }
@@ -37,7 +38,7 @@ impl Error {
     /// Puts the entry point's name before the cause.
     #[cold]
     pub fn within(self, symbol: &str) -> Self {
-        Self::new(self.code, format_args!("{symbol}: {}", TEXT.get()))
+        Self::new(self.code, format_args!("{symbol}: {}", TEXT.get().as_str()))
     }
 
     pub fn code(&self) -> Code {
@@ -48,7 +49,7 @@ impl Error {
     #[cold]
     fn record(self) {
         let summary = summary(self.code).to_str().unwrap_or_default();
-        TEXT.set(Text::new(format_args!("{summary} ({})", TEXT.get())));
+        TEXT.set(Text::of(format_args!("{summary} ({})", TEXT.get().as_str())));
         LAST.set(self.code);
     }
 }
@@ -106,7 +107,7 @@ pub fn take() -> Code {
 /// A C string that stays as it is for the life of the process, as NVIDIA's do.
 pub fn describe(code: Code) -> *const c_char {
     let is_explained = code != SUCCESS && code == EXPLAINED.get();
-    is_explained.then(|| TEXT.get().intern()).flatten().unwrap_or(summary(code).as_ptr())
+    is_explained.then(|| intern(&TEXT.get())).flatten().unwrap_or(summary(code).as_ptr())
 }
 
 /// Turns the status of a call to rekern into an error, with the code that `code_of` picks.

@@ -11,8 +11,10 @@ mod cache;
 mod driver;
 mod error;
 mod heap;
+mod intern;
 mod rekern;
 mod runtime;
 mod table;
+#[path = "../../src/base/text.rs"]
 mod text;
 mod transfer;

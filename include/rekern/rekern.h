@@ -98,6 +98,12 @@ typedef struct rk_tree rk_tree;
 typedef int32_t rk_status;
 
 /**
+ * Hears of a failure in a legacy symbol or an adapter, on the thread that made the call. It may
+ * return, exit or throw a C++ exception.
+ */
+typedef void (*rk_error_handler)(rk_status status, const char *message);
+
+/**
  * A row-major matrix in memory that the caller owns. Nothing outside its `rows` x `cols` cells is
  * read or written. An all-zero `rk_matrix` leaves out an optional operand.
  */
@@ -314,12 +320,6 @@ typedef struct rk_rnn_settings {
 } rk_rnn_settings;
 
 /**
- * Hears of a failure in a legacy symbol or an adapter, on the thread that made the call. It may
- * return, exit or throw a C++ exception.
- */
-typedef void (*rk_error_handler)(rk_status status, const char *message);
-
-/**
  * Success.
  */
 #define RK_OK 0
@@ -377,6 +377,30 @@ typedef void (*rk_error_handler)(rk_status status, const char *message);
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+/**
+ * The message of this thread's last failure, or "" if it has had none. The text stays until the
+ * thread's next failure.
+ */
+const char *rk_last_error(void);
+
+/**
+ * Returns the status of this thread's last failure and resets it to `RK_OK`. The message stays.
+ */
+rk_status rk_take_error(void);
+
+/**
+ * Installs the process's handler and returns the one before. NULL stands for the default, which
+ * prints one line to stderr and returns. The default aborts instead if the call was on device
+ * pointers or if REKERN_ON_ERROR=abort is set.
+ */
+rk_error_handler rk_set_error_handler(rk_error_handler handler);
+
+/**
+ * Passes the status of a native call, unless it is `RK_OK`, to the handler with this thread's last
+ * message. It is for wrappers that cannot return a status: `rk_report(rk_exp(y, x));`
+ */
+void rk_report(rk_status status);
 
 /**
  * The columns of t in the `rk_bitcode_*` functions: ceil(log2(classes)), or 0 for no classes.
@@ -474,7 +498,7 @@ rk_status rk_synchronize(struct rk_matrix x);
 rk_status rk_fill(struct rk_matrix y, double value);
 
 /**
- * Overwrites y with x, bit for bit, in any `dtype`. x broadcasts.
+ * Overwrites y with x, bit for bit, in any element type. x broadcasts.
  */
 rk_status rk_copy(struct rk_matrix y, struct rk_matrix x);
 
@@ -508,12 +532,14 @@ rk_status rk_div(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
 rk_status rk_greater(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
 
 /**
- * Overwrites y with x moved towards 0 by `amount`, stopping at 0. One shape.
+ * Overwrites y with x moved towards 0 by `amount`, stopping at 0: the step of L1 regularisation.
+ * One shape.
  */
 rk_status rk_shrink(struct rk_matrix y, struct rk_matrix x, double amount);
 
 /**
- * Overwrites y with 0 where the mask is 0, else x. One shape; the mask may always be `RK_F32`.
+ * Overwrites y with 0 where the mask is 0, else x. One shape; the mask may hold floats where x
+ * holds doubles.
  */
 rk_status rk_mask(struct rk_matrix y, struct rk_matrix x, struct rk_matrix mask);
 
@@ -523,7 +549,7 @@ rk_status rk_mask(struct rk_matrix y, struct rk_matrix x, struct rk_matrix mask)
 rk_status rk_exp(struct rk_matrix y, struct rk_matrix x);
 
 /**
- * Overwrites y with ln(max(x, lowest)); -INFINITY clamps nothing. NaN stays NaN. One shape.
+ * Overwrites y with ln(max(x, lowest)); -infinity clamps nothing. NaN stays NaN. One shape.
  */
 rk_status rk_log(struct rk_matrix y, struct rk_matrix x, double lowest);
 
@@ -539,7 +565,7 @@ rk_status rk_pow(struct rk_matrix y, struct rk_matrix x, double exponent);
 rk_status rk_sigmoid(struct rk_matrix y, struct rk_matrix x);
 
 /**
- * Overwrites dx with y * (1 - y) * dy, where y is the output of `rk_sigmoid`. One shape.
+ * Overwrites dx with y * (1 - y) * dy, where y is the sigmoid's output. One shape.
  */
 rk_status rk_sigmoid_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
@@ -549,7 +575,7 @@ rk_status rk_sigmoid_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_mat
 rk_status rk_tanh(struct rk_matrix y, struct rk_matrix x);
 
 /**
- * Overwrites dx with (1 - y^2) * dy, where y is the output of `rk_tanh`. One shape.
+ * Overwrites dx with (1 - y^2) * dy, where y is the output of tanh. One shape.
  */
 rk_status rk_tanh_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
@@ -559,7 +585,7 @@ rk_status rk_tanh_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix
 rk_status rk_relu(struct rk_matrix y, struct rk_matrix x);
 
 /**
- * Overwrites dx with dy where y > 0, else 0, where y is the output of `rk_relu`. One shape.
+ * Overwrites dx with dy where y > 0, else 0, where y is the ReLU's output. One shape.
  */
 rk_status rk_relu_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
@@ -828,7 +854,7 @@ const char *rk_instruction_set(void);
 
 /**
  * Sets how many threads a large call may use, the caller included. 0 restores the default:
- * REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
+ * REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process was started with.
  */
 rk_status rk_set_num_threads(size_t count);
 
@@ -951,30 +977,6 @@ rk_status rk_gemm(struct rk_matrix c,
                   struct rk_matrix b,
                   uint32_t trans_b,
                   double beta);
-
-/**
- * The message of this thread's last failure, or "" if it has had none. The text stays until the
- * thread's next failure.
- */
-const char *rk_last_error(void);
-
-/**
- * Returns the status of this thread's last failure and resets it to `RK_OK`. The message stays.
- */
-rk_status rk_take_error(void);
-
-/**
- * Installs the process's handler and returns the one before. NULL stands for the default, which
- * prints one line to stderr and returns. The default aborts instead if the call was on device
- * pointers or if REKERN_ON_ERROR=abort is set.
- */
-rk_error_handler rk_set_error_handler(rk_error_handler handler);
-
-/**
- * Passes the status of a native call, unless it is `RK_OK`, to the handler with this thread's last
- * message. It is for wrappers that cannot return a status: `rk_report(rk_exp(y, x));`
- */
-void rk_report(rk_status status);
 
 #ifdef __cplusplus
 }  // extern "C"

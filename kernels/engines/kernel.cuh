@@ -1,4 +1,4 @@
-// How kernels are declared, and the parameters that they share with `src/cuda/arguments.rs`.
+// How kernels are declared, and the parameters that they share with `src/cuda/driver/arguments.rs`.
 //
 // Every parameter is made of 8-byte words, so the host packs them without padding.
 #pragma once
@@ -15,9 +15,12 @@
 #endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `parameters` brings its own.
-#define RK_ENTRY(entry, threads, parameters, ...)                                         \
-  extern "C" __global__ void __launch_bounds__(threads) entry parameters { __VA_ARGS__; } \
-  RK_REGISTER(entry, threads)
+#define RK_ENTRY(entry, bounds, parameters, ...)                                              \
+  extern "C" __global__ void __launch_bounds__(Bounds{bounds}.threads, Bounds{bounds}.blocks) \
+      entry parameters {                                                                      \
+    __VA_ARGS__;                                                                              \
+  }                                                                                           \
+  RK_REGISTER(entry, Bounds{bounds}.threads)
 
 // Declares `name_f32` and `name_f64`, for blocks of up to `threads`. `T` is the float type.
 #define RK_KERNEL(name, threads, parameters, ...)        \
@@ -40,6 +43,15 @@ using Size = long long;
 
 constexpr int kWarp = 32;
 constexpr int kBlock = 256;
+
+// The most threads in a block, and the blocks that must fit a multiprocessor. 0 leaves that to
+// ptxas.
+struct Bounds {
+  int threads, blocks = 0;
+};
+
+// For a kernel in which ptxas would spill registers to fit one more block.
+constexpr Bounds kBlockWithoutSpills{kBlock, 1};
 
 template <class T, int N>
 struct Array {

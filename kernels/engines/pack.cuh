@@ -60,7 +60,7 @@ template <class T, int N, class Index>
 RK_INLINE void store(T *row, Index col, Index cols, Pack<T, N> pack) {
   T *first = row + col;
   if (col >= 0 && col + N <= cols && misalignment<T, N>(first) == 0) {
-    // nvcc would merge a plain assignment with the narrow stores below.
+    // nvcc would merge a plain assignment with the single stores below.
     std::conditional_t<sizeof(pack) == sizeof(uint4), uint4, uint2> words;
     memcpy(&words, &pack, sizeof(pack));
     __stwb(reinterpret_cast<decltype(words) *>(first), words);

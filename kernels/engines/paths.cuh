@@ -1,4 +1,4 @@
-// The three products along paths through a binary tree. `src/cuda/paths.rs` plans them.
+// The three products along paths through a binary tree. `src/cuda/plans/paths.rs` plans them.
 //
 // `t` has a row for each sample and a column for each step. `Paths` is any type whose `of(sample)`
 // gives a path with an int `length` and a `node(step)`; RK_PATH_KERNELS declares its kernels.
@@ -57,7 +57,7 @@ RK_INLINE void path_grad_input(Size packs, Paths paths, Matrix<T> d_input, Matri
 }
 
 // The cells of t as keys of (node, sample, step). Sorted, those of one node lie together.
-struct Visits {
+struct Steps {
   Key *keys;
   Size count, step_bits, node_shift;
   Size nowhere;  // The node of cells past the end of their path, which sorts last.
@@ -73,45 +73,45 @@ struct Visits {
 };
 
 template <class Paths>
-RK_INLINE void path_visits(Paths paths, Visits visits, Size depth) {
-  sort_tile(visits.keys, visits.count, [&](Size cell) {
+RK_INLINE void path_sort_steps(Paths paths, Steps steps, Size depth) {
+  sort_tile(steps.keys, steps.count, [&](Size cell) {
     const Size sample = cell / depth;
     const int step = static_cast<int>(cell - sample * depth);
     const auto path = paths.of(sample);
-    return visits.key(step < path.length ? path.node(step) : visits.nowhere, sample, step);
+    return steps.key(step < path.length ? path.node(step) : steps.nowhere, sample, step);
   });
 }
 
-// Sorted visits that one thread sums.
+// Sorted steps that one thread sums.
 constexpr int kChunk = 8;
 
 // d_weight[node] += the sum of t[i][step] * input[i], where an input without data is all ones.
 //
-// `spare` has a row for each chunk. A node whose visits began in an earlier chunk is summed there
+// `spare` has a row for each chunk. A node whose steps began in an earlier chunk is summed there
 // instead, so no row has two writers.
 template <class T>
-RK_INLINE void sum_visits(Size packs, Matrix<T> spare, Visits visits, Matrix<T> d_weight,
-                          Matrix<T> t, Matrix<T> input) {
+RK_INLINE void sum_steps(Size packs, Matrix<T> spare, Steps steps, Matrix<T> d_weight, Matrix<T> t,
+                         Matrix<T> input) {
   generate<1>(packs, spare, [&](Size chunk, Size col) {
-    const Size first = chunk * kChunk, inherited = chunk > 0 ? visits.node(first - 1) : -1;
+    const Size first = chunk * kChunk, inherited = chunk > 0 ? steps.node(first - 1) : -1;
     Size nodes[kChunk + 1];
     T factors[kChunk];
     Pack<T> rows[kChunk], olds[kChunk], sum{}, carried{};
 #pragma unroll
-    for (int k = 0; k < kChunk; ++k) nodes[k] = visits.node(first + k);
+    for (int k = 0; k < kChunk; ++k) nodes[k] = steps.node(first + k);
     nodes[kChunk] = -1;
 #pragma unroll
     for (int k = 0; k < kChunk; ++k) {
-      if (nodes[k] == visits.nowhere) break;
-      const Size sample = visits.sample(first + k);
+      if (nodes[k] == steps.nowhere) break;
+      const Size sample = steps.sample(first + k);
       const bool writes = nodes[k] != nodes[k + 1] && nodes[k] != inherited;
-      factors[k] = t.row(sample)[visits.step(first + k)];
+      factors[k] = t.row(sample)[steps.step(first + k)];
       rows[k] = input.data ? load(input.row(sample), col, spare.cols) : splat(T(1));
       olds[k] = load(d_weight.row(nodes[k]), col, writes ? spare.cols : 0);
     }
 #pragma unroll
     for (int k = 0; k < kChunk; ++k) {
-      if (nodes[k] == visits.nowhere) break;
+      if (nodes[k] == steps.nowhere) break;
       sum = add_scaled(sum, factors[k], rows[k]);
       if (nodes[k] == nodes[k + 1]) continue;
       if (nodes[k] == inherited) {
@@ -127,35 +127,40 @@ RK_INLINE void sum_visits(Size packs, Matrix<T> spare, Visits visits, Matrix<T> 
 
 // The first chunk that inherited a node adds the spare rows of all that did, in order.
 template <class T>
-RK_INLINE void join_visits(Size packs, Matrix<T> spare, Visits visits, Matrix<T> d_weight) {
+RK_INLINE void join_steps(Size packs, Matrix<T> spare, Steps steps, Matrix<T> d_weight) {
   const auto join = [&](Size chunk, Size col, Size node) {
-    const auto inherits = [&](Size c) { return c > 0 && visits.node(c * kChunk - 1) == node; };
-    if (node == visits.nowhere || !inherits(chunk) || inherits(chunk - 1)) return;
-    Pack<T> sum{};
-    for (; visits.node(chunk * kChunk) == node; chunk += kChunk) {
+    const auto inherits = [&](Size c) { return c > 0 && steps.node(c * kChunk - 1) == node; };
+    if (node == steps.nowhere || !inherits(chunk) || inherits(chunk - 1)) return;
+    Compensated<T> totals[kLanes<T>];
+    for (; steps.node(chunk * kChunk) == node; chunk += kChunk) {
       Pack<T> rows[kChunk];
 #pragma unroll
       for (int k = 0; k < kChunk; ++k) {
-        const bool continues = visits.node((chunk + k) * kChunk) == node;
+        const bool continues = steps.node((chunk + k) * kChunk) == node;
         rows[k] = load(spare.row(chunk + k), col, continues ? spare.cols : 0);
       }
+      Pack<T> sum{};
 #pragma unroll
       for (const Pack<T> &row : rows) sum = sum + row;
+#pragma unroll
+      for (int k = 0; k < kLanes<T>; ++k) totals[k].add(sum[k]);
     }
+    const Pack<T> sum = pack_of<T>([&](int k) { return totals[k].total(); });
     store(d_weight.row(node), col, spare.cols, load(d_weight.row(node), col, spare.cols) + sum);
   };
   sweep<1>(
-      packs, spare, [&](Size chunk, Size) { return visits.node(chunk * kChunk); }, join);
+      packs, spare, [&](Size chunk, Size) { return steps.node(chunk * kChunk); }, join);
 }
 
-RK_KERNEL(sum_visits, kBlock,
-          (Size packs, Matrix<T> spare, Visits visits, Matrix<T> d_weight, Matrix<T> t,
+RK_KERNEL(sum_steps, kBlock,
+          (Size packs, Matrix<T> spare, Steps steps, Matrix<T> d_weight, Matrix<T> t,
            Matrix<T> input),
-          sum_visits(packs, spare, visits, d_weight, t, input))
-RK_KERNEL(join_visits, kBlock, (Size packs, Matrix<T> spare, Visits visits, Matrix<T> d_weight),
-          join_visits(packs, spare, visits, d_weight))
+          sum_steps(packs, spare, steps, d_weight, t, input))
+RK_KERNEL(join_steps, kBlockWithoutSpills,
+          (Size packs, Matrix<T> spare, Steps steps, Matrix<T> d_weight),
+          join_steps(packs, spare, steps, d_weight))
 
-// Declares the kernels that `src/cuda/paths.rs` launches for one way of reading paths.
+// Declares the kernels that `src/cuda/plans/paths.rs` launches for one way of reading paths.
 // NOLINTBEGIN(bugprone-macro-parentheses): `Paths` is a type.
 #define RK_PATH_KERNELS(name, Paths)                                                               \
   RK_KERNEL(name##_forward, kBlock, (Paths paths, Matrix<T> t, Matrix<T> weight, Matrix<T> input), \
@@ -163,6 +168,6 @@ RK_KERNEL(join_visits, kBlock, (Size packs, Matrix<T> spare, Visits visits, Matr
   RK_KERNEL(name##_grad_input, kBlock,                                                             \
             (Size packs, Paths paths, Matrix<T> d_input, Matrix<T> t, Matrix<T> weight),           \
             path_grad_input(packs, paths, d_input, t, weight))                                     \
-  RK_ENTRY(name##_visits_i64, kTile / 2, (Paths paths, Visits visits, Size depth),                 \
-           path_visits(paths, visits, depth))
+  RK_ENTRY(name##_sort_steps_i64, kTile / 2, (Paths paths, Steps steps, Size depth),               \
+           path_sort_steps(paths, steps, depth))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,8 +1,9 @@
-// The engine for work along rows. `src/cuda/rows.rs` plans it.
+// The engine for work along rows. `src/cuda/plans/rows.rs` plans it.
 //
 // A team holds a row in its registers, so memory is read once. A row too long for that is cut into
 // segments with a block each, and the kernel runs twice: the first pass leaves a summary of each
-// segment, and the second joins the summaries in a fixed order.
+// segment, and the second joins the summaries in a fixed order. Where there are many segments to
+// write, only the first joins them, and the others follow in a third launch.
 #pragma once
 
 #include "pack.cuh"
@@ -18,11 +19,13 @@ struct alignas(16) Summary {
   unsigned char bytes[32];
 };
 
+enum Pass : Size { kSummarise, kJoin, kFollow };
+
 struct Split {
-  Size parts;          // Segments in a row.
-  Size launched;       // How many of them this launch covers.
-  Size is_first_pass;  // Of two.
-  Summary *summaries;  // rows x parts, if there are several parts.
+  Size parts;     // Segments in a row.
+  Size launched;  // How many of them this launch covers. `kFollow` skips the first.
+  Pass pass;
+  Summary *summaries;  // If there are several parts: for each row, theirs and then its own.
 };
 
 // A team's share of a row, in a kernel that holds `Inputs` matrices.
@@ -35,7 +38,7 @@ class Segment {
   // Packs follow the alignment of `lead`.
   RK_INLINE Segment(Split split, Matrix<T> lead) : split_(split) {
     const unsigned launched = split.launched;
-    part_ = blockIdx.x % launched;
+    part_ = blockIdx.x % launched + (split.pass == kFollow);
     row_ = Size(blockIdx.x / launched) * blockDim.y + threadIdx.y;
     is_real_ = row_ < lead.rows;
     const int span = static_cast<int>(blockDim.x) * kPacks * kLanes<T>;
@@ -62,14 +65,14 @@ class Segment {
     return cells;
   }
 
-  // Calls `visit(p, k)` for cell `k` of each pack `p` that is not all padding.
-  template <class Visit>
-  RK_INLINE void each(Visit visit) const {
+  // Calls `body(p, k)` for cell `k` of each pack `p` that is not all padding.
+  template <class Body>
+  RK_INLINE void each(Body body) const {
 #pragma unroll
     for (int p = 0; p < kPacks; ++p) {
       if (at(p) >= cols_) break;
 #pragma unroll
-      for (int k = 0; k < kLanes<T>; ++k) visit(p, k);
+      for (int k = 0; k < kLanes<T>; ++k) body(p, k);
     }
   }
 
@@ -96,8 +99,17 @@ class Segment {
   template <class V>
   RK_INLINE bool hands_over(V summary) const {
     static_assert(sizeof(V) <= sizeof(Summary));
-    if (split_.is_first_pass && threadIdx.x == 0) *slot<V>(part_) = summary;
-    return split_.is_first_pass;
+    if (split_.pass == kSummarise && threadIdx.x == 0) *slot<V>(part_) = summary;
+    return split_.pass == kSummarise;
+  }
+
+  // The summary of the whole row: `join()`, unless an earlier launch has left it.
+  template <class V, class Join>
+  RK_INLINE V of_row(Join join) const {
+    if (split_.pass == kFollow) return *slot<V>(split_.parts);
+    const V joined = join();
+    if (leads()) *slot<V>(split_.parts) = joined;
+    return joined;
   }
 
   // In a second pass, joins `term(summary)` over the row's segments.
@@ -125,7 +137,7 @@ class Segment {
   // Turns the team's sum into the row's. False in a first pass: the kernel is then done.
   RK_INLINE bool complete(T &sum) const {
     if (hands_over(sum)) return false;
-    if (is_split()) sum = sum_parts<T>([](T part) { return part; });
+    if (is_split()) sum = of_row<T>([&] { return sum_parts<T>([](T part) { return part; }); });
     return true;
   }
 
@@ -144,7 +156,7 @@ class Segment {
 
   template <class V>
   RK_INLINE V *slot(Size part) const {
-    return reinterpret_cast<V *>(split_.summaries + row_ * split_.parts + part);
+    return reinterpret_cast<V *>(split_.summaries + row_ * (split_.parts + 1) + part);
   }
 
   Split split_;

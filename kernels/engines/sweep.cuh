@@ -1,4 +1,4 @@
-// The engine for work on each cell of an output. `src/cuda/sweep.rs` plans it.
+// The engine for work on each cell of an output. `src/cuda/plans/sweep.rs` plans it.
 //
 // The packs of all rows are numbered in one sequence, so tall, wide and padded matrices fill the
 // chip alike.
@@ -77,7 +77,7 @@ struct Positions;
 template <class... Parameter>
 struct Positions<void(Parameter...)> : std::index_sequence_for<Parameter...> {};
 
-// Declares the kernel for the formula of the same name in `src/cpu/formulas.rs`.
+// Declares the kernel for the formula of the same name in `src/cpu/kernels/formulas.rs`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `cells` and `scalars` bring their own.
 #define RK_FORMULA(name, cells, scalars, ...)                                                   \
   RK_KERNEL(name, kBlock, (Size packs, Operands<T> operands),                                   \

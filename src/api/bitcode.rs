@@ -17,7 +17,7 @@
 //! ```
 
 use super::forward;
-use crate::ops::bitcode::Balanced;
+use crate::base::tree::Balanced;
 use crate::{Float, Integer, View, ViewMut};
 
 /// The steps in the longest path: `⌈log₂ classes⌉`, or 0 if no tree has that many classes.

@@ -2,17 +2,17 @@
 
 use std::ffi::c_void;
 
-use crate::cuda::{self, device, pointer};
+use crate::cuda::driver;
 use crate::{Element, Place, Result, View, ops};
 
 /// The GPU code in this build, such as `"sm_80,sm_90,compute_90"`, or `"none"` if it had no nvcc.
 pub fn cuda_architectures() -> &'static str {
-    cuda::ARCHITECTURES
+    driver::ARCHITECTURES
 }
 
 /// [`Place::Cuda`] for device, managed, pinned and registered memory. It never initialises CUDA.
 pub fn place_of<T>(data: *const T) -> Result<Place> {
-    pointer::place_of("data", data.cast()).map_err(|error| error.within("place_of"))
+    driver::place_of("data", data.cast()).map_err(|error| error.within("place_of"))
 }
 
 /// Queues this thread's later device work on a `CUstream`. Null restores the default: the legacy
@@ -22,7 +22,7 @@ pub fn place_of<T>(data: *const T) -> Result<Place> {
 /// The stream must stay valid for as long as it is this thread's.
 pub unsafe fn set_stream(stream: *mut c_void) {
     // SAFETY: the caller's promise.
-    unsafe { device::set_stream(stream) }
+    unsafe { driver::set_stream(stream) }
 }
 
 /// Waits for this thread's stream on the device that holds `x`.

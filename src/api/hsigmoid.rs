@@ -84,6 +84,6 @@ pub fn nodes<N: Integer, I: Integer>(
     tree: &Tree,
     labels: View<I>,
 ) -> Result<usize> {
-    crate::ops::hsigmoid::nodes(nodes.as_view().operand("nodes"), tree, labels.operand("labels"))
+    crate::ops::hsigmoid::nodes(nodes.output("nodes"), tree, labels.operand("labels"))
         .map_err(|error| error.within("nodes"))
 }

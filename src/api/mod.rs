@@ -7,15 +7,19 @@ mod elementwise;
 pub mod hsigmoid;
 pub mod layers;
 mod matrices;
+mod owned;
+mod tree;
+mod view;
 
 #[cfg(feature = "cuda")]
 pub use device::*;
 pub use elementwise::*;
 pub use matrices::*;
+pub use owned::{Matrix, Vector};
+pub use view::{View, ViewMut};
 
-use crate::element::Element;
-use crate::operand::Operand;
-use crate::view::{View, ViewMut};
+use crate::base::element::Element;
+use crate::base::operand::{Operand, Output};
 
 /// Turns a public argument into the parameter that `ops` declares.
 trait Argument<Parameter> {
@@ -28,27 +32,27 @@ impl<Same> Argument<Same> for Same {
     }
 }
 
-impl<T: Element> Argument<Operand> for View<'_, T> {
-    fn named(self, name: &'static str) -> Operand {
+impl<'a, T: Element> Argument<Operand<'a>> for View<'a, T> {
+    fn named(self, name: &'static str) -> Operand<'a> {
         self.operand(name)
     }
 }
 
-impl<T: Element> Argument<Option<Operand>> for Option<ViewMut<'_, T>> {
-    fn named(self, name: &'static str) -> Option<Operand> {
-        self.map(|view| view.as_view().operand(name))
+impl<'a, T: Element> Argument<Output<'a>> for ViewMut<'a, T> {
+    fn named(self, name: &'static str) -> Output<'a> {
+        self.output(name)
     }
 }
 
-impl<T: Element> Argument<Operand> for ViewMut<'_, T> {
-    fn named(self, name: &'static str) -> Operand {
-        self.as_view().operand(name)
-    }
-}
-
-impl<T: Element> Argument<Option<Operand>> for Option<View<'_, T>> {
-    fn named(self, name: &'static str) -> Option<Operand> {
+impl<'a, T: Element> Argument<Option<Operand<'a>>> for Option<View<'a, T>> {
+    fn named(self, name: &'static str) -> Option<Operand<'a>> {
         self.map(|view| view.operand(name))
+    }
+}
+
+impl<'a, T: Element> Argument<Option<Output<'a>>> for Option<ViewMut<'a, T>> {
+    fn named(self, name: &'static str) -> Option<Output<'a>> {
+        self.map(|view| view.output(name))
     }
 }
 

@@ -4,9 +4,9 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
+mod boundary;
 #[cfg(feature = "mats")]
 mod mats;
 mod native;
-mod report;
 #[cfg(feature = "tnet")]
 mod tnet;

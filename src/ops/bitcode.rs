@@ -3,41 +3,16 @@
 //! `t` has a row for each sample and a column for each step of the longest path.
 
 use super::{check, dispatch};
-use crate::error::{Result, require};
-use crate::operand::Operand;
-
-/// Paddle's tree over a number of classes, numbered as a binary heap.
-///
-/// The numbering is a stored format: users' weights have a row for each node.
-#[derive(Clone, Copy)]
-pub struct Balanced {
-    pub classes: usize,
-}
-
-impl Balanced {
-    pub fn new(classes: usize) -> Result<Self> {
-        let most = isize::MAX as usize;
-        require!(
-            (1..=most).contains(&classes),
-            Argument,
-            "classes is {classes}; expected 1 to {most}"
-        );
-        Ok(Self { classes })
-    }
-
-    pub fn nodes(self) -> usize {
-        self.classes - 1
-    }
-
-    /// The steps in the longest path.
-    #[inline]
-    pub fn depth(self) -> usize {
-        (usize::BITS - (self.classes - 1).leading_zeros()) as usize
-    }
-}
+use crate::base::error::Result;
+use crate::base::operand::{Operand, Output};
+use crate::base::tree::Balanced;
 
 /// Checks what all seven share, and returns the tree and the labels as a column.
-fn check_paths(t: Operand, classes: usize, labels: Operand) -> Result<(Balanced, Operand)> {
+fn check_paths<'a>(
+    t: Operand,
+    classes: usize,
+    labels: Operand<'a>,
+) -> Result<(Balanced, Operand<'a>)> {
     let tree = Balanced::new(classes)?;
     check::floats([t])?;
     check::shape(t, t.rows(), tree.depth())?;
@@ -57,69 +32,69 @@ fn check_product(t: Operand, tree: Balanced, weight: Operand, input: Operand) ->
     check::shape(weight, tree.nodes(), input.cols())
 }
 
-pub fn add(t: Operand, classes: usize, labels: Operand, bias: Operand) -> Result<()> {
-    let (tree, labels) = check_paths(t, classes, labels)?;
-    check_bias(t, tree, bias)?;
-    check::apart(t, [labels, bias])?;
+pub fn add(t: Output, classes: usize, labels: Operand, bias: Operand) -> Result<()> {
+    let (tree, labels) = check_paths(*t, classes, labels)?;
+    check_bias(*t, tree, bias)?;
+    check::apart(*t, [labels, bias])?;
     dispatch!(t, bitcode::add(t, tree, labels, bias))
 }
 
-pub fn add_grad(d_bias: Operand, classes: usize, labels: Operand, t: Operand) -> Result<()> {
+pub fn add_grad(d_bias: Output, classes: usize, labels: Operand, t: Operand) -> Result<()> {
     let (tree, labels) = check_paths(t, classes, labels)?;
-    check_bias(t, tree, d_bias)?;
-    check::apart(d_bias, [labels, t])?;
+    check_bias(t, tree, *d_bias)?;
+    check::apart(*d_bias, [labels, t])?;
     dispatch!(t, bitcode::add_grad(d_bias, tree, labels, t))
 }
 
 pub fn mul(
-    t: Operand,
+    t: Output,
     classes: usize,
     labels: Operand,
     weight: Operand,
     input: Operand,
 ) -> Result<()> {
-    let (tree, labels) = check_paths(t, classes, labels)?;
-    check_product(t, tree, weight, input)?;
-    check::apart(t, [labels, weight, input])?;
+    let (tree, labels) = check_paths(*t, classes, labels)?;
+    check_product(*t, tree, weight, input)?;
+    check::apart(*t, [labels, weight, input])?;
     dispatch!(t, bitcode::mul(t, tree, labels, weight, input))
 }
 
 pub fn mul_grad_weight(
-    d_weight: Operand,
+    d_weight: Output,
     classes: usize,
     labels: Operand,
     t: Operand,
     input: Operand,
 ) -> Result<()> {
     let (tree, labels) = check_paths(t, classes, labels)?;
-    check_product(t, tree, d_weight, input)?;
-    check::apart(d_weight, [labels, t, input])?;
+    check_product(t, tree, *d_weight, input)?;
+    check::apart(*d_weight, [labels, t, input])?;
     dispatch!(t, bitcode::mul_grad_weight(d_weight, tree, labels, t, input))
 }
 
 pub fn mul_grad_input(
-    d_input: Operand,
+    d_input: Output,
     classes: usize,
     labels: Operand,
     t: Operand,
     weight: Operand,
 ) -> Result<()> {
     let (tree, labels) = check_paths(t, classes, labels)?;
-    check_product(t, tree, weight, d_input)?;
-    check::apart(d_input, [labels, t, weight])?;
+    check_product(t, tree, weight, *d_input)?;
+    check::apart(*d_input, [labels, t, weight])?;
     dispatch!(t, bitcode::mul_grad_input(d_input, tree, labels, t, weight))
 }
 
-pub fn sum(sum: Operand, classes: usize, labels: Operand, t: Operand, scale: f64) -> Result<()> {
+pub fn sum(sum: Output, classes: usize, labels: Operand, t: Operand, scale: f64) -> Result<()> {
     let (tree, labels) = check_paths(t, classes, labels)?;
-    check::alike([t, sum])?;
+    check::alike([t, *sum])?;
     let sum = check::vector(sum, t.rows())?;
-    check::apart(sum, [labels, t])?;
+    check::apart(*sum, [labels, t])?;
     dispatch!(t, bitcode::sum(sum, tree, labels, t, scale))
 }
 
-pub fn sub(t: Operand, classes: usize, labels: Operand) -> Result<()> {
-    let (tree, labels) = check_paths(t, classes, labels)?;
-    check::apart(t, [labels])?;
+pub fn sub(t: Output, classes: usize, labels: Operand) -> Result<()> {
+    let (tree, labels) = check_paths(*t, classes, labels)?;
+    check::apart(*t, [labels])?;
     dispatch!(t, bitcode::sub(t, tree, labels))
 }

@@ -1,9 +1,9 @@
 //! The rules that operands must meet together. Each is inlined, with its message out of line.
 
+use crate::base::element::DType;
+use crate::base::error::{Error, Result, error, require};
+use crate::base::operand::{AnyOperand, Operand, Output, Place};
 use crate::cpu::grid::Indices;
-use crate::element::DType;
-use crate::error::{Error, Result, error, require};
-use crate::operand::{Operand, Place};
 
 /// Every operand has the type and place of the first, which is a float.
 #[inline(always)]
@@ -57,23 +57,24 @@ pub fn broadcasts(operand: Operand, rows: usize, cols: usize) -> Result<()> {
 
 /// A row or a column of `len` elements, returned as a column.
 #[inline(always)]
-pub fn vector(operand: Operand, len: usize) -> Result<Operand> {
-    let column = operand.upright();
+pub fn vector<'a, X: AnyOperand<'a>>(given: X, len: usize) -> Result<X> {
+    let (operand, column): (Operand, Operand) = (given.into(), given.to_column().into());
     if column.rows() != len || column.cols() != 1 {
         let or = ", or the same as a row";
         return Err(wrong_shape(operand.name(), operand.rows(), operand.cols(), len, 1, or));
     }
-    Ok(column)
+    Ok(given.to_column())
 }
 
 /// A vector of `len` integers in the place of `lead`, returned as a column.
 #[inline(always)]
-pub fn integers(operand: Operand, len: usize, lead: Operand) -> Result<Operand> {
+pub fn integers<'a, X: AnyOperand<'a>>(given: X, len: usize, lead: Operand) -> Result<X> {
+    let operand = given.into();
     if operand.dtype().is_float() {
         return Err(wrong_type(operand.name(), operand.dtype(), "i32 or i64"));
     }
     same_place(operand, lead)?;
-    vector(operand, len)
+    vector(given, len)
 }
 
 /// The output holds integers that can number `count` things.
@@ -93,7 +94,7 @@ pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
     if indices.place() != Place::Host {
         return Ok(());
     }
-    let (name, indices) = (indices.name(), Indices::new(indices));
+    let (name, indices) = (indices.name(), Indices::from(indices));
     match indices.bounds() {
         Some((least, most)) if !is_below(least, limit) || !is_below(most, limit) => {
             out_of_range(name, indices, limit)
@@ -131,14 +132,13 @@ pub fn apart<const N: usize>(output: Operand, others: [Operand; N]) -> Result<()
 }
 
 /// No output that is given shares memory with another, or with an input.
-pub fn all_apart(outputs: &[Option<Operand>], inputs: &[Option<Operand>]) -> Result<()> {
+pub fn all_apart(outputs: &[Option<Output>], inputs: &[Option<Operand>]) -> Result<()> {
     for (at, output) in outputs.iter().enumerate() {
         let Some(output) = *output else { continue };
-        outputs[at + 1..]
-            .iter()
-            .chain(inputs)
-            .flatten()
-            .try_for_each(|&other| apart(output, [other]))?;
+        let later = outputs[at + 1..].iter().flatten().map(|&later| *later);
+        later
+            .chain(inputs.iter().flatten().copied())
+            .try_for_each(|other| apart(*output, [other]))?;
     }
     Ok(())
 }
@@ -157,7 +157,7 @@ pub fn apart_or_same<const N: usize>(output: Operand, inputs: [Operand; N]) -> R
 
 /// The rules of an element-wise or row-wise operation: floats of one shape, in place or apart.
 #[inline(always)]
-pub fn congruent<const N: usize>(output: Operand, inputs: [Operand; N]) -> Result<()> {
+pub fn same_shape<const N: usize>(output: Operand, inputs: [Operand; N]) -> Result<()> {
     floats([output])?;
     for input in inputs {
         alike([output, input])?;

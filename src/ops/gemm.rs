@@ -1,31 +1,12 @@
 //! The matrix product. Matrix-vector and outer products are the cases with an extent of 1.
 
 use super::{check, dispatch, elementwise};
-use crate::error::Result;
-use crate::operand::Operand;
-
-/// Whether a factor of a product is used as it is stored or transposed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Transpose {
-    /// As stored.
-    No,
-    /// With rows and columns exchanged.
-    Yes,
-}
-
-impl Transpose {
-    /// Exchanges a pair that is ordered as (rows, columns), if this says to.
-    #[inline]
-    pub(crate) fn apply<T>(self, rows: T, cols: T) -> (T, T) {
-        match self {
-            Self::No => (rows, cols),
-            Self::Yes => (cols, rows),
-        }
-    }
-}
+use crate::base::error::Result;
+use crate::base::operand::{Operand, Output};
+use crate::base::settings::Transpose;
 
 pub fn gemm(
-    c: Operand,
+    c: Output,
     alpha: f64,
     a: Operand,
     trans_a: Transpose,
@@ -33,24 +14,25 @@ pub fn gemm(
     trans_b: Transpose,
     beta: f64,
 ) -> Result<()> {
-    let depth = check_factors(c, a, trans_a, b, trans_b)?;
+    let depth = check_factors(*c, a, trans_a, b, trans_b)?;
     if c.is_empty() || depth == 0 || alpha == 0.0 {
         // As in BLAS, the factors are then not read.
         return if beta == 0.0 {
             elementwise::fill(c, 0.0)
         } else {
-            elementwise::affine(c, c, beta, 0.0)
+            elementwise::affine(c, *c, beta, 0.0)
         };
     }
     dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta))
 }
 
 /// `c = a · b` for packed host matrices, by way of a GPU if that is worth the copies.
-#[cfg(feature = "mats")]
-pub fn fastest_product(c: Operand, a: Operand, b: Operand) -> Result<()> {
+pub fn fastest_product(c: Output, a: Operand, b: Operand) -> Result<()> {
     use Transpose::No;
     #[cfg(feature = "cuda")]
-    if check_factors(c, a, No, b, No).is_ok() && crate::cuda::offload::product(c, a, b) {
+    if check_factors(*c, a, No, b, No).is_ok()
+        && crate::cuda::plans::offload::product(c, a, b, crate::cpu::platform::pool::num_threads())
+    {
         return Ok(());
     }
     gemm(c, 1.0, a, No, b, No, 0.0)

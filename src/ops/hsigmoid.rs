@@ -1,15 +1,13 @@
 //! Hierarchical softmax as a layer. At each node on a path, P(bit = 1) = sigmoid(w · x + b).
 
 use super::{check, dispatch, host_only};
-use crate::cpu::grid::Indices;
-use crate::cpu::scratch;
-use crate::error::{Result, require};
-use crate::operand::{Operand, Place};
-use crate::tree::Tree;
+use crate::base::error::{Result, require};
+use crate::base::operand::{AnyOperand, Operand, Output, Place};
+use crate::base::tree::Tree;
 
 /// Checks the layer's operands against each other, and `outputs` against them and among themselves.
 fn check_layer(
-    outputs: &[Option<Operand>],
+    outputs: &[Option<Output>],
     tree: &Tree,
     input: Operand,
     weight: Operand,
@@ -23,26 +21,32 @@ fn check_layer(
     check::all_apart(outputs, &[Some(input), Some(weight), bias])
 }
 
-fn check_floats(operand: Operand, rows: usize, cols: usize, input: Operand) -> Result<()> {
+fn check_floats<'a>(
+    operand: impl AnyOperand<'a>,
+    rows: usize,
+    cols: usize,
+    input: Operand,
+) -> Result<()> {
+    let operand = operand.into();
     check::alike([input, operand])?;
     check::shape(operand, rows, cols)
 }
 
 /// One float for each sample, returned as a column.
-fn check_per_sample(operand: Operand, input: Operand) -> Result<Operand> {
-    check::alike([input, operand])?;
+fn check_per_sample<'a, X: AnyOperand<'a>>(operand: X, input: Operand) -> Result<X> {
+    check::alike([input, operand.into()])?;
     check::vector(operand, input.rows())
 }
 
-fn check_labels(labels: Operand, tree: &Tree, input: Operand) -> Result<Operand> {
+fn check_labels<'a>(labels: Operand<'a>, tree: &Tree, input: Operand) -> Result<Operand<'a>> {
     let labels = check::integers(labels, input.rows(), input)?;
     check::in_range(labels, tree.classes())?;
     Ok(labels)
 }
 
 pub fn loss(
-    loss: Operand,
-    saved: Option<Operand>,
+    loss: Output,
+    saved: Option<Output>,
     tree: &Tree,
     labels: Operand,
     input: Operand,
@@ -58,7 +62,7 @@ pub fn loss(
 }
 
 pub fn log_probs(
-    out: Operand,
+    out: Output,
     tree: &Tree,
     input: Operand,
     weight: Operand,
@@ -70,19 +74,11 @@ pub fn log_probs(
     dispatch!(input, hsigmoid::log_probs(out, tree, input, weight, bias))
 }
 
-/// The gradients that a backward pass adds to.
-#[derive(Clone, Copy)]
-pub struct Gradients {
-    pub input: Option<Operand>,
-    pub weight: Option<Operand>,
-    pub bias: Option<Operand>,
-}
-
 #[allow(clippy::too_many_arguments, reason = "it mirrors the C function")]
 pub fn grad(
-    d_input: Option<Operand>,
-    d_weight: Option<Operand>,
-    d_bias: Option<Operand>,
+    d_input: Option<Output>,
+    d_weight: Option<Output>,
+    d_bias: Option<Output>,
     tree: &Tree,
     labels: Operand,
     input: Operand,
@@ -107,23 +103,23 @@ pub fn grad(
         &[d_input, d_weight, d_bias],
         &[Some(labels), Some(input), other_weight, Some(saved), d_loss],
     )?;
-    let outputs = Gradients { input: d_input, weight: d_weight, bias: d_bias };
+    let outputs = [d_input, d_weight, d_bias];
     dispatch!(input, hsigmoid::grad(outputs, tree, labels, [input, weight, saved], d_loss, scale))
 }
 
 pub fn top_k(
-    classes: Operand,
-    log_probs: Option<Operand>,
+    classes: Output,
+    log_probs: Option<Output>,
     tree: &Tree,
     input: Operand,
     weight: Operand,
     bias: Option<Operand>,
 ) -> Result<()> {
     check::floats([input])?;
-    check::can_number(classes, tree.classes())?;
-    check::same_place(classes, input)?;
+    check::can_number(*classes, tree.classes())?;
+    check::same_place(*classes, input)?;
     let (k, most) = (classes.cols(), tree.classes());
-    check::shape(classes, input.rows(), k)?;
+    check::shape(*classes, input.rows(), k)?;
     require!(
         k <= most,
         Shape,
@@ -135,26 +131,13 @@ pub fn top_k(
 }
 
 /// Writes the nodes on the labels' paths, each once and in rising order, and returns their number.
-pub fn nodes(nodes: Operand, tree: &Tree, labels: Operand) -> Result<usize> {
-    check::can_number(nodes, tree.nodes())?;
+pub fn nodes(nodes: Output, tree: &Tree, labels: Operand) -> Result<usize> {
+    check::can_number(*nodes, tree.nodes())?;
     let nodes = check::vector(nodes, nodes.rows() * nodes.cols())?;
-    let labels = check::integers(labels, labels.rows() * labels.cols(), nodes)?;
+    let labels = check::integers(labels, labels.rows() * labels.cols(), *nodes)?;
     let place = labels.place();
     require!(place == Place::Host, Unsupported, "labels is on {place}; expected it on the host");
     check::in_range(labels, tree.classes())?;
-    check::apart(nodes, [labels])?;
-
-    let classes = || Indices::new(labels).iter().map(|label| label as usize);
-    let mut touched = scratch::reserved(classes().map(|class| tree.leaf(class).path_len).sum())?;
-    touched.extend(classes().flat_map(|class| tree.path(class)).map(|step| step.node));
-    touched.sort_unstable();
-    touched.dedup();
-    let (room, count) = (nodes.rows(), touched.len());
-    require!(
-        room >= count,
-        Shape,
-        "nodes has {room} elements; expected room for the {count} that the labels touch"
-    );
-    touched.into_iter().enumerate().for_each(|(at, node)| Indices::new(nodes).set(at, node as i64));
-    Ok(count)
+    check::apart(*nodes, [labels])?;
+    crate::cpu::kernels::hsigmoid::nodes(nodes.into(), tree, labels.into())
 }

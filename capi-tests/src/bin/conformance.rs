@@ -1,14 +1,17 @@
 //! Runs the table of cases against one library, in a process of its own so that the environment can
 //! choose its instruction set.
 
+use std::ffi::{c_int, c_void};
 use std::process::ExitCode;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::Relaxed;
 
 use capi_tests::device::Device;
 use capi_tests::memory::{GuardedHost, Memory};
 use capi_tests::runner::Runner;
-use capi_tests::{cases, library};
+use capi_tests::{cases, host, library};
 
-const USAGE: &str = "usage: conformance LIBRARY [--device] [--seed=N] [--every-float] [--survey] [PART_OF_A_NAME...]";
+const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--seed=N] [--every-float] [--survey] [PART_OF_A_NAME...]";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
@@ -20,6 +23,7 @@ fn main() -> ExitCode {
         match argument.split_once('=') {
             Some(("--seed", value)) => seed = value.parse().expect(USAGE),
             None if argument == "--device" => memory = Box::new(Device::open()),
+            None if argument == "--hostile" => host::IS_HOSTILE.store(true, Relaxed),
             None if argument == "--every-float" => cases = cases::EVERY_FLOAT.to_vec(),
             None if argument == "--survey" => surveys = true,
             None if !argument.starts_with('-') => filters.push(argument),
@@ -28,6 +32,10 @@ fn main() -> ExitCode {
     }
     cases.retain(|case| filters.is_empty() || filters.iter().any(|part| case.name.contains(part)));
     cases.retain(|case| if memory.place() == 0 { !case.device_only } else { !case.host_only });
+    // The first legacy call looks for a CUDA driver, and the dynamic loader allocates for that.
+    let mut place = 0_u32;
+    assert_eq!(capi_tests::raw!(rk_place_of(&raw mut place, &raw const seed) -> i32), 0);
+    assert!(host::allocations() > 0, "the library's allocations are not seen");
     let runner = Runner { memory: &*memory, seed };
     if surveys {
         let symbols = cases.iter().filter(|case| case.sweeps).flat_map(|&case| runner.survey(case));
@@ -49,4 +57,32 @@ fn main() -> ExitCode {
     }
     println!("{} cases, {trials} trials, {failures} failures", cases.len());
     ExitCode::from(u8::from(failures > 0 || cases.is_empty()))
+}
+
+/// These stand in front of the C library's, for rekern too.
+macro_rules! allocators {
+    ($($name:ident / $real:ident($($argument:ident: $type:ty),*);)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: $type),*) -> *mut c_void {
+            unsafe extern "C" {
+                fn $real($($argument: $type),*) -> *mut c_void;
+            }
+            // SAFETY: the caller's promises are those that glibc asks for.
+            if host::may_allocate() { unsafe { $real($($argument),*) } } else { null_mut() }
+        }
+    )*};
+}
+
+allocators! {
+    malloc / __libc_malloc(size: usize);
+    calloc / __libc_calloc(count: usize, size: usize);
+    realloc / __libc_realloc(old: *mut c_void, size: usize);
+    memalign / __libc_memalign(alignment: usize, size: usize);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn posix_memalign(to: &mut *mut c_void, alignment: usize, size: usize) -> c_int {
+    // SAFETY: the caller's promise.
+    *to = unsafe { memalign(alignment, size) };
+    if to.is_null() { libc::ENOMEM } else { 0 }
 }

@@ -1,4 +1,6 @@
 use super::prelude::*;
+use super::trees::Tree;
+use crate::call::RkMatrix;
 
 /// The (node, bit) steps of a label in Paddle's tree, from the leaf up.
 pub fn path(classes: usize, label: usize) -> Vec<(usize, bool)> {
@@ -50,13 +52,13 @@ impl Batch {
 
     /// The (sample, cell) pairs that pass each node.
     fn by_node(&self) -> Vec<Vec<(usize, f64)>> {
-        let mut visits = vec![Vec::new(); self.classes - 1];
+        let mut passes = vec![Vec::new(); self.classes - 1];
         for (i, path) in self.paths.iter().enumerate() {
             path.iter()
                 .zip(self.cells.row(i))
-                .for_each(|(&(node, _), &cell)| visits[node].push((i, cell)));
+                .for_each(|(&(node, _), &cell)| passes[node].push((i, cell)));
         }
-        visits
+        passes
     }
 
     fn check_sum_and_sub(&self, t: &Trial<'_>) {
@@ -80,11 +82,47 @@ pub const CASES: &[Case] = &[
     }),
     Case::swept("rk_bitcode_add_grad", |t| {
         let b = Batch::new(t);
-        let (d_bias, visits) = (t.random(1, b.classes - 1), b.by_node());
+        let (d_bias, passes) = (t.random(1, b.classes - 1), b.by_node());
         call!(t, rk_bitcode_add_grad(d_bias, b.classes, b.labels, b.cells));
         d_bias.expect(|_, node| {
-            Sum::of(visits[node].iter().map(|v| v.1)).plus(d_bias.at(0, node)).like_blas()
+            Sum::of(passes[node].iter().map(|v| v.1)).plus(d_bias.at(0, node)).within(16.0)
         });
+    }),
+    // Equal terms round the same way at every step of a running sum.
+    Case::once("bias gradients of a large batch", |t| {
+        // The emulated device is slow to sort.
+        let largest = if t.on_host() { 1 << 17 } else { 1 << 13 };
+        for (batch, classes) in [(100, 3), (4096, 2), (4096, 700), (largest, 37)] {
+            let (labels, term) = (labels(t, batch, classes), t.real.round(0.1));
+            let mut sums = vec![Sum::of([1.0]); classes - 1];
+            for (node, _) in labels.values().iter().flat_map(|&label| path(classes, label as usize))
+            {
+                sums[node] = sums[node].plus(term);
+            }
+            let cells = t.matrix(batch, classes.next_power_of_two().ilog2() as usize, |_, _| term);
+            let [of_codes, of_layer] = [(); 2].map(|()| t.matrix(1, classes - 1, |_, _| 1.0));
+            call!(t, rk_bitcode_add_grad(of_codes, classes, labels, cells));
+            of_codes.expect(|_, node| sums[node].within(16.0));
+
+            let (tree, none) = (Tree::balanced(t, classes), RkMatrix::NONE);
+            let (input, weight) = (t.random(batch, 1), t.random(classes - 1, 1));
+            call!(
+                t,
+                rk_hsigmoid_grad(
+                    none,
+                    none,
+                    of_layer,
+                    tree.handle,
+                    labels,
+                    input,
+                    weight,
+                    cells,
+                    none,
+                    1.0
+                )
+            );
+            of_layer.expect(|_, node| sums[node].within(16.0));
+        }
     }),
     Case::swept("rk_bitcode_mul", |t| {
         let b = Batch::new(t);
@@ -96,11 +134,11 @@ pub const CASES: &[Case] = &[
     }),
     Case::swept("rk_bitcode_mul_grad_weight", |t| {
         let b = Batch::new(t);
-        let (d_weight, input, visits) =
+        let (d_weight, input, passes) =
             (t.random(b.classes - 1, t.cols), t.random(t.rows, t.cols), b.by_node());
         call!(t, rk_bitcode_mul_grad_weight(d_weight, b.classes, b.labels, b.cells, input));
         d_weight.expect(|node, k| {
-            Sum::of(visits[node].iter().map(|&(i, cell)| cell * input.at(i, k)))
+            Sum::of(passes[node].iter().map(|&(i, cell)| cell * input.at(i, k)))
                 .plus(d_weight.at(node, k))
                 .like_blas()
         });

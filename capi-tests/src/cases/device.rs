@@ -110,6 +110,21 @@ pub const CASES: &[Case] = &[
         y.expect(softmax(&x, LEN));
     })
     .device_only(),
+    Case::once("device: rows with more segments than a block has threads", |t| {
+        let cols = 257 * (32 << 10) / t.real.size();
+        let x = t.matrix(2, cols, |_, _| t.between(-8.0, 8.0));
+        let (y, dy) = (t.stale(2, cols), t.random(2, cols / 2));
+        call!(t, rk_softmax(y, x));
+        y.expect(softmax(&x, cols));
+        // A gradient holds two inputs, so its segments are half as long. With y = 0, dx = dy - Σ dy.
+        let (zeros, sums) = (
+            t.matrix(2, dy.cols, |_, _| 0.0),
+            [0, 1].map(|i| Sum::of(dy.row(i).iter().map(|dy| -dy))),
+        );
+        call!(t, rk_log_softmax_grad(dy, zeros, dy));
+        dy.expect(|i, j| sums[i].plus(dy.at(i, j)).within(16.0));
+    })
+    .device_only(),
     Case::once("device: bands of several strips", |t| {
         let (x, y) = (t.random(1100, 1001), t.random(1, 1001));
         call!(t, rk_col_sum(y, 2.0, x, 0.5));

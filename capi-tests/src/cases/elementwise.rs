@@ -172,8 +172,8 @@ pub const CASES: &[Case] = &[
     Case::once("messages name the argument and its value", |t| {
         let (y, x) = (t.stale(2, 3), t.random(1, 3));
         attempt!(t, rk_sigmoid(y, x)).is_refused(RK_ERROR_SHAPE, &["x is 1 x 3; expected 2 x 3"]);
-        let narrow = RkMatrix { stride: 2, ..RkMatrix::of(&y) };
-        attempt!(t, rk_sigmoid(narrow, y))
+        let short_stride = RkMatrix { stride: 2, ..RkMatrix::of(&y) };
+        attempt!(t, rk_sigmoid(short_stride, y))
             .is_refused(RK_ERROR_ARGUMENT, &["y has stride 2", "3 columns"]);
         attempt!(t, rk_sigmoid(y, RkMatrix::NONE)).is_refused(RK_ERROR_ARGUMENT, &["x.dtype is 0"]);
     }),

@@ -10,7 +10,7 @@ macro_rules! mats {
     ($trial:expr, $name:ident($($argument:expr),*) -> $result:ty) => {{
         let call = Call::new($trial, stringify!($name).into());
         let result = raw!($name($(Argument::<f32>::pass(&$argument, &call)),*) -> $result);
-        (call.returned(raw!(rk_take_error() -> i32)), result)
+        (call.returned(|| raw!(rk_take_error() -> i32)), result)
     }};
     ($trial:expr, $name:ident($($argument:expr),*)) => {
         mats!($trial, $name($($argument),*) -> ()).0

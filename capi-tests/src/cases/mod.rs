@@ -11,6 +11,7 @@ mod layers;
 mod mats;
 mod pow;
 mod reduce;
+mod rounding;
 mod rows;
 mod softmax;
 mod tnet;
@@ -35,6 +36,7 @@ pub fn all() -> Vec<Case> {
         &layers::cases(),
         hsigmoid::CASES,
         reduce::CASES,
+        rounding::CASES,
         rows::CASES,
         softmax::CASES,
         tnet::CASES,

@@ -70,6 +70,30 @@ pub const CASES: &[Case] = &[
             y.expect(|_, _| Exact(0.0));
         }
     }),
+    Case::once("rk_col_var whose sums overflow", |t| {
+        let (huge, large) = if t.real == DType::F32 { (1e30, 2e18) } else { (1e300, 1e153) };
+        let (largest, large) = (3.0 / t.real.min_normal(), t.real.round(large));
+        for rows in [6, 1000, 5000] {
+            let sign = |i: usize| if i.is_multiple_of(2) { 1.0 } else { -1.0 };
+            // One value whose square is out of range, though the variance is not.
+            let outlier = t.real.round(2.2 / t.real.min_normal().sqrt());
+            let cell = |i: usize, j: usize| match j % 6 {
+                0 => huge,
+                1 => largest,
+                2 => sign(i) * large,
+                3 => sign(i) * largest,
+                4 => outlier * f64::from(i == 3),
+                _ => sign(i) * 0.5_f64.powi(40),
+            };
+            let (x, y) = (t.matrix(rows, 70, cell), t.stale(1, 70));
+            call!(t, rk_col_var(y, x));
+            let lone = outlier * (outlier / rows as f64) * (1.0 - 1.0 / rows as f64);
+            y.expect(|_, j| match [0.0, 0.0, large * large, INF, lone, 0.5_f64.powi(80)][j % 6] {
+                0.0 => Exact(0.0),
+                variance => Ulps(variance, 16.0),
+            });
+        }
+    }),
     Case::once("rk_col_var where a sample of the rows misleads", |t| {
         for lift in [0.1, 0.2, 1000.0] {
             let cell =
@@ -123,7 +147,7 @@ pub const CASES: &[Case] = &[
             ([-0.0, 0.0, NAN], 0.0),
             ([1.0, NAN, INF], 2.0),
         ];
-        // Alone, among enough rows to be turned over, and at the end of long ones.
+        // Alone, among enough rows to be transposed, and at the end of long ones.
         for (height, before) in [(4, 0), (40, 0), (4, 150)] {
             let cell = |i: usize, j: usize| j.checked_sub(before).map_or(NAN, |j| rows[i % 4].0[j]);
             let (x, index) = (t.matrix(height, before + 3, cell), t.integers(height, |_| -7));

@@ -70,6 +70,15 @@ pub const CASES: &[Case] = &[
                 .is_refused(RK_ERROR_ARGUMENT, &[&format!("p is {p}")]);
         }
     }),
+    Case::once("rk_row_norm of an order that is 0 as a float", |t| {
+        let (x, y) = (t.matrix(2, 5, |_, _| 0.0), results(t, 2));
+        if t.real == DType::F32 {
+            attempt!(t, rk_row_norm(y, x, 1e-50))
+                .is_refused(RK_ERROR_ARGUMENT, &["p is 1e-50", "f32"]);
+        }
+        call!(t, rk_row_norm(y, x, if t.real == DType::F32 { 1e-40 } else { 1e-50 }));
+        y.expect(|_, _| Exact(0.0));
+    }),
     Case::once("rk_row_norm of many short rows of every kind", |t| {
         let tiny = t.real.min_normal();
         let scales = [0.02 / tiny, 1.0, tiny.sqrt() / 1000.0, tiny * 16.0, 0.0, INF, NAN];

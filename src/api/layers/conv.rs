@@ -1,7 +1,7 @@
 //! Convolution.
 
 use crate::api::forward;
-pub use crate::ops::layers::conv::Conv;
+pub use crate::base::settings::conv::Conv;
 use crate::{Float, View, ViewMut};
 
 forward! {

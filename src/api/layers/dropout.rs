@@ -1,7 +1,7 @@
 //! Dropout.
 
 use crate::api::forward;
-pub use crate::ops::layers::dropout::Dropout;
+pub use crate::base::settings::dropout::Dropout;
 use crate::{Float, View, ViewMut};
 
 forward! {

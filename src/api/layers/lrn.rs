@@ -1,7 +1,7 @@
 //! Local response normalisation.
 
 use crate::api::forward;
-pub use crate::ops::layers::lrn::Lrn;
+pub use crate::base::settings::lrn::Lrn;
 use crate::{Float, View, ViewMut};
 
 forward! {

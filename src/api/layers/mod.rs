@@ -27,4 +27,4 @@ pub use lrn::*;
 pub use pool::*;
 pub use rnn::*;
 
-pub use crate::ops::layers::shape::{Shape, Window};
+pub use crate::base::settings::shape::{Shape, Window};

@@ -1,7 +1,7 @@
 //! Max and average pooling.
 
 use crate::api::forward;
-pub use crate::ops::layers::pool::{Pool, PoolMode};
+pub use crate::base::settings::pool::{Pool, PoolMode};
 use crate::{Float, View, ViewMut};
 
 forward! {

@@ -1,7 +1,7 @@
 //! Recurrent networks.
 
 use crate::api::forward;
-pub use crate::ops::layers::rnn::{Rnn, RnnCell, RnnSizes};
+pub use crate::base::settings::rnn::{Rnn, RnnCell, RnnSizes};
 use crate::{Float, View, ViewMut};
 
 forward! {

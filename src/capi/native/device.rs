@@ -3,11 +3,11 @@
 use std::ffi::c_void;
 
 use super::export;
-use super::status::rk_status;
-use super::types::{Answer, FromC, RK_CUDA, RK_HOST, rk_matrix};
-use crate::capi::report::guard;
-use crate::cuda::{device, pointer};
-use crate::operand::Place;
+use super::types::{FromC, OutPointer, RK_CUDA, RK_HOST, rk_matrix};
+use crate::base::operand::Place;
+use crate::capi::boundary::report::guard;
+use crate::capi::boundary::status::rk_status;
+use crate::cuda::driver;
 use crate::ops;
 
 /// Overwrites *place with the back end that the legacy symbols pick for `data`: `RK_CUDA` for
@@ -16,8 +16,8 @@ use crate::ops;
 pub unsafe extern "C" fn rk_place_of(place: *mut u32, data: *const c_void) -> rk_status {
     guard("rk_place_of", || {
         // SAFETY: the header asks for a pointer to one integer.
-        let answer = unsafe { Answer::<u32>::from_c(place, "place") }?;
-        answer.give(pointer::place_of("data", data.cast()).map(|place| match place {
+        let out = unsafe { OutPointer::<u32>::from_c(place, "place") }?;
+        out.write(driver::place_of("data", data.cast()).map(|place| match place {
             Place::Host => RK_HOST,
             Place::Cuda => RK_CUDA,
         }))
@@ -30,7 +30,7 @@ pub unsafe extern "C" fn rk_place_of(place: *mut u32, data: *const c_void) -> rk
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rk_set_stream(stream: *mut c_void) {
     // SAFETY: the header asks for a stream.
-    unsafe { device::set_stream(stream) }
+    unsafe { driver::set_stream(stream) }
 }
 
 export! {

@@ -1,13 +1,14 @@
 //! Trees and the hierarchical softmax over them.
 
 use super::export;
-use super::status::rk_status;
-use super::types::{Answer, FromC, pointee, rk_matrix};
-use crate::capi::report::guard;
-use crate::error::Result;
-use crate::operand::Operand;
-use crate::ops::{check, hsigmoid as ops};
-use crate::tree::{self, Tree};
+use super::types::{FromC, OutPointer, pointee, rk_matrix};
+use crate::base::allocate;
+use crate::base::error::Result;
+use crate::base::operand::{Operand, Output};
+use crate::base::tree::{Tree, check_classes};
+use crate::capi::boundary::report::guard;
+use crate::capi::boundary::status::rk_status;
+use crate::ops::{check, hsigmoid as ops, tree};
 
 /// An immutable binary tree with a class at each leaf, safe to share between threads and devices.
 /// Its classes - 1 inner nodes are numbered from 0. Each constructor's numbering is a stored format.
@@ -20,10 +21,10 @@ impl FromC<*const rk_tree> for &Tree {
     }
 }
 
-type NewTree = Answer<*mut rk_tree>;
+type NewTree = OutPointer<*mut rk_tree>;
 
 fn hand_over(to: NewTree, tree: Result<Tree>) -> Result<()> {
-    to.give(tree.map(|tree| Box::into_raw(Box::new(rk_tree(tree)))))
+    to.write(allocate::boxed(rk_tree(tree?)).map(Box::into_raw))
 }
 
 fn balanced(tree: NewTree, classes: usize) -> Result<()> {
@@ -31,12 +32,17 @@ fn balanced(tree: NewTree, classes: usize) -> Result<()> {
 }
 
 fn from_paths(tree: NewTree, path_table: Operand, path_code: Operand) -> Result<()> {
-    hand_over(tree, tree::read_paths(path_table, path_code))
+    hand_over(tree, tree::from_paths(path_table, path_code))
 }
 
-fn touched_nodes(count: Answer<usize>, nodes: Operand, tree: &Tree, labels: Operand) -> Result<()> {
-    check::apart(count.operand("count")?, [nodes, labels])?;
-    count.give(ops::nodes(nodes, tree, labels))
+fn touched_nodes(
+    count: OutPointer<usize>,
+    nodes: Output,
+    tree: &Tree,
+    labels: Operand,
+) -> Result<()> {
+    check::apart(count.operand("count")?, [*nodes, labels])?;
+    count.write(ops::nodes(nodes, tree, labels))
 }
 
 /// Makes the tree with the shortest mean path for at least 2 classes that occur counts[c] times.
@@ -51,7 +57,7 @@ pub unsafe extern "C" fn rk_tree_huffman(
     classes: usize,
 ) -> rk_status {
     guard("rk_tree_huffman", || {
-        tree::check_classes("classes is", classes)?;
+        check_classes("classes is", classes)?;
         pointee(counts, "counts")?;
         // SAFETY: the header asks for a place for the result, and for `classes` counts.
         let (tree, counts) =
@@ -95,7 +101,7 @@ export! {
 
     /// Overwrites both outputs (host integers, classes x at least the depth) with the paths from leaf
     /// to root, padded with -1, as `rk_tree_from_paths` takes them.
-    fn rk_tree_paths(path_table: rk_matrix, path_code: rk_matrix, tree: *const rk_tree) => tree::write_paths;
+    fn rk_tree_paths(path_table: rk_matrix, path_code: rk_matrix, tree: *const rk_tree) => tree::paths;
 
     /// Overwrites `loss` (m values) with -ln P(labels[i]), exact at any logit. At each node on a path,
     /// P(bit = 1) = sigmoid(dot(weight[node], input[i]) + bias[node]).

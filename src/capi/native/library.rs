@@ -2,9 +2,9 @@
 
 use std::ffi::c_char;
 
-use super::status::rk_status;
-use crate::capi::report::guard;
-use crate::cpu::{isa, pool};
+use crate::capi::boundary::report::guard;
+use crate::capi::boundary::status::rk_status;
+use crate::cpu::platform::{isa, pool};
 
 /// The loaded library's version, such as "1.0.0".
 #[unsafe(no_mangle)]
@@ -33,7 +33,7 @@ pub extern "C" fn rk_instruction_set() -> *const c_char {
 }
 
 /// Sets how many threads a large call may use, the caller included. 0 restores the default:
-/// REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process may use.
+/// REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process was started with.
 #[unsafe(no_mangle)]
 pub extern "C" fn rk_set_num_threads(count: usize) -> rk_status {
     guard("rk_set_num_threads", || pool::set_num_threads(count))

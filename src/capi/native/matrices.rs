@@ -5,7 +5,7 @@ use super::types::rk_matrix;
 use crate::ops::{gather, gemm, reduce, softmax, transpose};
 
 export! {
-    short rows:
+    short_rows:
 
     /// Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
     /// +inf, or only -inf, is all NaN.
@@ -24,7 +24,7 @@ export! {
 }
 
 export! {
-    short rows:
+    short_rows:
 
     /// Overwrites y (m values) with the sum of each row of x (m x n).
     fn rk_row_sum(y: rk_matrix, x: rk_matrix) => reduce::row_sum;

@@ -3,21 +3,20 @@
 mod bitcode;
 mod device;
 mod elementwise;
+mod fast_path;
 mod hsigmoid;
 mod layers;
 mod library;
 mod matrices;
-mod quick;
-pub mod status;
 mod types;
 
 /// Exports functions that convert each argument to what the `ops` function declares, and call it.
 ///
-/// A group that starts with `short rows:` is compiled twice more, for short rows of each float type.
+/// A group that starts with `short_rows:` is compiled twice more, for short rows of each float type.
 /// On those the checks would otherwise cost several times the mathematics. A matrix that is something
-/// else in such a call names its test from `quick`, after a `|`.
+/// else in such a call names its test from `fast_path`, after a `|`.
 macro_rules! export {
-    (short rows: $($functions:tt)*) => {
+    (short_rows: $($functions:tt)*) => {
         export!(@each [RK_F32 RK_F64] $($functions)*);
     };
     (@each $dtypes:tt $(
@@ -26,13 +25,13 @@ macro_rules! export {
     )*) => {$(
         $(#[$attribute])*
         #[unsafe(no_mangle)]
-        pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::native::status::rk_status {
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::boundary::status::rk_status {
             let any_operands = || {
                 let status = export!(@call $name $operation; $($argument),*);
-                if status != $crate::capi::native::status::RK_OK
+                if status != $crate::capi::boundary::status::RK_OK
                     && [$($crate::capi::native::types::is_on_device(&$argument)),*].contains(&true)
                 {
-                    $crate::capi::report::blame_device();
+                    $crate::capi::boundary::report::blame_device();
                 }
                 status
             };
@@ -47,10 +46,10 @@ macro_rules! export {
         }
         export!(@short [$($more)*] ($($argument $($test)?),*) $call);
     };
-    (@test) => { $crate::capi::native::quick::short_row };
-    (@test $test:ident) => { $crate::capi::native::quick::$test };
+    (@test) => { $crate::capi::native::fast_path::short_row };
+    (@test $test:ident) => { $crate::capi::native::fast_path::$test };
     (@call $name:ident $operation:path; $($argument:ident),*) => {
-        $crate::capi::report::guard(stringify!($name), #[inline(always)] || {
+        $crate::capi::boundary::report::guard(stringify!($name), #[inline(always)] || {
             use $crate::capi::native::types::FromC;
             // SAFETY: the header asks the caller for what `from_c` needs: valid memory.
             $operation($(unsafe { FromC::from_c($argument, stringify!($argument)) }?),*)
@@ -63,7 +62,7 @@ macro_rules! export {
 
 use export;
 
-/// Keeps the registers and the stack that `body` needs out of its caller's quick paths.
+/// Keeps the registers and the stack that `body` needs out of its caller's fast paths.
 #[inline(never)]
 fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
     body()

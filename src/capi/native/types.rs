@@ -3,10 +3,10 @@
 use std::any::Any;
 use std::ffi::c_void;
 
-use crate::element::DType;
-use crate::error::{Result, error};
-use crate::operand::{Layout, Operand, Place};
-use crate::ops::gemm::Transpose;
+use crate::base::element::DType;
+use crate::base::error::{Result, error};
+use crate::base::operand::{AnyOperand, Layout, Operand, Output, Place};
+use crate::base::settings::Transpose;
 
 /// `dtype`: float.
 pub const RK_F32: u32 = 1;
@@ -60,7 +60,8 @@ pub fn is_on_device(argument: &dyn Any) -> bool {
 /// Turns a C argument into the parameter that `ops` declares.
 pub trait FromC<C>: Sized {
     /// # Safety
-    /// Memory that the argument describes must be valid for the length of the call.
+    /// Memory that the argument describes must be valid for as long as the result is in use, and
+    /// writable if that is an output.
     unsafe fn from_c(argument: C, name: &'static str) -> Result<Self>;
 }
 
@@ -71,7 +72,7 @@ impl<Same> FromC<Same> for Same {
     }
 }
 
-impl FromC<rk_matrix> for Operand {
+impl FromC<rk_matrix> for Operand<'_> {
     #[inline(always)]
     unsafe fn from_c(matrix: rk_matrix, name: &'static str) -> Result<Self> {
         let dtype = match matrix.dtype {
@@ -94,14 +95,22 @@ impl FromC<rk_matrix> for Operand {
     }
 }
 
-impl FromC<rk_matrix> for Option<Operand> {
+impl FromC<rk_matrix> for Output<'_> {
+    #[inline(always)]
+    unsafe fn from_c(matrix: rk_matrix, name: &'static str) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Operand::from_c(matrix, name).map(|operand| Self::new(operand)) }
+    }
+}
+
+impl<'a, X: AnyOperand<'a> + FromC<rk_matrix>> FromC<rk_matrix> for Option<X> {
     #[inline(always)]
     unsafe fn from_c(matrix: rk_matrix, name: &'static str) -> Result<Self> {
         if matrix.is_absent() {
             return Ok(None);
         }
         // SAFETY: the caller's promise.
-        unsafe { Operand::from_c(matrix, name) }.map(Some)
+        unsafe { X::from_c(matrix, name) }.map(Some)
     }
 }
 
@@ -134,27 +143,27 @@ pub fn pointee<T>(pointer: *const T, name: &str) -> Result<()> {
 }
 
 /// Where a result goes. It is no reference, as other arguments may point to the same memory.
-pub struct Answer<C>(*mut C);
+pub struct OutPointer<C>(*mut C);
 
-impl<C> FromC<*mut C> for Answer<C> {
-    unsafe fn from_c(answer: *mut C, name: &'static str) -> Result<Self> {
-        pointee(answer, name).map(|()| Self(answer))
+impl<C> FromC<*mut C> for OutPointer<C> {
+    unsafe fn from_c(out: *mut C, name: &'static str) -> Result<Self> {
+        pointee(out, name).map(|()| Self(out))
     }
 }
 
-impl<C> Answer<C> {
-    pub fn give(self, answer: Result<impl Into<C>>) -> Result<()> {
+impl<C> OutPointer<C> {
+    pub fn write(self, out: Result<impl Into<C>>) -> Result<()> {
         // SAFETY: the caller of `from_c` promised valid memory.
-        answer.map(|answer| unsafe { self.0.write(answer.into()) })
+        out.map(|out| unsafe { self.0.write(out.into()) })
     }
 }
 
-impl Answer<usize> {
+impl OutPointer<usize> {
     /// Its memory, to check for overlap.
-    pub fn operand(&self, name: &'static str) -> Result<Operand> {
+    pub fn operand(&self, name: &'static str) -> Result<Operand<'_>> {
         let (words, data) = (size_of::<usize>() / size_of::<i32>(), self.0.cast());
-        let layout = Layout { rows: 1, cols: words, stride: words };
-        // SAFETY: as for `give`.
+        let layout = Layout::packed(1, words);
+        // SAFETY: as for `write`.
         unsafe { Operand::new(name, data, layout, DType::I32, Place::Host) }
     }
 }

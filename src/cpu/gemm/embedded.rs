@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::Factor;
-use crate::cpu::grid::Grid;
-use crate::cpu::os::ForkHooks;
-use crate::cpu::pool;
-use crate::cpu::real::Real;
-use crate::error::{Result, error};
+use crate::base::error::{Result, error};
+use crate::cpu::engines::parallel::{self, AssertSync, Cut};
+use crate::cpu::grid::{GridMut, Whole};
+use crate::cpu::platform::fork::ForkHooks;
+use crate::cpu::platform::pool;
+use crate::cpu::simd::Real;
 
 /// The multiply-adds that are worth a thread.
 const THREAD_PRODUCTS: usize = 1 << 18;
@@ -15,14 +16,15 @@ const THREAD_PRODUCTS: usize = 1 << 18;
 /// Tile edges are multiples of this, so that only the last tile has a ragged micro-kernel.
 const EDGE: usize = 16;
 
-pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) -> Result<()> {
+pub fn gemm<T: Real>(c: GridMut<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) -> Result<()> {
     static HOOKS: ForkHooks = ForkHooks::before(finish_set_up);
     HOOKS.register();
     if gemm_common::gemm::L2_SLAB.try_with(|_| ()).is_err() {
         // This thread is exiting and the crate's buffer is gone, as in a C++ static destructor.
-        let product = || gemm(c, alpha, a, b, beta);
+        // SAFETY: this thread only waits for the other.
+        let product = unsafe { AssertSync::new(|| gemm(c, alpha, a, b, beta)) };
         return std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().spawn_scoped(scope, product);
+            let thread = std::thread::Builder::new().spawn_scoped(scope, || product.get()());
             let thread =
                 thread.map_err(|cause| error!(Memory, "cannot start a thread: {cause}"))?;
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
@@ -38,11 +40,12 @@ pub fn gemm<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) 
     let across = across * strips(a, cols.div_ceil(across));
     let (height, width) =
         (rows.div_ceil(down).next_multiple_of(EDGE), cols.div_ceil(across).next_multiple_of(EDGE));
-    pool::run(down * across, &|tile| {
-        let (rows, cols) =
-            (pool::piece(tile / across, height, rows), pool::piece(tile % across, width, cols));
-        let (a, b) = (block(a, rows.clone(), 0..depth), block(b, 0..depth, cols.clone()));
-        multiply(c.block(rows, cols), alpha, a, b, beta);
+    let (down, across) = (Cut { len: rows, step: height }, Cut { len: cols, step: width });
+    let (views, trans_a, trans_b) = ((c, Whole([a.stored, b.stored])), a.transpose, b.transpose);
+    parallel::for_each_tile(views, down, across, &|rows, cols, (c, Whole([a, b]))| {
+        let a = block(Factor { stored: a, transpose: trans_a }, rows, 0..depth);
+        let b = block(Factor { stored: b, transpose: trans_b }, 0..depth, cols);
+        multiply(c, alpha, a, b, beta);
     });
     Ok(())
 }
@@ -85,7 +88,7 @@ fn block<T: Real>(factor: Factor<T>, rows: Range<usize>, cols: Range<usize>) -> 
     Factor { stored: factor.stored.block(rows, cols), ..factor }
 }
 
-fn multiply<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) {
+fn multiply<T: Real>(c: GridMut<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) {
     let steps = |factor: Factor<T>| factor.transpose.apply(factor.stored.stride() as isize, 1);
     let ((a_down, a_across), (b_down, b_across)) = (steps(a), steps(b));
     // SAFETY: the shapes agree, each step is that of a valid grid, and `c` overlaps neither factor.
@@ -94,7 +97,7 @@ fn multiply<T: Real>(c: Grid<T>, alpha: T, a: Factor<T>, b: Factor<T>, beta: T) 
         #[rustfmt::skip]
         gemm::gemm(
             c.rows(), c.cols(), a.shape().1,
-            c.as_ptr(), 1, c.stride() as isize, beta != T::ZERO,
+            c.as_mut_ptr(), 1, c.stride() as isize, beta != T::ZERO,
             a.stored.as_ptr(), a_across, a_down,
             b.stored.as_ptr(), b_across, b_down,
             beta, alpha, false, false, false, gemm::Parallelism::None,

@@ -5,19 +5,19 @@ mod embedded;
 mod system;
 mod thin;
 
-use super::grid::Grid;
-use super::real::Real;
-use crate::error::Result;
-use crate::ops::gemm::Transpose;
+use super::grid::{Grid, GridMut};
+use super::simd::Real;
+use crate::base::error::Result;
+use crate::base::settings::Transpose;
 
 /// A factor of a product, as it is stored and as it is meant.
 #[derive(Clone, Copy)]
-struct Factor<T> {
-    stored: Grid<T>,
+struct Factor<'a, T> {
+    stored: Grid<'a, T>,
     transpose: Transpose,
 }
 
-impl<T: Real> Factor<T> {
+impl<'a, T: Real> Factor<'a, T> {
     fn shape(self) -> (usize, usize) {
         self.transpose.apply(self.stored.rows(), self.stored.cols())
     }
@@ -34,7 +34,7 @@ impl<T: Real> Factor<T> {
     }
 
     /// The factor as it is meant, if the cells of each of its rows are consecutive.
-    fn as_rows(self) -> Option<Grid<T>> {
+    fn as_rows(self) -> Option<Grid<'a, T>> {
         let Self { stored, transpose } = self;
         match transpose {
             Transpose::No => Some(stored),
@@ -47,7 +47,7 @@ impl<T: Real> Factor<T> {
 
 /// `c = alpha · op(a) · op(b) + beta · c`, where no extent is 0. With `beta == 0`, `c` is not read.
 pub fn gemm<T: Real>(
-    c: Grid<T>,
+    c: GridMut<T>,
     alpha: f64,
     a: Grid<T>,
     trans_a: Transpose,

@@ -1,198 +1,18 @@
 //! Recurrent networks: stacked layers of one kind of cell, in one direction or both.
 
-use super::dropout::Mask;
-use super::{addressable, positive};
-use crate::error::{Result, error, require};
-use crate::operand::Operand;
+use crate::base::error::{Result, error};
+use crate::base::operand::{Operand, Output};
+use crate::base::settings::rnn::{Rnn, RnnCell};
 use crate::ops::{check, host_only};
 
-/// The recurrence, with PyTorch's equations and order of gates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum RnnCell {
-    /// One gate, with a ReLU.
-    Relu,
-    /// One gate, with a tanh.
-    Tanh,
-    /// The input, forget, cell and output gates, and a cell state.
-    Lstm,
-    /// The reset, update and new gates.
-    Gru,
-}
-
-impl RnnCell {
-    pub(crate) fn gates(self) -> usize {
-        match self {
-            Self::Relu | Self::Tanh => 1,
-            Self::Lstm => 4,
-            Self::Gru => 3,
-        }
-    }
-
-    /// Whether each step leaves a second vector for the gradient, beside its hidden state.
-    pub(crate) fn has_memo(self) -> bool {
-        matches!(self, Self::Lstm | Self::Gru)
-    }
-}
-
-/// The settings of [`rnn`](crate::layers::rnn()).
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Rnn {
-    /// The kind of cell in every layer.
-    pub cell: RnnCell,
-    /// The length of each sequence.
-    pub steps: usize,
-    /// The number of sequences.
-    pub batch: usize,
-    /// The columns of the input.
-    pub input_size: usize,
-    /// The units of each layer, in each direction.
-    pub hidden_size: usize,
-    /// The number of stacked layers.
-    pub layers: usize,
-    /// Whether each layer also runs from the last step to the first.
-    pub bidirectional: bool,
-    /// Whether the first layer has no input matrix, and adds its input to every gate as it is.
-    pub skip_input: bool,
-    /// The chance of dropping each cell that passes from one layer to the next. 0 for inference.
-    pub dropout: f64,
-    /// As [`Dropout::seed`](crate::layers::Dropout::seed).
-    pub seed: u64,
-    /// As [`Dropout::offset`](crate::layers::Dropout::offset).
-    pub offset: u64,
-}
-
-/// The extents of an RNN's operands that follow from its settings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct RnnSizes {
-    /// The columns of the output: `directions · hidden_size`.
-    pub output_cols: usize,
-    /// The rows of a state: `layers · directions · batch`.
-    pub state_rows: usize,
-    /// The length of the row of weights.
-    pub weights: usize,
-    /// The length of the row that carries the forward pass to the gradient.
-    pub reserve: usize,
-}
-
-impl Rnn {
-    /// One layer in one direction, with an input matrix and no dropout.
-    pub fn new(
-        cell: RnnCell,
-        steps: usize,
-        batch: usize,
-        input_size: usize,
-        hidden_size: usize,
-    ) -> Self {
-        let (layers, bidirectional, skip_input, dropout, seed, offset) =
-            (1, false, false, 0.0, 0, 0);
-        Self {
-            cell,
-            steps,
-            batch,
-            input_size,
-            hidden_size,
-            layers,
-            bidirectional,
-            skip_input,
-            dropout,
-            seed,
-            offset,
-        }
-    }
-
-    /// Checks the settings, and returns the extents of the output and of the other operands.
-    pub fn sizes(&self) -> Result<RnnSizes> {
-        let Self { steps, batch, input_size, hidden_size, layers, .. } = *self;
-        positive("steps", steps)?;
-        positive("input_size", input_size)?;
-        positive("hidden_size", hidden_size)?;
-        positive("layers", layers)?;
-        self.mask()?;
-        require!(
-            !self.skip_input || input_size == hidden_size,
+fn check_cell_states(cell: RnnCell, states: [Option<Operand>; 2]) -> Result<()> {
+    match states.into_iter().flatten().next() {
+        Some(state) if cell != RnnCell::Lstm => Err(error!(
             Argument,
-            "input_size is {input_size}; expected hidden_size, {hidden_size}, with skip_input"
-        );
-        // Below these two bounds, nothing that is derived from the settings can overflow.
-        let (directions, gates) = (self.directions(), self.cell.gates());
-        let widest = input_size.max(hidden_size.saturating_mul(directions + 1)).saturating_mul(2);
-        addressable(&[layers, directions, gates, hidden_size, widest.saturating_add(2)])
-            .and(addressable(&[layers, gates + 2, widest, steps.saturating_add(2), batch]))
-            .ok_or_else(|| {
-                error!(
-                    Argument,
-                    "{layers} layers of {hidden_size} units on {steps} x {batch} x {input_size} \
-                     inputs overflow; expected sizes that fit in memory"
-                )
-            })?;
-        Ok(RnnSizes {
-            output_cols: self.width(),
-            state_rows: layers * directions * batch,
-            weights: self.weights_before(layers),
-            reserve: layers * self.record_cells(),
-        })
-    }
-
-    fn mask(&self) -> Result<Mask> {
-        Mask::new("dropout", self.dropout, self.seed, self.offset)
-    }
-
-    pub(crate) fn directions(&self) -> usize {
-        1 + usize::from(self.bidirectional)
-    }
-
-    /// The rows of a sequence.
-    pub(crate) fn rows(&self) -> usize {
-        self.steps * self.batch
-    }
-
-    /// The columns of a layer's output.
-    pub(crate) fn width(&self) -> usize {
-        self.directions() * self.hidden_size
-    }
-
-    /// The columns of all the gates of one direction.
-    pub(crate) fn gate_cols(&self) -> usize {
-        self.cell.gates() * self.hidden_size
-    }
-
-    /// The columns of a layer's input matrix, which is 0 if it has none.
-    pub(crate) fn fan_in(&self, layer: usize) -> usize {
-        match layer {
-            0 if self.skip_input => 0,
-            0 => self.input_size,
-            _ => self.width(),
-        }
-    }
-
-    /// The weights of one direction of a layer: two matrices and two biases.
-    pub(crate) fn direction_weights(&self, layer: usize) -> usize {
-        self.gate_cols() * (self.fan_in(layer) + self.hidden_size + 2)
-    }
-
-    pub(crate) fn weights_before(&self, layer: usize) -> usize {
-        let (first, later) = (layer.min(1), layer.saturating_sub(1));
-        self.directions() * (first * self.direction_weights(0) + later * self.direction_weights(1))
-    }
-
-    /// One layer's part of the reserve: its gates, and its states with a step to spare at each end.
-    pub(crate) fn record_cells(&self) -> usize {
-        let states = 1 + usize::from(self.cell.has_memo());
-        (self.cell.gates() * self.steps + states * (self.steps + 2)) * self.batch * self.width()
-    }
-
-    fn check_cell_states(&self, states: [Option<Operand>; 2]) -> Result<()> {
-        match states.into_iter().flatten().next() {
-            Some(state) if self.cell != RnnCell::Lstm => Err(error!(
-                Argument,
-                "{} is given; expected none, as only an LSTM has a cell state",
-                state.name()
-            )),
-            _ => Ok(()),
-        }
+            "{} is given; expected none, as only an LSTM has a cell state",
+            state.name()
+        )),
+        _ => Ok(()),
     }
 }
 
@@ -217,10 +37,10 @@ fn check_all(
 
 #[expect(clippy::too_many_arguments)]
 pub fn rnn(
-    y: Operand,
-    hy: Option<Operand>,
-    cy: Option<Operand>,
-    reserve: Option<Operand>,
+    y: Output,
+    hy: Option<Output>,
+    cy: Option<Output>,
+    reserve: Option<Output>,
     x: Operand,
     hx: Option<Operand>,
     cx: Option<Operand>,
@@ -229,12 +49,12 @@ pub fn rnn(
 ) -> Result<()> {
     let (sizes, rows) = (settings.sizes()?, settings.rows());
     let state = [sizes.state_rows, settings.hidden_size];
-    settings.check_cell_states([cy, cx])?;
+    check_cell_states(settings.cell, [cy.map(Into::into), cx])?;
     let operands = [
-        (Some(y), [rows, sizes.output_cols]),
-        (hy, state),
-        (cy, state),
-        (reserve, [1, sizes.reserve]),
+        (Some(*y), [rows, sizes.output_cols]),
+        (hy.map(Into::into), state),
+        (cy.map(Into::into), state),
+        (reserve.map(Into::into), [1, sizes.reserve]),
         (Some(x), [rows, settings.input_size]),
         (hx, state),
         (cx, state),
@@ -247,10 +67,10 @@ pub fn rnn(
 
 #[expect(clippy::too_many_arguments)]
 pub fn rnn_grad(
-    dx: Option<Operand>,
-    dhx: Option<Operand>,
-    dcx: Option<Operand>,
-    d_weights: Option<Operand>,
+    dx: Option<Output>,
+    dhx: Option<Output>,
+    dcx: Option<Output>,
+    d_weights: Option<Output>,
     x: Operand,
     weights: Operand,
     reserve: Operand,
@@ -261,12 +81,12 @@ pub fn rnn_grad(
 ) -> Result<()> {
     let (sizes, rows) = (settings.sizes()?, settings.rows());
     let state = [sizes.state_rows, settings.hidden_size];
-    settings.check_cell_states([dcx, dcy])?;
+    check_cell_states(settings.cell, [dcx.map(Into::into), dcy])?;
     let operands = [
-        (dx, [rows, settings.input_size]),
-        (dhx, state),
-        (dcx, state),
-        (d_weights, [1, sizes.weights]),
+        (dx.map(Into::into), [rows, settings.input_size]),
+        (dhx.map(Into::into), state),
+        (dcx.map(Into::into), state),
+        (d_weights.map(Into::into), [1, sizes.weights]),
         (Some(x), [rows, settings.input_size]),
         (Some(weights), [1, sizes.weights]),
         (Some(reserve), [1, sizes.reserve]),

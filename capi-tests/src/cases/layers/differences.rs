@@ -18,7 +18,7 @@ fn check(outer: &Trial<'_>, layer: &dyn Layer) {
     // Always in double, and with a trial for each call, so that its operands are freed.
     let trial = || {
         Trial::new(
-            Plan { rows: 1, cols: 1, real: DType::F64, seed: outer.bits() },
+            Plan { rows: 1, cols: 1, real: DType::F64, seed: outer.bits(), allocations: None },
             outer.memory,
             None,
         )

@@ -74,6 +74,26 @@ pub const CASES: &[Case] = &[
             Sum::of(terms).plus(dy[j] * lrn.base(x, j).powf(-beta)).within(16.0)
         });
     }),
+    Case::once("layer rk_lrn with settings beyond a float's range", |t| {
+        let (x, y) = (t.matrix(1, 2, |_, _| 0.0), t.stale(1, 2));
+        for (settings, phrase) in [
+            ([1.0, 0.75, 1e-50], "k is 1e-50"),
+            ([1.0, 0.75, 1e50], "k is 1e50"),
+            ([1e50, 0.75, 1.0], "alpha is 1e50"),
+            ([1.0, 1e50, 1.0], "beta is 1e50"),
+        ] {
+            let lrn = Lrn::new(Shape::new(2, &[]), 3, settings);
+            if t.real == DType::F64 {
+                call!(t, rk_lrn(y, x, by_pointer(&lrn)));
+                y.expect(|_, _| Exact(0.0));
+            } else {
+                attempt!(t, rk_lrn(y, x, by_pointer(&lrn)))
+                    .is_refused(RK_ERROR_ARGUMENT, &[phrase, "f32"]);
+                attempt!(t, rk_lrn_grad(y, x, x, by_pointer(&lrn)))
+                    .is_refused(RK_ERROR_ARGUMENT, &[phrase]);
+            }
+        }
+    }),
     Case::once("layer rk_lrn of one channel", |t| {
         let lrn = Lrn::new(Shape::new(1, &[2]), 1, [1e-4, 0.75, 2.0]);
         let x = t.matrix(1, 2, |_, j| [1.0, 2.0][j]);

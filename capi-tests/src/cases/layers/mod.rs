@@ -4,12 +4,12 @@ mod activation;
 mod conv;
 mod differences;
 mod dropout;
-mod lrn;
+pub mod lrn;
 mod pool;
 mod recorded;
 mod refusals;
 mod rnn;
-mod shape;
+pub mod shape;
 
 use super::prelude::{self, *};
 

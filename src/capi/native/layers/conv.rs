@@ -1,10 +1,11 @@
 //! Convolution.
 
-use super::{Answer, flag, read_settings, rk_shape, rk_window};
+use super::{OutPointer, flag, read_settings, rk_shape, rk_window};
+use crate::base::error::Result;
+use crate::base::settings::conv::Conv;
 use crate::capi::native::export;
 use crate::capi::native::types::{FromC, rk_matrix};
-use crate::error::Result;
-use crate::ops::layers::conv::{self as ops, Conv};
+use crate::ops::layers as ops;
 
 /// The settings of `rk_conv`.
 #[repr(C)]
@@ -30,8 +31,8 @@ impl FromC<*const rk_conv_settings> for Conv {
     }
 }
 
-fn shape(output: Answer<rk_shape>, settings: Conv) -> Result<()> {
-    output.give(settings.output_shape())
+fn shape(output: OutPointer<rk_shape>, settings: Conv) -> Result<()> {
+    output.write(settings.output_shape())
 }
 
 export! {

@@ -1,10 +1,11 @@
 //! Dropout.
 
-use super::{Answer, read_settings, rk_shape};
+use super::{OutPointer, read_settings, rk_shape};
+use crate::base::error::Result;
+use crate::base::settings::dropout::Dropout;
 use crate::capi::native::export;
 use crate::capi::native::types::{FromC, rk_matrix};
-use crate::error::Result;
-use crate::ops::layers::dropout::{self as ops, Dropout};
+use crate::ops::layers as ops;
 
 /// The settings of `rk_dropout`. The mask depends on these and on each cell's position alone.
 #[repr(C)]
@@ -29,8 +30,8 @@ impl FromC<*const rk_dropout_settings> for Dropout {
     }
 }
 
-fn shape(output: Answer<rk_shape>, settings: Dropout) -> Result<()> {
-    output.give(settings.output_shape())
+fn shape(output: OutPointer<rk_shape>, settings: Dropout) -> Result<()> {
+    output.write(settings.output_shape())
 }
 
 export! {

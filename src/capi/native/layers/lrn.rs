@@ -1,10 +1,11 @@
 //! Local response normalisation.
 
-use super::{Answer, read_settings, rk_shape};
+use super::{OutPointer, read_settings, rk_shape};
+use crate::base::error::Result;
+use crate::base::settings::lrn::Lrn;
 use crate::capi::native::export;
 use crate::capi::native::types::{FromC, rk_matrix};
-use crate::error::Result;
-use crate::ops::layers::lrn::{self as ops, Lrn};
+use crate::ops::layers as ops;
 
 /// The settings of `rk_lrn`.
 #[repr(C)]
@@ -30,8 +31,8 @@ impl FromC<*const rk_lrn_settings> for Lrn {
     }
 }
 
-fn shape(output: Answer<rk_shape>, settings: Lrn) -> Result<()> {
-    output.give(settings.output_shape())
+fn shape(output: OutPointer<rk_shape>, settings: Lrn) -> Result<()> {
+    output.write(settings.output_shape())
 }
 
 export! {

@@ -6,9 +6,9 @@ mod lrn;
 mod pool;
 mod rnn;
 
-use super::types::{Answer, pointee, unknown};
-use crate::error::{Result, require};
-use crate::ops::layers::shape::{MAX_AXES, Shape, Window};
+use super::types::{OutPointer, pointee, unknown};
+use crate::base::error::{Result, require};
+use crate::base::settings::shape::{MAX_AXES, Shape, Window};
 
 /// One sample of a layer's tensor. The tensor is a matrix with a row for each sample, packed as
 /// channels and then the spatial axes, of which the last is the fastest: NCHW for images.

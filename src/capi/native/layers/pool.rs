@@ -1,10 +1,11 @@
 //! Max and average pooling.
 
-use super::{Answer, read_settings, rk_shape, rk_window};
+use super::{OutPointer, read_settings, rk_shape, rk_window};
+use crate::base::error::Result;
+use crate::base::settings::pool::{Pool, PoolMode};
 use crate::capi::native::export;
 use crate::capi::native::types::{FromC, rk_matrix, unknown};
-use crate::error::Result;
-use crate::ops::layers::pool::{self as ops, Pool, PoolMode};
+use crate::ops::layers as ops;
 
 /// `mode`: the first maximum of each window, in the order of storage. A NaN beats every number.
 pub const RK_POOL_MAX: u32 = 1;
@@ -37,8 +38,8 @@ impl FromC<*const rk_pool_settings> for Pool {
     }
 }
 
-fn shape(output: Answer<rk_shape>, settings: Pool) -> Result<()> {
-    output.give(settings.output_shape())
+fn shape(output: OutPointer<rk_shape>, settings: Pool) -> Result<()> {
+    output.write(settings.output_shape())
 }
 
 export! {

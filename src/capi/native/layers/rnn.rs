@@ -1,10 +1,11 @@
 //! Recurrent networks.
 
-use super::{Answer, flag, read_settings};
+use super::{OutPointer, flag, read_settings};
+use crate::base::error::Result;
+use crate::base::settings::rnn::{Rnn, RnnCell, RnnSizes};
 use crate::capi::native::export;
 use crate::capi::native::types::{FromC, rk_matrix, unknown};
-use crate::error::Result;
-use crate::ops::layers::rnn::{self as ops, Rnn, RnnCell, RnnSizes};
+use crate::ops::layers as ops;
 
 /// `cell`: one gate, with a ReLU.
 pub const RK_RNN_RELU: u32 = 1;
@@ -87,8 +88,8 @@ impl FromC<*const rk_rnn_settings> for Rnn {
     }
 }
 
-fn shape(sizes: Answer<rk_rnn_sizes>, settings: Rnn) -> Result<()> {
-    sizes.give(settings.sizes())
+fn shape(sizes: OutPointer<rk_rnn_sizes>, settings: Rnn) -> Result<()> {
+    sizes.write(settings.sizes())
 }
 
 export! {

@@ -1,0 +1,84 @@
+//! The element types, as Rust traits and as run-time tags.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+/// An element type at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DType {
+    F32,
+    F64,
+    I32,
+    I64,
+}
+
+impl DType {
+    #[inline]
+    pub const fn size(self) -> usize {
+        match self {
+            Self::F32 | Self::I32 => 4,
+            Self::F64 | Self::I64 => 8,
+        }
+    }
+
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The positive values that are neither 0 nor infinite in this float type.
+    #[inline]
+    pub fn positive_range(self) -> RangeInclusive<f64> {
+        // A constant, since widening a denormal at run time depends on the caller's mode.
+        const SMALLEST_F32: f64 = f32::from_bits(1) as f64;
+        match self {
+            Self::F32 => SMALLEST_F32..=f64::from(f32::MAX),
+            _ => f64::from_bits(1)..=f64::MAX,
+        }
+    }
+}
+
+impl fmt::Display for DType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+        })
+    }
+}
+
+/// Unnameable outside the crate, which keeps the list of element types closed.
+pub trait Tagged {
+    const DTYPE: DType;
+}
+
+/// What a view can hold: `f32`, `f64`, `i32` or `i64`.
+pub trait Element:
+    Tagged + Copy + Default + PartialOrd + fmt::Debug + Send + Sync + 'static
+{
+}
+
+/// The types that operations compute in: `f32` and `f64`.
+pub trait Float: Element + Into<f64> + fmt::Display {}
+
+/// The types of labels and indices: `i32` and `i64`.
+pub trait Integer: Element {}
+
+macro_rules! elements {
+    ($($type:ty: $tag:ident, $class:ident;)*) => {$(
+        impl Tagged for $type {
+            const DTYPE: DType = DType::$tag;
+        }
+        impl Element for $type {}
+        impl $class for $type {}
+    )*};
+}
+
+elements! {
+    f32: F32, Float;
+    f64: F64, Float;
+    i32: I32, Integer;
+    i64: I64, Integer;
+}

@@ -1,0 +1,12 @@
+//! What every layer shares: errors, element types, operands, trees and settings.
+
+pub mod allocate;
+pub mod element;
+pub mod environment;
+pub mod error;
+pub mod footprint;
+mod message;
+pub mod operand;
+pub mod settings;
+pub mod text;
+pub mod tree;

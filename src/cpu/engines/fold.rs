@@ -1,0 +1,245 @@
+//! The engine for reductions along a row.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::parallel::{self, Cut, PARALLEL_WORK};
+use crate::cpu::grid::{Row, Views, Whole};
+use crate::cpu::platform::pool;
+use crate::cpu::simd::{At, Compensated, Real, Simd, Vector, for_vectors};
+
+/// Independent accumulators, enough to hide the latency of an addition.
+const WAYS: usize = 4;
+
+/// The terms that one accumulator takes before it is added to the compensated total. This bounds the
+/// error of a sum by 12 ε · Σ|terms| at any length.
+const RUN: usize = 12;
+
+/// Half of a shorter row is over before the hardware has learnt to prefetch it.
+const TWO_STREAMS_BYTES: usize = 32 << 10;
+
+/// The most pieces that threads share one row in.
+const MAX_PIECES: usize = 64;
+
+/// Adds a power of two of vectors as a balanced tree.
+#[inline(always)]
+fn tree_sum<T: Real, S: Simd, const N: usize>(mut terms: [Vector<T, S>; N]) -> Vector<T, S> {
+    for level in (0..N.ilog2()).rev() {
+        for term in 0..1 << level {
+            terms[term] = terms[term] + terms[term + (1 << level)];
+        }
+    }
+    terms[0]
+}
+
+/// Σ `term(rows, at)` along rows of `len` cells. The lanes beyond the end do not count.
+#[inline(always)]
+pub fn sum<T: Real, S: Simd, V: Views>(
+    simd: S,
+    rows: V,
+    len: usize,
+    term: impl Fn(V, At<T, S>) -> Vector<T, S>,
+) -> T {
+    sum_in::<WAYS, 1, T, S, V>(simd, rows, len, term)
+}
+
+/// [`sum`] of a term so cheap that memory sets the pace. Long rows are read as two streams,
+/// which keeps more cache lines under way; a prefetch instruction only slows them.
+#[inline(always)]
+pub fn memory_bound_sum<T: Real, S: Simd, V: Views>(
+    simd: S,
+    rows: V,
+    len: usize,
+    term: impl Fn(V, At<T, S>) -> Vector<T, S>,
+) -> T {
+    if len < TWO_STREAMS_BYTES / size_of::<T>() {
+        sum(simd, rows, len, term)
+    } else {
+        sum_in::<WAYS, 2, T, S, V>(simd, rows, len, term)
+    }
+}
+
+/// [`sum`] with a power of two of accumulators, which are shared among `STREAMS` stretches of the rows.
+/// A costly term needs its registers, and hides an addition.
+#[inline(always)]
+pub fn sum_in<const WAYS: usize, const STREAMS: usize, T: Real, S: Simd, V: Views>(
+    simd: S,
+    rows: V,
+    len: usize,
+    term: impl Fn(V, At<T, S>) -> Vector<T, S>,
+) -> T {
+    let (lanes, zero) = (Vector::<T, S>::LANES, Vector::zero(simd));
+    let (rows, step) = (rows.cut_cols(0..len), WAYS * lanes);
+    let (mut index, mut sum) = (0, zero);
+    let mut total = Compensated { sum: zero, error: zero };
+    while index + step <= len {
+        let (end, mut ways) = (len.min(index + RUN * step), [zero; WAYS]);
+        while index + step <= end {
+            for stream in 0..STREAMS {
+                let start = (stream * (len / step * step) + index) / STREAMS;
+                // A part has its bounds checked once.
+                let parts = rows.cut_cols(start..start + step / STREAMS);
+                for vector in 0..WAYS / STREAMS {
+                    let sum = &mut ways[vector * STREAMS + stream];
+                    *sum = *sum + term(parts, At::full(simd, vector * lanes));
+                }
+            }
+            index += step;
+        }
+        sum = tree_sum(ways);
+        if len >= (RUN + 1) * step {
+            total = total.plus(sum);
+        }
+    }
+    let mut rest = zero;
+    for_vectors!(at: T, simd, index..len => rest = rest + at.padded(term(rows, at), 0.0));
+    (if len >= (RUN + 1) * step { total.total() } else { sum } + rest).sum_lanes()
+}
+
+/// Combines the cells of a row lane by lane, in no particular order. `identity` pads the tail.
+#[inline(always)]
+pub fn lanewise<T: Real, S: Simd>(
+    simd: S,
+    row: Row<T>,
+    identity: f64,
+    combine: impl Fn(Vector<T, S>, Vector<T, S>) -> Vector<T, S>,
+) -> Vector<T, S> {
+    let lanes = Vector::<T, S>::LANES;
+    let mut result = Vector::splat(simd, T::of(identity));
+    let mut index = 0;
+    if row.len() >= WAYS * lanes {
+        let mut ways = [result; WAYS];
+        while index + WAYS * lanes <= row.len() {
+            let cells = row.slice(index..index + WAYS * lanes);
+            for (way, so_far) in ways.iter_mut().enumerate() {
+                *so_far = combine(*so_far, cells.load(At::full(simd, way * lanes)));
+            }
+            index += WAYS * lanes;
+        }
+        result = combine(combine(ways[0], ways[1]), combine(ways[2], ways[3]));
+    }
+    for_vectors!(at: T, simd, index..row.len() => result = combine(result, at.padded(row.load(at), identity)));
+    result
+}
+
+/// The greatest cell, skipping NaN, or -inf if there is none.
+#[inline(always)]
+pub fn max<T: Real, S: Simd>(simd: S, row: Row<T>) -> T {
+    lanewise(
+        simd,
+        row,
+        f64::NEG_INFINITY,
+        #[inline(always)]
+        |a, b| a.raise_to(b),
+    )
+    .max_lane()
+}
+
+/// Whether one row is enough to share between threads. `work` is that of a cell, in operands streamed.
+#[inline(always)]
+pub fn is_long<T>(len: usize, work: usize) -> bool {
+    len.saturating_mul(work * size_of::<T>()) >= PARALLEL_WORK
+}
+
+/// Reduces `0..len` with `piece`. A long row is cut by its length alone, and the pieces' results are
+/// joined as a tree, the earlier on the left, so the result is the same for any number of threads.
+#[inline(always)]
+pub fn along<T, V: Views>(
+    inputs: V,
+    len: usize,
+    work: usize,
+    join: impl Fn(f64, f64) -> f64,
+    piece: impl Fn(Range<usize>, V) -> f64 + Sync,
+) -> f64 {
+    if is_long::<T>(len, work) {
+        in_pieces(inputs, len, PARALLEL_WORK / 4 / (work * size_of::<T>()), &join, &piece)
+    } else {
+        piece(0..len, inputs)
+    }
+}
+
+fn in_pieces<V: Views>(
+    inputs: V,
+    len: usize,
+    shortest: usize,
+    join: &dyn Fn(f64, f64) -> f64,
+    piece: &(dyn Fn(Range<usize>, V) -> f64 + Sync),
+) -> f64 {
+    let step = shortest.max(len.div_ceil(MAX_PIECES)).next_multiple_of(64);
+    let results = [const { AtomicU64::new(0) }; MAX_PIECES];
+    parallel::for_each_tile(Whole(inputs), Cut::NONE, Cut { len, step }, &|_, cols, inputs| {
+        results[cols.start / step].store(piece(cols, inputs.0).to_bits(), Relaxed);
+    });
+    let mut results = results.map(|bits| f64::from_bits(bits.into_inner()));
+    for gap in (0..MAX_PIECES.ilog2()).map(|level| 1 << level) {
+        for right in (gap..len.div_ceil(step)).step_by(2 * gap) {
+            results[right - gap] = join(results[right - gap], results[right]);
+        }
+    }
+    results[0]
+}
+
+/// Runs `body` on the views of each row, where one row can be shared out by [`along`]. If there are
+/// many, threads take whole rows instead, and meet only once. The pieces are the same either way, so
+/// no bit changes.
+#[inline(always)]
+pub fn for_long_rows<V: Views>(views: V, rows: usize, body: impl Fn(V) + Sync) {
+    if rows == 1 { body(views) } else { for_several(views, rows, &body) }
+}
+
+fn for_several<V: Views>(views: V, rows: usize, body: &(dyn Fn(V) + Sync)) {
+    if rows < 4 * pool::num_threads() {
+        return (0..rows).for_each(|row| body(views.cut_rows(row..row + 1)));
+    }
+    parallel::for_each_tile(views, Cut { len: rows, step: 1 }, Cut::NONE, &|_, _, row| body(row));
+}
+
+/// The work of a row, from that of a cell. It has a fixed part: reductions end in a chain of shuffles.
+#[inline(always)]
+pub fn row_work<T>(len: usize, work: usize) -> usize {
+    len.saturating_add(16).saturating_mul(work * size_of::<T>())
+}
+
+/// Runs `$body` for each row of an output and its inputs, vectorised and in parallel. `$work` is that of
+/// one cell, in operands streamed. Within `$body`, the names stand for one task's rows.
+macro_rules! for_rows {
+    ($y:ident, [$x:ident $(, $more:ident)*]: $type:ty, $work:expr, |$simd:ident, $row:ident| $body:expr) => {{
+        let work = $crate::cpu::engines::fold::row_work::<$type>($x.cols(), $work);
+        let views = ($y, $x, $($more),*);
+        $crate::cpu::engines::parallel::for_rows(views, $x.rows(), work, |_, ($y, $x, $($more),*)| {
+            $crate::cpu::platform::isa::with_simd!(|$simd| for $row in 0..$x.rows() {
+                $body;
+            })
+        });
+    }};
+}
+
+/// Reduces each row of the inputs to an `f64` and runs `$finish` with it. `$piece` reduces some columns
+/// of a row. Threads share the rows or, if they are long, each row: see [`along`].
+macro_rules! reduce_rows {
+    (
+        $y:ident, [$x:ident $(, $more:ident)*]: $type:ty, $work:expr, |$row:ident|
+        piece: |$simd:ident, $cols:ident| $piece:expr,
+        join: $join:expr,
+        finish: |$value:ident| $finish:expr $(,)?
+    ) => {{
+        use $crate::cpu::engines::fold::{along, for_long_rows, for_rows, is_long};
+        if $x.rows() == 1 || is_long::<$type>($x.cols(), $work) {
+            for_long_rows(($y, $x, $($more),*), $x.rows(), #[inline(always)] move |($y, $x, $($more),*)| {
+                let ($row, inputs) = (0, ($x, $($more),*));
+                let $value = along::<$type, _>(inputs, $x.cols(), $work, $join, move |$cols, ($x, $($more),*)| {
+                    $crate::cpu::platform::isa::with_simd!(move |$simd| $piece)
+                });
+                $finish
+            })
+        } else {
+            for_rows!($y, [$x $(, $more)*]: $type, $work, |$simd, $row| {
+                let $cols = 0..$x.cols();
+                let $value: f64 = $piece;
+                $finish
+            })
+        }
+    }};
+}
+
+pub(crate) use {for_rows, reduce_rows};

@@ -1,0 +1,61 @@
+//! The mathematics of each element-wise operation. The `map` engine does the rest.
+
+use crate::cpu::engines::map::Formula;
+use crate::cpu::simd::{Real, Simd, Vector, math};
+
+/// Each line is `Name[cells](scalars) = expression;`. Those under a list of [`Formula`]'s flags get them.
+macro_rules! formulas {
+    ($($flags:tt { $($name:ident $cells:tt $scalars:tt = $body:expr;)* })*) => {
+        $($(formulas!(@one $flags $name $cells $scalars $body);)*)*
+    };
+    (@one [$($flag:ident),*] $name:ident [$($cell:ident),*] ($($scalar:ident),*) $body:expr) => {
+        #[derive(Clone, Copy)]
+        pub struct $name;
+
+        impl Formula<{ count!($($cell)*) }, { count!($($scalar)*) }> for $name {
+            const NAME: &str = stringify!($name);
+            $(const $flag: bool = true;)*
+
+            #[inline(always)]
+            fn apply<T: Real, S: Simd>(
+                [$($cell),*]: [Vector<T, S>; count!($($cell)*)],
+                [$($scalar),*]: [Vector<T, S>; count!($($scalar)*)],
+            ) -> Vector<T, S> {
+                $body
+            }
+        }
+    };
+}
+
+macro_rules! count {
+    ($($name:ident)*) => { <[&str]>::len(&[$(stringify!($name)),*]) };
+}
+
+formulas! {
+    [BROADCASTS, SHORT_ROWS, STREAMS] {
+        Fill[](value) = value;
+        Identity[x]() = x;
+        Affine[x](scale, shift) = x.mul_add(scale, shift);
+        Add[a, b](alpha, beta) = a.mul_add(alpha, b * beta);
+        Mul[a, b]() = a * b;
+        Div[a, b]() = a / b;
+        Greater[a, b]() = a.gt(b).select(1.0, 0.0);
+    }
+    [SHORT_ROWS, STREAMS] {
+        Shrink[x](amount) = x.abs().lt(amount).select(0.0, x.gt(0.0).select(x - amount, x + amount));
+        Mask[x, mask]() = mask.eq(0.0).select(0.0, x);
+        Relu[x]() = x.gt(0.0).select(x, 0.0);
+        ReluGrad[y, dy]() = y.gt(0.0).select(dy, 0.0);
+        SigmoidGrad[y, dy]() = y * (1.0 - y) * dy;
+        TanhGrad[y, dy]() = (1.0 - y) * (1.0 + y) * dy;
+    }
+    [COSTLY, SHORT_ROWS, STREAMS] {
+        Exp[x]() = math::exp(x);
+        Log[x](lowest) = math::log(x.raise_to(lowest));
+        Sigmoid[x]() = math::sigmoid(x);
+        Tanh[x]() = math::tanh(x);
+    }
+    [COSTLY] {
+        Pow[x](exponent) = math::pow(x, exponent);
+    }
+}

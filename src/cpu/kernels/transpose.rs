@@ -1,0 +1,87 @@
+//! The transposed copy: squares of one vector's width are transposed in registers.
+
+use std::ops::Range;
+
+use crate::base::error::Result;
+use crate::cpu::engines::parallel::{self, Cut, PARALLEL_WORK};
+use crate::cpu::engines::streaming;
+use crate::cpu::grid::{Grid, GridMut, Whole};
+use crate::cpu::platform::isa::with_simd;
+use crate::cpu::platform::scratch::{LINE_BYTES, line_cells};
+use crate::cpu::simd::memory::Fence;
+use crate::cpu::simd::{At, MAX_LANES, Real, Simd, Vector, for_vectors, lanes};
+
+/// The rows and columns of `x` in one task: long runs to read, and few enough pages for the TLB.
+const TILE: (usize, usize) = (64, 512);
+
+pub fn transpose<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
+    if x.rows() == 0 || x.cols() == 0 {
+        return Ok(());
+    }
+    // Streaming pays only for whole lines, so every row of `y` must meet them at the same column.
+    let streams = streaming::pays(if y.is_packed() { y.flattened() } else { y }, 2 * y.bytes());
+    if streams && (y.stride() * size_of::<T>()).is_multiple_of(LINE_BYTES) {
+        let head = y.row(0).cells_before_aligned(LINE_BYTES);
+        for (rows, streams) in [(0..head, false), (head..x.rows(), true)] {
+            in_tiles(y.block(0..y.rows(), rows.clone()), x.block(rows, 0..x.cols()), streams);
+        }
+    } else {
+        in_tiles(y, x, false);
+    }
+    Ok(())
+}
+
+fn in_tiles<T: Real>(y: GridMut<T>, x: Grid<T>, streams: bool) {
+    let tile = |rows: Range<usize>,
+                cols: Range<usize>,
+                (y, Whole(x)): (GridMut<T>, Whole<Grid<T>>)| {
+        let (x, fence) = (x.block(cols, rows), streams.then(Fence::new));
+        with_simd!(row_bytes: x.cols() * size_of::<T>(), |simd| transpose_tile(simd, y, x, fence.as_ref()));
+    };
+    if 4 * y.bytes() < PARALLEL_WORK {
+        return tile(0..y.rows(), 0..y.cols(), (y, Whole(x)));
+    }
+    // A thin matrix gets longer tiles, to keep their area.
+    let (height, width) =
+        (TILE.0 * (TILE.1 / y.rows()).max(1), TILE.1 * (TILE.0 / y.cols()).max(1));
+    let (down, across) = (Cut { len: y.rows(), step: width }, Cut { len: y.cols(), step: height });
+    parallel::for_each_tile((y, Whole(x)), down, across, &tile);
+}
+
+/// Takes as many rows of `x` at a time as fill one cache line in each row of `y`.
+#[inline(always)]
+fn transpose_tile<T: Real, S: Simd>(simd: S, y: GridMut<T>, x: Grid<T>, fence: Option<&Fence>) {
+    let (lanes, line) = (lanes::<T, S>(simd), line_cells::<T>());
+    let (height, width) = (x.rows() / line * line, x.cols() / lanes * lanes);
+    for top in (0..height).step_by(line) {
+        for left in (0..width).step_by(lanes) {
+            let x = x.block(top..top + line, left..left + lanes);
+            let y = y.block(left..left + lanes, top..top + line);
+            // A line is at most four vectors.
+            let mut squares = [[Vector::zero(simd); MAX_LANES]; 4];
+            for (k, square) in squares[..line / lanes].iter_mut().enumerate() {
+                *square = x.load_transposed(At::full(simd, k * lanes), At::full(simd, 0));
+            }
+            for (row, y) in (0..lanes).map(|row| (row, y.row(row))) {
+                if let Some(fence) = fence {
+                    y.stream(
+                        simd,
+                        fence,
+                        #[inline(always)]
+                        |at| squares[at.index / lanes][row],
+                    );
+                } else {
+                    for_vectors!(at: T, simd, 0..line => y.store(at, squares[at.index / lanes][row]));
+                }
+            }
+        }
+    }
+    for (rows, cols) in [(0..height, width..x.cols()), (height..x.rows(), 0..x.cols())] {
+        for_vectors!(down: T, simd, rows.clone() => for_vectors!(across: T, simd, cols.clone() => {
+            let square = x.load_transposed(down, across);
+            for (k, &vector) in square[..across.count].iter().enumerate() {
+                y.row(across.index + k).store(down, vector);
+            }
+        }));
+    }
+}

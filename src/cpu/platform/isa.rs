@@ -1,0 +1,101 @@
+//! Picks the instruction set, once per process.
+
+use std::ffi::CStr;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use fearless_simd::Level;
+
+use crate::base::environment;
+
+/// The instruction sets that kernels are compiled for, weakest first.
+#[cfg(target_arch = "x86_64")]
+const NAMES: &[&CStr] = &[c"sse2", c"avx2", c"avx512"];
+#[cfg(target_arch = "aarch64")]
+const NAMES: &[&CStr] = &[c"neon"];
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+const NAMES: &[&CStr] = &[c"portable"];
+
+/// An atomic, not a `OnceLock`: a `fork` must never catch it half initialised.
+static CHOSEN: AtomicU8 = AtomicU8::new(u8::MAX);
+
+/// The position in `NAMES` of the set in use, which the CPU is known to have.
+#[inline(always)]
+pub fn chosen() -> u8 {
+    match CHOSEN.load(Relaxed) {
+        u8::MAX => choose(),
+        chosen => chosen,
+    }
+}
+
+/// [`chosen`], but AVX2 for rows that would leave half of every AVX-512 vector empty.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn chosen_for(row_bytes: usize) -> u8 {
+    if row_bytes <= 32 { chosen().min(1) } else { chosen() }
+}
+
+#[cold]
+fn choose() -> u8 {
+    let cap = environment::setting(c"REKERN_CPU", &format_args!("one of {NAMES:?}"), |value| {
+        NAMES.iter().position(|name| name.to_bytes().eq_ignore_ascii_case(value.as_bytes()))
+    });
+    let best = best(Level::new());
+    let chosen = cap.map_or(best, |cap| best.min(cap as u8));
+    CHOSEN.store(chosen, Relaxed);
+    chosen
+}
+
+#[cfg(target_arch = "x86_64")]
+fn best(level: Level) -> u8 {
+    u8::from(level.as_avx2().is_some()) + u8::from(level.as_avx512().is_some())
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn best(_: Level) -> u8 {
+    0
+}
+
+pub fn name() -> &'static CStr {
+    NAMES[usize::from(chosen())]
+}
+
+/// The instruction set that CPU kernels run on: `"sse2"`, `"avx2"`, `"avx512"` or `"neon"`.
+///
+/// It is the best that the CPU has, unless the variable `REKERN_CPU` names a weaker one.
+pub fn instruction_set() -> &'static str {
+    name().to_str().expect("the names are ASCII")
+}
+
+/// Compiles an expression once for each instruction set, and evaluates the chosen one. With `move` it
+/// gets copies of what it names, which saves a short call some loads. With `row_bytes` it gets the set
+/// that suits rows of that length.
+#[cfg(target_arch = "x86_64")]
+macro_rules! with_simd {
+    (@ $set:ident, $simd:ident, [$($capture:tt)?] $body:expr) => {{
+        // SAFETY: `chosen` names only a set that the CPU has.
+        let $simd = unsafe { fearless_simd::$set::assume_supported() };
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] $($capture)? || $body)
+    }};
+    (@ $chosen:ident($($bytes:expr)?), $simd:ident, $capture:tt $body:expr) => {
+        match $crate::cpu::platform::isa::$chosen($($bytes)?) {
+            0 => $crate::cpu::platform::isa::with_simd!(@ Sse2, $simd, $capture $body),
+            1 => $crate::cpu::platform::isa::with_simd!(@ Avx2, $simd, $capture $body),
+            _ => $crate::cpu::platform::isa::with_simd!(@ Avx512, $simd, $capture $body),
+        }
+    };
+    (|$simd:ident| $body:expr) => { $crate::cpu::platform::isa::with_simd!(@ chosen(), $simd, [] $body) };
+    (move |$simd:ident| $body:expr) => { $crate::cpu::platform::isa::with_simd!(@ chosen(), $simd, [move] $body) };
+    (row_bytes: $bytes:expr, $($capture:ident)? |$simd:ident| $body:expr) => {
+        $crate::cpu::platform::isa::with_simd!(@ chosen_for($bytes), $simd, [$($capture)?] $body)
+    };
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! with_simd {
+    ($(row_bytes: $bytes:expr,)? $(move)? |$simd:ident| $body:expr) => {{
+        $(let _ = $bytes;)?
+        fearless_simd::dispatch!(fearless_simd::Level::baseline(), $simd => $body)
+    }};
+}
+
+pub(crate) use with_simd;

@@ -1,0 +1,129 @@
+//! The private thread pool.
+//!
+//! The caller starts on a job at once and invites the workers to join. It never waits for one that
+//! has not arrived, so a sleeping or descheduled worker costs nothing.
+
+mod count;
+mod job;
+mod mailbox;
+mod worker;
+
+use std::ptr;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::{self, Mutex};
+use std::time::{Duration, Instant};
+
+pub use count::{num_threads, set_num_threads};
+use job::Job;
+use worker::Worker;
+
+use super::fork::ForkHooks;
+use super::thread::{self, Priority};
+use crate::base::allocate::try_box;
+
+static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
+
+/// Runs `task(0..count)`, each once, in any order, and returns when all have finished.
+///
+/// The tasks run on the calling thread alone while the pool is busy, with another caller's job or
+/// with the one that this call is part of, and when there is no memory for a thread.
+pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
+    if count > 1
+        && num_threads() > 1
+        && let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock)
+    {
+        let has_finished = Job::new(count, task, pool.recruit(num_threads().min(count) - 1)).lead();
+        drop(pool);
+        return assert!(has_finished, "a task panicked");
+    }
+    (0..count).for_each(task);
+}
+
+/// Locked by the caller whose job is running.
+#[derive(Default)]
+struct Pool {
+    workers: Vec<&'static Worker>,
+    /// That of the last caller, and so of every worker that has not been dismissed.
+    priority: Priority,
+    /// Whose it was, and when it was read.
+    checked: Option<(usize, Instant)>,
+}
+
+impl Pool {
+    fn get() -> Option<&'static Mutex<Self>> {
+        static HOOKS: ForkHooks = ForkHooks::in_child(forget_pool);
+        if POOL.load(Acquire).is_null() && HOOKS.register() {
+            // A pool that loses this race has no threads yet, and is only a few bytes.
+            let pool = Box::into_raw(try_box(Mutex::default())?);
+            let _ = POOL.compare_exchange(ptr::null_mut(), pool, AcqRel, Acquire);
+        }
+        // SAFETY: a pool is never freed.
+        unsafe { POOL.load(Acquire).as_ref() }
+    }
+
+    /// Up to `wanted` workers that run at the caller's priority, and at no earlier caller's.
+    fn recruit(&mut self, wanted: usize) -> &[&'static Worker] {
+        self.follow_priority();
+        let (mut ready, mut next) = (0, 0);
+        while ready < wanted && (next < self.workers.len() || self.add_worker().is_some()) {
+            if !self.workers[next].mailbox.is_dismissed() {
+                self.workers.swap(ready, next);
+                ready += 1;
+            }
+            next += 1;
+        }
+        &self.workers[..ready]
+    }
+
+    fn follow_priority(&mut self) {
+        // The system calls would add a tenth to each of a burst of short jobs.
+        const RECHECK: Duration = Duration::from_millis(1);
+        let (caller, now) = (thread::current_id(), Instant::now());
+        if self.checked.is_some_and(|(last, then)| last == caller && now - then < RECHECK) {
+            return;
+        }
+        let priority = Priority::current();
+        if priority != self.priority {
+            self.workers.iter().for_each(|worker| worker.mailbox.dismiss());
+        }
+        (self.priority, self.checked) = (priority, Some((caller, now)));
+    }
+
+    fn add_worker(&mut self) -> Option<()> {
+        self.workers.try_reserve(1).ok()?;
+        self.workers.push(Box::leak(try_box(Worker::default())?));
+        Some(())
+    }
+}
+
+/// A child process has none of the workers, and may have inherited the lock. It starts a new pool.
+extern "C" fn forget_pool() {
+    POOL.store(ptr::null_mut(), Relaxed);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::catch_unwind;
+    use std::sync::atomic::AtomicUsize;
+
+    use super::*;
+
+    #[test]
+    fn every_task_runs_once_also_when_jobs_nest() {
+        set_num_threads(5).unwrap();
+        for count in [0, 1, 2, 3, 7, 1000] {
+            let runs: Vec<_> = (0..count * 3).map(|_| AtomicUsize::new(0)).collect();
+            run(count, &|outer| run(3, &|inner| _ = runs[outer * 3 + inner].fetch_add(1, Relaxed)));
+            assert!(runs.iter().all(|runs| runs.load(Relaxed) == 1));
+        }
+    }
+
+    #[test]
+    fn a_panic_in_a_task_reaches_the_caller() {
+        assert!(catch_unwind(|| run(64, &|task| assert_ne!(task, 63))).is_err());
+        let total = AtomicUsize::new(0);
+        run(64, &|task| _ = total.fetch_add(task, Relaxed));
+        assert_eq!(total.into_inner(), 63 * 64 / 2);
+    }
+}

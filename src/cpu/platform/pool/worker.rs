@@ -1,0 +1,68 @@
+//! One place in the pool. Its thread starts when it is first invited, and ends when it has had no work
+//! for a while, so that it never keeps a process alive.
+
+use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicI32, AtomicUsize};
+use std::time::{Duration, Instant};
+
+use super::job::{Cursor, Job};
+use super::mailbox::Mailbox;
+use crate::cpu::platform::thread::{self, Run};
+
+/// How long a worker stays awake for the next job. Waking one takes about a quarter of this.
+const LINGER: Duration = Duration::from_micros(200);
+
+/// How long it then sleeps before it ends.
+const TIMEOUT: Duration = Duration::from_millis(500);
+
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Worker {
+    pub mailbox: Mailbox,
+    share: AtomicUsize,
+    callers_cpu: AtomicI32,
+    pub next_task: Cursor,
+}
+
+impl Worker {
+    /// If its thread cannot start, the others take its share.
+    ///
+    /// # Safety
+    /// The job must live until the invitation has been withdrawn from the mailbox.
+    pub unsafe fn invite(&'static self, job: &Job<'_>, share: usize, callers_cpu: i32) {
+        self.share.store(share, Relaxed);
+        self.callers_cpu.store(callers_cpu, Relaxed);
+        self.mailbox.invite(ptr::from_ref(job).cast(), || thread::spawn(self));
+    }
+}
+
+impl Run for Worker {
+    fn run(&self) {
+        let linger = |has_news: &dyn Fn() -> bool| {
+            let start = Instant::now();
+            let avoid_caller = || thread::leave_cpu(self.callers_cpu.load(Relaxed));
+            avoid_caller();
+            while !spin_until(has_news) && start.elapsed() < LINGER {}
+            avoid_caller();
+        };
+        self.mailbox.serve(TIMEOUT, linger, |job| {
+            // SAFETY: the promise made to `invite`.
+            let job = unsafe { &*job.cast::<Job<'_>>() };
+            job.float_mode.adopt();
+            job.work(self.share.load(Relaxed));
+        });
+    }
+}
+
+/// Polls for about a microsecond, then offers the core to any thread that is waiting for it.
+pub fn spin_until(is_ready: &dyn Fn() -> bool) -> bool {
+    for _ in 0..64 {
+        if is_ready() {
+            return true;
+        }
+        std::hint::spin_loop();
+    }
+    std::thread::yield_now();
+    false
+}

@@ -1,0 +1,124 @@
+//! Matrix products, from cuBLAS, which is loaded on first use.
+
+use std::ptr::null_mut;
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use cudarc::cublas::sys::{self, cublasHandle_t, cublasOperation_t, cublasStatus_t};
+
+use super::loader::{self, call, entry_points};
+use super::{Device, Matrix};
+use crate::base::element::DType;
+use crate::base::error::{Result, error};
+use crate::base::settings::Transpose;
+
+entry_points! { Cublas:
+    cublasCreate_v2(*mut cublasHandle_t);
+    cublasSetStream_v2(cublasHandle_t, sys::cudaStream_t);
+    cublasSgemm_v2_64(
+        cublasHandle_t, cublasOperation_t, cublasOperation_t, i64, i64, i64,
+        *const f32, *const f32, i64, *const f32, i64, *const f32, *mut f32, i64
+    );
+    cublasDgemm_v2_64(
+        cublasHandle_t, cublasOperation_t, cublasOperation_t, i64, i64, i64,
+        *const f64, *const f64, i64, *const f64, i64, *const f64, *mut f64, i64
+    );
+}
+
+impl Cublas {
+    /// The program's own cuBLAS if it has one, else the newest that the driver can run.
+    fn get(device: &Device) -> Result<&'static Self> {
+        static CUBLAS: OnceLock<Cublas> = OnceLock::new();
+        if let Some(cublas) = CUBLAS.get() {
+            return Ok(cublas);
+        }
+        let mut version = 0;
+        // SAFETY: it writes one integer.
+        unsafe { call!(device.driver, cuDriverGetVersion(&mut version)) }?;
+        let names = &[c"libcublas.so.13", c"libcublas.so.12"][usize::from(version < 13_000)..];
+        let open = |flags| names.iter().find_map(|name| loader::open(name, flags));
+        let library = open(libc::RTLD_NOLOAD).or_else(|| open(0)).ok_or_else(|| {
+            error!(Device, "cuBLAS did not load; expected one of {names:?} on the library path")
+        })?;
+        let cublas = Self::find(library).map_err(|function| {
+            error!(Device, "cuBLAS lacks {function}; expected 12.0 or later")
+        })?;
+        Ok(CUBLAS.get_or_init(|| cublas))
+    }
+
+    fn check(&self, function: &str, status: u32) -> Result<()> {
+        match status {
+            0 => Ok(()),
+            _ if status == cublasStatus_t::CUBLAS_STATUS_ALLOC_FAILED as u32 => {
+                Err(error!(Memory, "{function} ran out of memory; expected room for its workspace"))
+            }
+            _ => Err(error!(Device, "{function} gave status {status}; expected success")),
+        }
+    }
+
+    /// Lends a handle on the call's stream, which no other thread has meanwhile.
+    fn with_handle(
+        &self,
+        device: &Device,
+        work: impl FnOnce(cublasHandle_t) -> Result<()>,
+    ) -> Result<()> {
+        static IDLE: Mutex<Vec<(u64, usize)>> = Mutex::new(Vec::new());
+        let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+        let id = device.context.id()?;
+        let lent = idle().extract_if(.., |handle| handle.0 == id).next();
+        let mut handle = lent.map_or(null_mut(), |handle| handle.1 as cublasHandle_t);
+        // SAFETY: the handle belongs to the current context.
+        let ready = unsafe {
+            if handle.is_null() {
+                call!(self, cublasCreate_v2(&mut handle))?;
+            }
+            call!(self, cublasSetStream_v2(handle, device.stream.cast()))
+        };
+        let result = ready.and_then(|()| work(handle));
+        let mut idle = idle();
+        if idle.try_reserve(1).is_ok() {
+            idle.push((id, handle as usize));
+        }
+        result
+    }
+}
+
+impl Device {
+    /// `c = alpha · op(a) · op(b) + beta · c`, where no extent is 0.
+    ///
+    /// cuBLAS reads a row-major matrix as its transpose, so it is asked for cᵀ = op(b)ᵀ · op(a)ᵀ.
+    pub fn gemm(
+        &self,
+        c: Matrix,
+        alpha: f64,
+        [(a, trans_a), (b, trans_b)]: [(Matrix, Transpose); 2],
+        beta: f64,
+    ) -> Result<()> {
+        let cublas = Cublas::get(self)?;
+        let [op_a, op_b] = [trans_a, trans_b].map(|transpose| match transpose {
+            Transpose::No => cublasOperation_t::CUBLAS_OP_N,
+            Transpose::Yes => cublasOperation_t::CUBLAS_OP_T,
+        });
+        let [m, n, k] = [c.rows, c.cols, trans_a.apply(a.rows, a.cols).1].map(|len| len as i64);
+        let [(c_at, ldc), (a_at, lda), (b_at, ldb)] =
+            [c, a, b].map(|x: Matrix| (x.address, x.stride as i64));
+        macro_rules! product {
+            ($function:ident, $handle:ident, $real:ty) => {{
+                let (alpha, beta) = (&(alpha as $real), &(beta as $real));
+                let [c, a, b] = [c_at, a_at, b_at].map(|address| address as *mut $real);
+                // SAFETY: `ops` has checked the shapes, and the scalars are read during the call.
+                unsafe {
+                    call!(
+                        cublas,
+                        $function(
+                            $handle, op_b, op_a, n, m, k, alpha, b, ldb, a, lda, beta, c, ldc
+                        )
+                    )
+                }
+            }};
+        }
+        cublas.with_handle(self, |handle| match c.dtype {
+            DType::F32 => product!(cublasSgemm_v2_64, handle, f32),
+            _ => product!(cublasDgemm_v2_64, handle, f64),
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! Access to the CUDA driver and to cuBLAS: loading, pointers, contexts, streams, memory and kernels.
+
+mod arguments;
+mod context;
+mod cublas;
+mod device;
+mod launch;
+mod loader;
+mod module;
+mod pointer;
+mod resident;
+mod scratch;
+mod stream;
+
+pub use arguments::{Argument, Indices, Matrix, Words};
+pub use device::{Device, with_device};
+pub use launch::Extents;
+pub use module::ARCHITECTURES;
+pub use pointer::{Memory, locate, place_of};
+pub use scratch::Scratch;
+pub use stream::{set_stream, synchronize};

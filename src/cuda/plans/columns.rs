@@ -1,0 +1,57 @@
+//! Sums and variances down columns: `kernels/columns.cuh` and `kernels/variance.cuh`.
+
+use super::{BLOCK, FULL_CHIP, WARP};
+use crate::base::error::Result;
+use crate::base::operand::Operand;
+use crate::cuda::driver::{Device, Extents, Matrix, Scratch, with_device};
+
+/// The rows that a thread should have before a second launch pays.
+const ROWS_EACH: usize = 16;
+
+pub fn col_sum(y: Operand, alpha: f64, x: Operand, beta: f64) -> Result<()> {
+    with_device([y, x], |device, [y, x]| {
+        let ([_, bands], _) = plan(x);
+        if bands == 1 {
+            return sum_bands(device, y, alpha, x, beta);
+        }
+        let (_scratch, band_sums) = Scratch::matrix(device, bands, x.cols, x.dtype)?;
+        sum_bands(device, band_sums, 1.0, x, 0.0)?;
+        sum_bands(device, y, alpha, band_sums, beta)
+    })
+}
+
+pub fn col_var(y: Operand, x: Operand) -> Result<()> {
+    with_device([y, x], |device, [y, x]| {
+        let (grid @ [_, bands], block) = plan(x);
+        // Its square is at most 1 / (2 · rows), and a few scaled cells add up without overflow.
+        let scale = 0.5_f64.powi((x.rows.max(256).ilog2() / 2 + 1) as i32);
+        if bands == 1 {
+            return device.launch(("col_moments", x.dtype), grid, block, (y, 0_u64, x, scale));
+        }
+        let moments = Scratch::new(device, bands * x.cols * 4 * x.dtype.size())?;
+        device.launch(("col_moments", x.dtype), grid, block, (y, moments.address, x, scale))?;
+        let height = bands.div_ceil(4).next_power_of_two().min(BLOCK / 2);
+        let (grid, block) = ([x.cols.div_ceil(BLOCK / height), 1], [BLOCK / height, height]);
+        device.launch(("col_var", x.dtype), grid, block, (y, moments.address, bands, scale))
+    })
+}
+
+/// Cuts `x` into as many bands as `y` has rows, and sums each into its row.
+fn sum_bands(device: &Device, y: Matrix, alpha: f64, x: Matrix, beta: f64) -> Result<()> {
+    let ([strips, _], block) = plan(x);
+    device.launch(("col_sum", x.dtype), [strips, y.rows], block, (y, alpha, x, beta))
+}
+
+/// The grid, as strips of columns by bands of rows, and the block.
+fn plan(x: Matrix) -> (Extents, Extents) {
+    // Every row follows the packs of the first.
+    let packs = Matrix { rows: 1, ..x }.packs();
+    // A small matrix takes thin strips, which makes more blocks; a flat one takes wide strips.
+    let thinnest = if x.rows * packs < FULL_CHIP { WARP / 4 } else { WARP };
+    let lanes = (BLOCK / x.rows.div_ceil(4).next_power_of_two().min(BLOCK))
+        .max(thinnest)
+        .min(packs.next_power_of_two());
+    let (strips, height) = (packs.div_ceil(lanes), BLOCK / lanes);
+    let bands = (FULL_CHIP / BLOCK / strips).min(x.rows / (height * ROWS_EACH)).max(1);
+    ([strips, bands], [lanes, height])
+}

@@ -1,0 +1,29 @@
+//! Launch plans. They depend on shapes and alignment alone, never on the chip, and so does the order of
+//! every sum.
+
+pub mod argmax;
+pub mod bitcode;
+pub mod columns;
+pub mod gather;
+pub mod gemm;
+pub mod hsigmoid;
+pub mod map;
+pub mod mask;
+pub mod norm;
+pub mod offload;
+mod paths;
+pub mod random;
+pub mod reduce;
+mod rows;
+pub mod softmax;
+mod sweep;
+pub mod transpose;
+
+/// The threads of a warp.
+const WARP: usize = 32;
+
+/// The largest block of most kernels, `kBlock`.
+const BLOCK: usize = 256;
+
+/// Threads that fill the largest chip. Plans with fewer give each thread less to do.
+const FULL_CHIP: usize = 1 << 18;

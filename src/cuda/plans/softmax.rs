@@ -1,0 +1,28 @@
+//! Softmax and log-softmax, with their gradients: `kernels/softmax.cuh`.
+
+use super::rows::{self, Writes};
+use crate::base::error::Result;
+use crate::base::operand::Operand;
+use crate::cuda::driver::with_device;
+
+fn transform<const N: usize>(kernel: &'static str, operands: [Operand; N]) -> Result<()> {
+    with_device(operands, |device, all| {
+        rows::launch(device, kernel, (all[1], N - 1), Writes::Rows, all)
+    })
+}
+
+pub fn softmax(y: Operand, x: Operand) -> Result<()> {
+    transform("softmax", [y, x])
+}
+
+pub fn log_softmax(y: Operand, x: Operand) -> Result<()> {
+    transform("log_softmax", [y, x])
+}
+
+pub fn softmax_grad(dx: Operand, y: Operand, dy: Operand) -> Result<()> {
+    transform("softmax_grad", [dx, y, dy])
+}
+
+pub fn log_softmax_grad(dx: Operand, y: Operand, dy: Operand) -> Result<()> {
+    transform("log_softmax_grad", [dx, y, dy])
+}

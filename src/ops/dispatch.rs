@@ -1,0 +1,118 @@
+//! From checked operands, whose type and place are tags, to the kernel of one back end and type.
+
+use crate::base::element::Element;
+use crate::base::operand::{Operand, Output};
+use crate::cpu::grid::{Grid, GridMut, Indices, IndicesMut};
+
+/// Turns an argument of `ops` into the parameter that a kernel declares.
+pub trait Convert<Parameter> {
+    fn convert(self) -> Parameter;
+}
+
+impl<Same> Convert<Same> for Same {
+    #[inline(always)]
+    fn convert(self) -> Same {
+        self
+    }
+}
+
+/// Implements each conversion for one operand, an optional one, and arrays of both.
+macro_rules! conversions {
+    ($([$($generics:tt)*] $from:ty => $to:ty;)*) => {$(
+        impl<$($generics)*> Convert<$to> for $from {
+            #[inline(always)]
+            fn convert(self) -> $to {
+                self.into()
+            }
+        }
+
+        impl<$($generics)*> Convert<Option<$to>> for Option<$from> {
+            #[inline(always)]
+            fn convert(self) -> Option<$to> {
+                self.map(Into::into)
+            }
+        }
+
+        impl<$($generics)*, const N: usize> Convert<[$to; N]> for [$from; N] {
+            #[inline(always)]
+            fn convert(self) -> [$to; N] {
+                crate::cpu::simd::each(self, Into::into)
+            }
+        }
+
+        impl<$($generics)*, const N: usize> Convert<[Option<$to>; N]> for [Option<$from>; N] {
+            #[inline(always)]
+            fn convert(self) -> [Option<$to>; N] {
+                self.map(Convert::convert)
+            }
+        }
+    )*};
+}
+
+conversions! {
+    ['a, T: Element] Operand<'a> => Grid<'a, T>;
+    ['a, T: Element] Output<'a> => GridMut<'a, T>;
+    ['a] Operand<'a> => Indices<'a>;
+    ['a] Output<'a> => IndicesMut<'a>;
+    ['a] Output<'a> => Operand<'a>;
+}
+
+/// The rounding of a module's kernels. A product follows the caller's, as that of a BLAS does.
+macro_rules! rounding_in {
+    (gemm) => {
+        $crate::cpu::platform::float_mode::Rounding::Callers
+    };
+    ($module:ident) => {
+        $crate::cpu::platform::float_mode::Rounding::ToNearest
+    };
+}
+
+/// Calls a CPU kernel in the float type of `$lead`, with each operand as a typed view.
+macro_rules! on_host {
+    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
+        use $crate::cpu::platform::float_mode::KernelMode;
+        use $crate::ops::dispatch::Convert;
+        let _mode = KernelMode::enter($crate::ops::dispatch::rounding_in!($module));
+        if $lead.dtype() == $crate::base::element::DType::F32 {
+            $crate::cpu::kernels::$module::$kernel::<f32>($($argument.convert()),*)
+        } else {
+            $crate::cpu::kernels::$module::$kernel::<f64>($($argument.convert()),*)
+        }
+    }};
+}
+
+/// Calls `$module::$kernel` of the back end that holds `$lead`.
+macro_rules! dispatch {
+    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
+        match $lead.place() {
+            $crate::base::operand::Place::Host => {
+                $crate::ops::on_host!($lead, $module::$kernel($($argument),*))
+            }
+            #[cfg(feature = "cuda")]
+            $crate::base::operand::Place::Cuda => {
+                use $crate::ops::dispatch::Convert;
+                $crate::cuda::plans::$module::$kernel($($argument.convert()),*)
+            }
+            #[cfg(not(feature = "cuda"))]
+            $crate::base::operand::Place::Cuda => Err($crate::base::error::no_cuda($lead.name())),
+        }
+    };
+}
+
+/// As `dispatch!`, for an operation that has no CUDA kernel.
+macro_rules! host_only {
+    ($lead:expr, $module:ident::$kernel:ident $arguments:tt) => {
+        match $lead.place() {
+            $crate::base::operand::Place::Host => {
+                $crate::ops::on_host!($lead, $module::$kernel $arguments)
+            }
+            $crate::base::operand::Place::Cuda => Err($crate::base::error::error!(
+                Unsupported,
+                "{} is on a CUDA device; expected host memory, as this operation has no CUDA kernel",
+                $lead.name()
+            )),
+        }
+    };
+}
+
+pub(super) use {dispatch, host_only, on_host, rounding_in};
