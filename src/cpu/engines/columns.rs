@@ -22,6 +22,10 @@ const STRIP_BYTES: usize = 4096;
 /// and the sum of the bands, this bounds the error by 14 ε · Σ|terms|.
 const RUN: usize = 7;
 
+/// The height of a group of long rows. They often share the cache's sets, where more would push out
+/// the sums.
+const LONG_ROWS: usize = 6;
+
 /// A band of fewer rows would spend too much on setting up and handing over its sums.
 const BAND_ROWS: usize = 128;
 
@@ -55,8 +59,10 @@ impl Statistic<1> for Total {
     }
 }
 
-fn strip_width<T>(sums: usize) -> usize {
-    STRIP_BYTES / size_of::<T>() / sums
+/// Rows that make a single run need no compensation, and leave its room to a wider strip.
+fn strip_width<T: Real>(x: Grid<T>, sums: usize) -> usize {
+    let is_one_run = x.rows() <= RUN * LONG_ROWS;
+    STRIP_BYTES / size_of::<T>() / sums * if is_one_run { 3 } else { 1 }
 }
 
 /// How many bands of rows get their `sums` apart. With fewer than 2, the rows are not cut.
@@ -65,7 +71,7 @@ fn bands<T: Real>(x: Grid<T>, sums: usize) -> usize {
         return 1;
     }
     let tasks = (x.bytes() / (PARALLEL_WORK / 2)).min(MAX_TASKS);
-    (tasks / x.cols().div_ceil(strip_width::<T>(sums)).max(1)).min(x.rows() / BAND_ROWS)
+    (tasks / x.cols().div_ceil(strip_width(x, sums)).max(1)).min(x.rows() / BAND_ROWS)
 }
 
 /// Room for each band's sums, for any statistic of up to `most` sums.
@@ -89,11 +95,10 @@ pub fn reduce<T: Real, K: Statistic<M>, const M: usize>(
             statistic.finish(plain_sums::<T, K, _, M, 1>(statistic, x, y.read_only(), at)[0], y, at)
         }));
     }
-    let (bands, width) = (if band_cells.is_empty() { 1 } else { bands(x, M) }, strip_width::<T>(M));
+    let (bands, width) = (if band_cells.is_empty() { 1 } else { bands(x, M) }, strip_width(x, M));
     let strips = |len: usize| (0..len.div_ceil(width)).map(move |k| parallel::piece(k, width, len));
     let row_work = M * width * size_of::<T>();
-    // Long rows often share the cache's sets, where many at once would push out the sums.
-    let height = if x.cols() * size_of::<T>() > 2048 { 6 } else { 12 };
+    let height = if x.cols() * size_of::<T>() > 2048 { LONG_ROWS } else { 2 * LONG_ROWS };
     if bands < 2 {
         let work = x.rows().saturating_add(1).saturating_mul(row_work);
         return parallel::for_col_groups((y, x), x.cols(), width, work, |_, (y, x)| {
@@ -176,8 +181,6 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
     fn add<K: Statistic<M>>(self, statistic: K, x: Grid<T>, y: Row<T>) -> Self {
         with_simd!(|simd| {
             let (sums, statistic, x, y) = (self, statistic, x, y.first(x.cols()));
-            // The hardware cannot guess where the next group's part of a long row starts.
-            let ahead = if x.is_packed() { 0 } else { sums.height * x.stride() * size_of::<T>() };
             for index in 0..sums.groups {
                 if index % RUN == 0 && index > 0 {
                     for running in sums.running {
@@ -186,7 +189,7 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
                 }
                 let group = sums.group(x, index);
                 for_blocks!(first: [T; N: while 8 && M == 1, while 4], simd, x.cols() => {
-                    sums.add_block::<K, _, N>(statistic, group, y, first, ahead)
+                    sums.add_block::<K, _, N>(statistic, group, y, first)
                 });
             }
         });
@@ -200,12 +203,7 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
         x: Grid<T>,
         y: Row<T>,
         first: At<T, S>,
-        ahead: usize,
     ) {
-        if ahead > 0 {
-            let block = x.col_range(first.index..first.index + N * first.count);
-            (0..x.rows()).for_each(|row| block.row(row).prefetch(ahead));
-        }
         let (sums, lanes) =
             (plain_sums::<T, K, S, M, N>(statistic, x, y, first), Vector::<T, S>::LANES);
         for k in 0..M {

@@ -7,7 +7,7 @@ use crate::cpu::engines::paths::{Factors, Paths, WeightGradient};
 use crate::cpu::engines::scatter::ScatterMemory;
 use crate::cpu::grid::{Grid, GridMut, Indices, Row, RowMut, Whole};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{MAX_LANES, Real, Simd, Vector};
+use crate::cpu::simd::{At, Compensated, MAX_LANES, Real, Simd, Vector, for_vectors};
 
 /// The work of one scalar step along a path.
 const STEP_WORK: usize = 24;
@@ -15,6 +15,9 @@ const STEP_WORK: usize = 24;
 /// A larger bias is not in the L2 cache, so its lowest levels are asked for `AHEAD` samples ahead.
 const COLD_BIAS_BYTES: usize = 512 << 10;
 const AHEAD: usize = 8;
+
+/// Sorting a batch allocates, which a small call must not.
+const UNSORTED_SAMPLES: usize = 256;
 
 /// A sample's code. This also asks for a later sample's cells of the bias.
 #[inline(always)]
@@ -91,14 +94,65 @@ pub fn add_grad<T: Real>(
     t: Grid<T>,
 ) -> Result<()> {
     let (d_bias, mut memory) = (d_bias.row(0), ScatterMemory::new());
+    if t.rows() > UNSORTED_SAMPLES {
+        let order = Paths::by_sample(&Tree::heap(shape), labels, 0).leaf_order()?;
+        with_simd!(|simd| add_sorted(simd, d_bias, shape, labels, t, &order));
+        return Ok(());
+    }
     let mut sums = memory.for_row(d_bias, t.rows() * t.cols())?;
     for sample in 0..t.rows() {
-        let code = code_of(sample, shape, labels, d_bias.read_only());
+        let code = shape.classes + labels.checked(sample);
         let t = t.row(sample).first(code.ilog2() as usize);
         (0..t.len()).for_each(|step| sums.add((code >> (step + 1)) - 1, t.get(step)));
     }
     sums.finish();
     Ok(())
+}
+
+/// In the order of the leaves, a node's samples follow each other. So each step has one running sum,
+/// which goes to its node when the path leaves that.
+#[inline(always)]
+fn add_sorted<T: Real, S: Simd>(
+    simd: S,
+    d_bias: RowMut<T>,
+    shape: Balanced,
+    labels: Indices,
+    t: Grid<T>,
+    order: &[usize],
+) {
+    const STEPS: usize = usize::BITS as usize;
+    let mut cells = [[T::ZERO; STEPS]; 4];
+    cells[3] = std::array::from_fn(|step| T::from(step as u8));
+    let [sums, errors, totals, steps] = cells.each_mut().map(|cells| RowMut::over(cells));
+    let leave = |code: usize, steps: u32| {
+        for step in 0..steps as usize {
+            let node = (code >> (step + 1)) - 1;
+            d_bias.set(node, d_bias.get(node) + totals.get(step));
+        }
+    };
+    let mut last = 1_usize;
+    for (k, &sample) in order.iter().enumerate() {
+        if let Some(&later) = order.get(k + AHEAD) {
+            let code = shape.classes + labels.checked(later);
+            (1..4).for_each(|level| d_bias.prefetch_at(code >> level, 0));
+        }
+        let code = shape.classes + labels.checked(sample);
+        // Between paths of two lengths, every step changes.
+        let changed = (code ^ last | 1).ilog2();
+        leave(last, changed.min(last.ilog2()));
+        let (t, changed) = (t.row(sample), Vector::splat(simd, T::from(changed as u8)));
+        for_vectors!(at: T, simd, 0..code.ilog2() as usize => {
+            let whole = At::full(simd, at.index);
+            let stays = steps.load(whole).ge(changed);
+            let (sum, error) = (stays.select(sums.load(whole), 0.0), stays.select(errors.load(whole), 0.0));
+            let sum = Compensated { sum, error }.plus(t.load(at));
+            sums.store(whole, sum.sum);
+            errors.store(whole, sum.error);
+            totals.store(whole, sum.total())
+        });
+        last = code;
+    }
+    leave(last, last.ilog2());
 }
 
 pub fn sum<T: Real>(

@@ -110,13 +110,15 @@ fn plan<T: Real, const N: usize>(
     run(y, inputs);
 }
 
+type TileBody<'a, T, const N: usize> = dyn Fn(GridMut<T>, [Grid<T>; N]) + 'a;
+
 /// Out of line, so that other calls do without its stack.
 #[inline(never)]
 fn run_joined<T: Real, const N: usize>(
     y: GridMut<T>,
     inputs: [Grid<T>; N],
     group: usize,
-    run: &dyn Fn(GridMut<T>, [Grid<T>; N]),
+    run: &TileBody<T, N>,
 ) {
     let mut stack = Stack::<{ JOINED * size_of::<f64>() }>::new();
     let mut spare = RowMut::over(stack.zeroed(JOINED));

@@ -103,6 +103,11 @@ impl<'a> Paths<'a> {
         Self { tree, labels, is_large, order: Vec::new() }
     }
 
+    /// The samples, with those under any one node together.
+    pub fn leaf_order(&self) -> Result<Vec<usize>> {
+        order::exactly(self)
+    }
+
     /// Each thread gets one part of the tree, so it is the nodes' rows that stay. That matters more
     /// where they are written too.
     pub fn by_leaf(tree: &'a Tree, labels: Indices<'a>, row_bytes: usize) -> Result<Self> {
