@@ -2,7 +2,6 @@
 
 mod gradient;
 mod long;
-mod streamed;
 
 pub use gradient::{log_softmax_grad, softmax_grad};
 
@@ -69,10 +68,6 @@ fn planned<T: Real, const LOG: bool>(y: GridMut<T>, x: Grid<T>) {
         return fold::for_long_rows((y, x), x.rows(), |(y, x)| {
             long::forward::<T, LOG>(y.row(0), x.row(0))
         });
-    }
-    // Without memory for that way, the plain one does as well.
-    if streamed::suits(y, x) && streamed::forward::<T, LOG>(y, x).is_ok() {
-        return;
     }
     let height = (GROUP_BYTES >> row_bytes.ilog2()).clamp(1, GROUP_ROWS);
     let work = height * (row_bytes + 64) * WORK;
