@@ -11,13 +11,13 @@ set(REKERN_CARGO_PROFILE release CACHE STRING "Cargo's profile: release, or dev 
 set(REKERN_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build directory")
 set(rekern_ADAPTER_DIR "${PROJECT_SOURCE_DIR}/adapters" CACHE INTERNAL "")
 
-set(rekern_features tnet mats)
+set(rekern_features tnet mats blas)
 set(rekern_cargo_environment "")
 
 find_package(Threads REQUIRED)
 set(rekern_system_libraries Threads::Threads ${CMAKE_DL_LIBS} m)
 
-include(cmake/Blas.cmake)
+include(cmake/SystemBlas.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/RustObject.cmake)
 
@@ -42,5 +42,6 @@ foreach(library rekern rekern_static)
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 endforeach()
 
+include(cmake/Blas.cmake)
 include(cmake/Hostrt.cmake)
 include(cmake/Install.cmake)

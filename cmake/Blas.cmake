@@ -1,19 +1,13 @@
-# Applies REKERN_BLAS.
+# rekern::blas. Its symbols have no version, so that a reference to any BLAS's binds to them.
 
-if(REKERN_BLAS STREQUAL "system")
-  include(CheckFunctionExists)
-  include(CMakePushCheckState)
-  find_package(BLAS REQUIRED)
-  cmake_push_check_state(RESET)
-  set(CMAKE_REQUIRED_LIBRARIES ${BLAS_LIBRARIES})
-  check_function_exists(cblas_sgemm REKERN_HAS_CBLAS)
-  cmake_pop_check_state()
-  if(NOT REKERN_HAS_CBLAS)
-    unset(REKERN_HAS_CBLAS CACHE)
-    message(FATAL_ERROR "${BLAS_LIBRARIES} has no CBLAS interface; choose another with BLA_VENDOR")
-  endif()
-  list(APPEND rekern_features system-blas)
-  list(APPEND rekern_system_libraries BLAS::BLAS)
-elseif(NOT REKERN_BLAS STREQUAL "embedded")
-  message(FATAL_ERROR "REKERN_BLAS is '${REKERN_BLAS}'; expected embedded or system")
-endif()
+rekern_rust_object(rekern_blas_object
+  PACKAGE rekern-blas
+  EXPORTS "${PROJECT_SOURCE_DIR}/blas/exports.map")
+
+rekern_library(rekern_blas SHARED rekern_blas_object)
+set_target_properties(rekern_blas PROPERTIES EXPORT_NAME blas INSTALL_RPATH "$ORIGIN")
+add_library(rekern::blas ALIAS rekern_blas)
+
+target_link_libraries(rekern_blas PUBLIC rekern PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+install(TARGETS rekern_blas EXPORT rekern)

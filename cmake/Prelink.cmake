@@ -21,8 +21,9 @@ if(EXISTS "${OBJECT}" AND EXISTS "${stamp}")
 endif()
 
 file(READ "${EXPORTS}" script)
-string(REGEX REPLACE ".*global:(.*)local:.*" "\\1" patterns "${script}")
-string(REGEX MATCHALL "[A-Za-z0-9_*]+" patterns "${patterns}")
+string(REPLACE ";" "," script "${script}")
+string(REGEX MATCHALL "[A-Za-z][A-Za-z0-9_*]*," patterns "${script}")
+string(REPLACE "," "" patterns "${patterns}")
 string(REPLACE "*" "[A-Za-z0-9_]*" patterns "${patterns}")
 string(REPLACE ";" "|" patterns "${patterns}")
 

@@ -50,8 +50,6 @@ fn workspace(batch: usize) -> Result<usize> {
 #[test]
 fn the_workspace_does_not_grow_with_the_batch() -> Result<()> {
     rekern::set_num_threads(1)?;
-    // The first product on a thread allocates a buffer that it keeps.
-    workspace(1)?;
     let single = workspace(1)?;
     assert!(single > 0);
     assert_eq!(workspace(64)?, single);

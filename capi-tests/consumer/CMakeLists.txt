@@ -21,6 +21,9 @@ foreach(library rekern static)
   target_link_libraries(with_${library} PRIVATE rekern::${library})
 endforeach()
 
+add_executable(with_blas outer.c)
+target_link_libraries(with_blas PRIVATE rekern::blas)
+
 # A plugin that holds the archive. Unloading it would take the code from under rekern's threads.
 add_library(plugin MODULE hello.c)
 target_link_libraries(plugin PRIVATE rekern::static)

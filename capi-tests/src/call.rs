@@ -142,8 +142,7 @@ impl<'a> Call<'a> {
     pub fn new(trial: &'a Trial<'a>, name: String) -> Self {
         crate::raw!(rk_take_error() -> i32);
         let (output, spoiled) = Default::default();
-        let may_abort = has_product(&name) || name == "rk_hsigmoid_log_probs";
-        host::limit_next_call(trial.allocations.filter(|_| !may_abort));
+        host::limit_next_call(trial.allocations);
         Self { trial, name, output, spoiled, before: snapshot(trial) }
     }
 
@@ -194,7 +193,7 @@ impl<'a> Call<'a> {
     /// A few hundred cells must need no heap.
     fn check_allocations(&self, allocations: usize) {
         let cells = self.trial.matrices.borrow().iter().map(|m| m.rows * m.cols).sum::<usize>();
-        let is_exempt = self.name.starts_with("rk_tree_") || has_product(&self.name);
+        let is_exempt = self.name.starts_with("rk_tree_");
         assert!(cells > 256 || is_exempt || allocations == 0, "a small call allocates");
     }
 
@@ -212,11 +211,6 @@ impl<'a> Call<'a> {
         outcome.is_refused(status, &[]);
         std::panic::resume_unwind(Box::new(Refused))
     }
-}
-
-/// The `gemm` crate allocates for a product of any size, and aborts when it cannot.
-fn has_product(name: &str) -> bool {
-    ["rk_gemm", "rk_conv", "rk_rnn", "mul_mats"].iter().any(|start| name.starts_with(start))
 }
 
 fn snapshot(trial: &Trial<'_>) -> Vec<Vec<u8>> {

@@ -17,17 +17,23 @@ pub struct Case {
     pub body: fn(&Trial<'_>),
     /// Whether it runs at every shape, or brings its own and runs once for each type.
     pub sweeps: bool,
+    /// Whether its own shapes are large enough for threads, which must change no bit.
+    pub is_large: bool,
     pub host_only: bool,
     pub device_only: bool,
 }
 
 impl Case {
     pub const fn swept(name: &'static str, body: fn(&Trial<'_>)) -> Self {
-        Self { name, body, sweeps: true, host_only: false, device_only: false }
+        Self { name, body, sweeps: true, is_large: false, host_only: false, device_only: false }
     }
 
     pub const fn once(name: &'static str, body: fn(&Trial<'_>)) -> Self {
-        Self { name, body, sweeps: false, host_only: false, device_only: false }
+        Self { sweeps: false, ..Self::swept(name, body) }
+    }
+
+    pub const fn large(name: &'static str, body: fn(&Trial<'_>)) -> Self {
+        Self { is_large: true, ..Self::once(name, body) }
     }
 
     pub const fn host_only(self) -> Self {
@@ -82,7 +88,7 @@ impl Runner<'_> {
                 let trial = self.attempt(case, plan, 3, None)?;
                 trials += 1;
                 // On a device the threads are its own, which the emulator runs in a new order.
-                if trial.thread_invariant.get() && LARGE.contains(&(rows, cols)) {
+                if case.is_large || LARGE.contains(&(rows, cols)) {
                     let bytes = |trial: &Trial<'_>| {
                         trial.matrices.borrow().iter().map(|m| m.bytes()).collect::<Vec<_>>()
                     };

@@ -1,6 +1,6 @@
 //! One run of one case: its shape, its types and its random operands.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use fastrand::Rng;
@@ -37,7 +37,6 @@ pub struct Trial<'a> {
     pub(crate) sabotage: Option<Sabotage>,
     /// How many allocations each call gets before the heap is exhausted.
     pub(crate) allocations: Option<usize>,
-    pub(crate) thread_invariant: Cell<bool>,
 }
 
 impl<'a> Trial<'a> {
@@ -58,17 +57,11 @@ impl<'a> Trial<'a> {
             succeeded: RefCell::default(),
             sabotage,
             allocations: plan.allocations,
-            thread_invariant: Cell::new(true),
         }
     }
 
     pub fn on_host(&self) -> bool {
         self.memory.place() == 0
-    }
-
-    /// Exempts the case from the rule that the thread count changes no bit.
-    pub fn uses_gemm(&self) {
-        self.thread_invariant.set(false);
     }
 
     pub fn below(&self, limit: usize) -> usize {

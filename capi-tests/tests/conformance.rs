@@ -54,6 +54,13 @@ fn every_case_holds_on_a_small_stack_with_traps_on_and_the_heap_exhausted() {
     on_each_instruction_set(&["--hostile"]);
 }
 
+/// On a Skylake server they alone use AVX-512, so no run above reaches those kernels.
+#[test]
+fn products_hold_on_the_default_instruction_set() {
+    let products = ["--hostile", "gemm", "rk_conv", "rk_rnn", "log_probs"];
+    conformance(Package::standard()).args(products).read().unwrap();
+}
+
 #[test]
 #[ignore = "takes minutes for each instruction set"]
 fn every_float_is_within_four_ulp() {
@@ -80,6 +87,9 @@ fn products_hold_with_the_system_blas() {
         assert!(conformance(&package).arg("gemm").read().unwrap().contains("blas=system"));
         let imports = Command::new("nm").arg("-Du").arg(package.library()).read().unwrap();
         assert!(imports.contains("cblas_sgemm") && imports.contains("cblas_dgemm"));
+        // Here librekern imports the very names that librekern_blas exports.
+        let caller = support::blas_caller("blas_on_system", &package, &["-lrekern_blas"]);
+        Command::new(caller).arg("agrees_with_plain_loops").read().unwrap();
         support::consume("blas", &[format!("-DWHERE={}", package.prefix.display())]);
     }
 }

@@ -18,7 +18,9 @@ fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
         .read()
         .unwrap();
     let names = table.lines().filter_map(|line| line.split_once(' ')).map(|(name, _)| name);
-    names.filter(|&name| name != "REKERN_1").map(String::from).collect()
+    let is_public =
+        |name: &&str| !name.starts_with("REKERN_") && !name.starts_with("rekern_private_");
+    names.filter(is_public).map(String::from).collect()
 }
 
 #[test]

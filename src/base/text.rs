@@ -1,4 +1,4 @@
-//! Formatting without the heap. hostrt compiles this file too.
+//! Formatting without the heap. The libraries beside this one compile this file too.
 
 use std::ffi::CStr;
 use std::fmt::{self, Arguments, Write};

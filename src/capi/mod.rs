@@ -4,6 +4,8 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
+#[cfg(feature = "blas")]
+mod blas;
 mod boundary;
 #[cfg(feature = "mats")]
 mod mats;

@@ -1,6 +1,6 @@
 //! The matrix product. Matrix-vector and outer products are the cases with an extent of 1.
 
-use super::{check, dispatch, elementwise};
+use super::{check, dispatch, elementwise, host_only};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
@@ -14,16 +14,43 @@ pub fn gemm(
     trans_b: Transpose,
     beta: f64,
 ) -> Result<()> {
-    let depth = check_factors(*c, a, trans_a, b, trans_b)?;
-    if c.is_empty() || depth == 0 || alpha == 0.0 {
-        // As in BLAS, the factors are then not read.
-        return if beta == 0.0 {
-            elementwise::fill(c, 0.0)
-        } else {
-            elementwise::affine(c, *c, beta, 0.0)
-        };
+    if !has_terms(c, alpha, a, trans_a, b, trans_b)? {
+        return scale(c, beta);
     }
     dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta))
+}
+
+/// [`gemm`] that never calls the system's BLAS, and so may stand in for it.
+pub fn embedded(
+    c: Output,
+    alpha: f64,
+    a: Operand,
+    trans_a: Transpose,
+    b: Operand,
+    trans_b: Transpose,
+    beta: f64,
+) -> Result<()> {
+    if !has_terms(c, alpha, a, trans_a, b, trans_b)? {
+        return scale(c, beta);
+    }
+    host_only!(c, gemm::embedded(c, alpha, a, trans_a, b, trans_b, beta))
+}
+
+/// Checks the operands. Without terms the factors are not read, as in BLAS.
+#[inline(always)]
+fn has_terms(
+    c: Output,
+    alpha: f64,
+    a: Operand,
+    trans_a: Transpose,
+    b: Operand,
+    trans_b: Transpose,
+) -> Result<bool> {
+    Ok(check_factors(*c, a, trans_a, b, trans_b)? > 0 && !c.is_empty() && alpha != 0.0)
+}
+
+fn scale(c: Output, beta: f64) -> Result<()> {
+    if beta == 0.0 { elementwise::fill(c, 0.0) } else { elementwise::affine(c, *c, beta, 0.0) }
 }
 
 /// `c = a · b` for packed host matrices, by way of a GPU if that is worth the copies.

@@ -1,7 +1,6 @@
 use super::prelude::*;
 
 fn product(t: &Trial<'_>, [m, n, k]: [usize; 3], trans_a: bool, trans_b: bool) {
-    t.uses_gemm();
     let factor =
         |trans, rows, cols| if trans { t.random(cols, rows) } else { t.random(rows, cols) };
     let at = |x: &Matrix, trans, i, j| if trans { x.at(j, i) } else { x.at(i, j) };
@@ -15,22 +14,37 @@ fn product(t: &Trial<'_>, [m, n, k]: [usize; 3], trans_a: bool, trans_b: bool) {
     });
 }
 
+fn each_way(t: &Trial<'_>, shapes: &[[usize; 3]]) {
+    for &shape in shapes {
+        (0..4).for_each(|flags| product(t, shape, flags & 1 != 0, flags & 2 != 0));
+    }
+}
+
 pub const CASES: &[Case] = &[
     Case::swept("rk_gemm", |t| {
         let depth = t.pick(&[0, 1, 2, 3, 9, if t.rows * t.cols < 5000 { 51 } else { 12 }]);
         product(t, [t.rows, t.cols, depth], t.below(2) == 0, t.below(2) == 0);
     }),
-    Case::once("rk_gemm in tiles", |t| {
-        for shape in [[67, 45, 700], [1, 700, 600], [700, 1, 600], [1, 1, 9000]] {
-            for flags in 0..4 {
-                product(t, shape, flags & 1 != 0, flags & 2 != 0);
+    Case::once("rk_gemm in tiles of every size", |t| {
+        for m in 1..=26 {
+            for n in [1, 3, 4, 8, 16, 20, 32, 47, 48, 61, 64] {
+                product(
+                    t,
+                    [m, n, t.pick(&[1, 3, 4, 18, 35, 70])],
+                    t.below(2) == 0,
+                    t.below(2) == 0,
+                );
             }
         }
     }),
-    Case::once("rk_gemm in strips", |t| {
-        for shape in [[7, 1100, 513], [20, 129, 600]] {
-            product(t, shape, false, t.below(2) == 0);
-        }
+    Case::large("rk_gemm in blocks", |t| {
+        each_way(t, &[[67, 45, 700], [7, 1100, 513], [401, 530, 19]])
+    }),
+    Case::large("rk_gemm with few rows or columns", |t| {
+        each_way(t, &[[1, 700, 600], [700, 1, 600], [3, 130, 1100], [350, 5, 530], [30, 301, 263]]);
+    }),
+    Case::large("rk_gemm of long sums", |t| {
+        each_way(t, &[[1, 1, 9000], [9, 20, 6500], [40, 2, 4097]])
     }),
     Case::once("rk_gemm of vectors", |t| {
         for len in [2, 31, 32, 33, 135, 255, 256, 530] {

@@ -182,7 +182,6 @@ pub const CASES: &[Case] = &[
     Case::swept("rk_hsigmoid_loss", |t| check_loss(t, &Layer::new(t, t.cols.max(t.rows)))),
     Case::swept("rk_hsigmoid_grad", |t| check_grad(t, &Layer::new(t, t.cols.max(t.rows)))),
     Case::swept("rk_hsigmoid_log_probs", |t| {
-        t.uses_gemm();
         let layer = Layer::new(t, 8 * t.rows * t.cols);
         layer.log_probs(t).expect(|i, class| {
             let (cost, error) = layer.cost(i, &layer.tree.paths[class]);

@@ -52,7 +52,6 @@ pub const CASES: &[Case] = &[
     })
     .host_only(),
     Case::swept("mul_mats", |t| {
-        t.uses_gemm();
         let depth = t.pick(&[0, 1, 7, 33]);
         let [a, b] = [(t.rows, depth), (depth, t.cols)]
             .map(|(rows, cols)| packed(t, rows, cols, || t.between(-1.0, 1.0)));

@@ -21,6 +21,15 @@ pub fn program(name: &str, compiler: &str, standard: &str, arguments: &[&str]) -
     path
 }
 
+/// Compiles `programs/blas_caller.cpp` against a package.
+pub fn blas_caller(name: &str, package: &Package, libraries: &[&str]) -> PathBuf {
+    let path = work_dir("programs").unwrap().join(name);
+    let mut compiler = package.compiler("c++", "c++11");
+    compiler.args(["-O1", "-pthread", "capi-tests/programs/blas_caller.cpp"]).args(libraries);
+    compiler.arg("-o").arg(&path).read().unwrap();
+    path
+}
+
 /// What a command that must fail prints to stderr.
 pub fn failure(command: &mut Command) -> String {
     let output = command.output().unwrap();
@@ -63,8 +72,9 @@ pub fn outside(name: &str) -> tempfile::TempDir {
 /// Builds and runs `capi-tests/consumer` outside the checkout, with the shared and the static library.
 pub fn consume(name: &str, options: &[String]) {
     let project = outside(name);
-    for file in ["capi-tests/consumer/CMakeLists.txt", "examples-c/hello.c"]
-        .map(|file| xtask::root().join(file))
+    for file in
+        ["capi-tests/consumer/CMakeLists.txt", "capi-tests/consumer/outer.c", "examples-c/hello.c"]
+            .map(|file| xtask::root().join(file))
     {
         std::fs::copy(&file, project.path().join(file.file_name().unwrap())).unwrap();
     }
@@ -73,6 +83,7 @@ pub fn consume(name: &str, options: &[String]) {
     for program in ["with_rekern", "with_static"] {
         assert_eq!(Command::new(build.join(program)).read().unwrap(), HELLO);
     }
+    assert_eq!(Command::new(build.join("with_blas")).read().unwrap(), "3 4 6 8\n");
     let plugin = Command::new("readelf").arg("-d").arg(build.join("libplugin.so")).read().unwrap();
     assert!(plugin.contains("NODELETE"), "{plugin}");
 }

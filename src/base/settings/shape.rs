@@ -145,6 +145,19 @@ pub struct Sweep {
     pub taps: usize,
 }
 
+impl Sweep {
+    /// The sweep from this one's output to its input, if a reversed window makes one.
+    pub fn backwards(&self) -> Option<Self> {
+        let mut axes = self.axes;
+        for axis in &mut axes {
+            let padding =
+                (axis.window - 1).checked_sub(axis.padding).filter(|_| axis.stride == 1)?;
+            *axis = Axis { input: axis.output, output: axis.input, padding, ..*axis };
+        }
+        Some(Self { input: self.output, output: self.input, axes, taps: self.taps })
+    }
+}
+
 /// One spatial axis: tap `t` of output `o` is input `o · stride + t - padding`.
 #[derive(Clone, Copy)]
 pub struct Axis {
@@ -172,7 +185,11 @@ impl Axis {
     /// The outputs for which a tap is not in the padding. The end may be past the last output.
     #[inline(always)]
     pub fn reaching(&self, tap: usize) -> Range<usize> {
-        let first_at = |padded: usize| padded.saturating_sub(tap).div_ceil(self.stride);
+        // Convolution asks for each tap of each vector, where a division would show.
+        let first_at = |padded: usize| match self.stride {
+            1 | 2 => (padded.saturating_sub(tap) + self.stride - 1) >> (self.stride - 1),
+            stride => padded.saturating_sub(tap).div_ceil(stride),
+        };
         first_at(self.padding)..first_at(self.padding + self.input)
     }
 }

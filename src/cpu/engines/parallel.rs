@@ -22,6 +22,18 @@ pub fn piece(index: usize, step: usize, len: usize) -> Range<usize> {
     (index * step).min(len)..((index + 1) * step).min(len)
 }
 
+/// `0..len`, cut every `step`.
+#[inline(always)]
+pub fn pieces(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    // `step_by` would divide, which shows in a small product.
+    std::iter::from_fn(move || {
+        let piece = start..len.min(start + step);
+        start = piece.end;
+        (!piece.is_empty()).then_some(piece)
+    })
+}
+
 /// Rows or columns, and how many of them a tile has.
 #[derive(Clone, Copy)]
 pub struct Cut {

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::parallel::{self, PARALLEL_WORK};
+use crate::base::allocate::out_of_memory;
 use crate::base::error::Result;
 use crate::cpu::grid::RowMut;
 use crate::cpu::platform::pool;
@@ -20,6 +21,21 @@ pub const LINE: usize = 16;
 /// Lends `body` zeroed cells that start on a cache line.
 pub fn with<T: Real>(cells: usize, body: impl FnOnce(RowMut<T>) -> Result<()>) -> Result<()> {
     body(RowMut::over(Scratch::<T, STACK_BYTES>::new().zeroed(cells)?))
+}
+
+/// [`with`], without the time that the zeros take.
+///
+/// # Safety
+/// `body` may read no cell that it has not written.
+pub unsafe fn with_uninit<T: Real>(
+    cells: usize,
+    body: impl FnOnce(RowMut<T>) -> Result<()>,
+) -> Result<()> {
+    let mut scratch = Scratch::<T, STACK_BYTES>::new();
+    let room = scratch.best_effort(cells).get_mut(..cells);
+    let room = room.ok_or_else(|| out_of_memory::<T>(cells))?;
+    // SAFETY: the caller's promise.
+    body(unsafe { RowMut::over_uninit(room) })
 }
 
 /// How many threads `len` items of `work` each can keep busy.
@@ -42,7 +58,7 @@ type Body<'a, T> = dyn Fn(Range<usize>, RowMut<T>) -> Result<()> + 'a;
 /// of it is allocated before the first range runs.
 ///
 /// # Safety
-/// As for [`parallel::run_unchecked`]: no item may touch a cell that another writes.
+/// No item may touch a cell that another writes, or read scratch that its range has not written.
 pub unsafe fn for_items<T: Real>(
     len: usize,
     work: usize,
@@ -53,7 +69,7 @@ pub unsafe fn for_items<T: Real>(
         return Ok(());
     }
     let (threads, pitch) = (threads_for(len, work), cells.div_ceil(LINE).saturating_mul(LINE));
-    with(pitch.saturating_mul(threads), |all| {
+    let run = |all: RowMut<T>| {
         if threads == 1 {
             return body(0..len, all.first(cells));
         }
@@ -72,5 +88,7 @@ pub unsafe fn for_items<T: Real>(
         // SAFETY: each task has its own scratch and its own items; the caller promises the rest.
         unsafe { parallel::run_unchecked(threads, &task) };
         failure.into_inner().map_or(Ok(()), Err)
-    })
+    };
+    // SAFETY: the caller's promise.
+    unsafe { with_uninit(pitch.saturating_mul(threads), run) }
 }

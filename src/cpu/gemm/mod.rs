@@ -1,52 +1,61 @@
-//! Matrix products, from the `gemm` crate or from the system's CBLAS.
+//! Matrix products. `docs/architecture.md` describes the two micro-kernels and the loops around them.
+//!
+//! A product cannot fail. Without a heap it works in smaller blocks on the stack, to the same bits.
 
-mod embedded;
+mod blocked;
+mod dot_pack;
+mod dot_tile;
+mod dots;
+mod outer_tile;
+mod pack;
+mod panels;
+mod partial;
+mod plan;
+mod prefetch;
+mod product;
+mod rank_one;
 #[cfg(feature = "system-blas")]
 mod system;
-mod thin;
+mod threads;
+mod unroll;
 
-use super::grid::{Grid, GridMut};
+pub use panels::Packed;
+use partial::Detour;
+use plan::{Method, Plan};
+use product::Product;
+pub use product::{Factor, even_step};
+
+use super::grid::{Grid, GridMut, RowMut};
 use super::simd::Real;
+use super::simd::registers::{Registers, with_registers};
 use crate::base::error::Result;
 use crate::base::settings::Transpose;
 
-/// A factor of a product, as it is stored and as it is meant.
-#[derive(Clone, Copy)]
-struct Factor<'a, T> {
-    stored: Grid<'a, T>,
-    transpose: Transpose,
-}
+/// What it costs to add a cell to `c` from its transpose, in the unit of [`Method::cheapest`].
+const TRANSPOSE_COST: usize = 6;
 
-impl<'a, T: Real> Factor<'a, T> {
-    fn shape(self) -> (usize, usize) {
-        self.transpose.apply(self.stored.rows(), self.stored.cols())
-    }
+/// The room for packing that a product takes on the stack.
+const STACK_BYTES: usize = 8 << 10;
 
-    #[inline(always)]
-    fn get(self, row: usize, col: usize) -> T {
-        let (row, col) = self.transpose.apply(row, col);
-        self.stored.get(row, col)
-    }
-
-    fn transposed(self) -> Self {
-        let (transpose, _) = self.transpose.apply(Transpose::Yes, Transpose::No);
-        Self { transpose, ..self }
-    }
-
-    /// The factor as it is meant, if the cells of each of its rows are consecutive.
-    fn as_rows(self) -> Option<Grid<'a, T>> {
-        let Self { stored, transpose } = self;
-        match transpose {
-            Transpose::No => Some(stored),
-            Transpose::Yes => {
-                (stored.cols() == 1 && stored.is_packed()).then(|| stored.flattened())
-            }
-        }
-    }
-}
-
-/// `c = alpha · op(a) · op(b) + beta · c`, where no extent is 0. With `beta == 0`, `c` is not read.
+/// `c = alpha · op(a) · op(b) + beta · c`, from the system's CBLAS in a build that has one.
 pub fn gemm<T: Real>(
+    c: GridMut<T>,
+    alpha: f64,
+    a: Grid<T>,
+    trans_a: Transpose,
+    b: Grid<T>,
+    trans_b: Transpose,
+    beta: f64,
+) -> Result<()> {
+    #[cfg(feature = "system-blas")]
+    if system::gemm(c, alpha, a, trans_a, b, trans_b, beta).is_some() {
+        return Ok(());
+    }
+    embedded(c, alpha, a, trans_a, b, trans_b, beta)
+}
+
+/// [`gemm`] by rekern's own kernels, in any build.
+pub fn embedded<T: Real>(
     c: GridMut<T>,
     alpha: f64,
     a: Grid<T>,
@@ -57,11 +66,65 @@ pub fn gemm<T: Real>(
 ) -> Result<()> {
     let (a, b) =
         (Factor { stored: a, transpose: trans_a }, Factor { stored: b, transpose: trans_b });
-    assert!(a.shape().0 == c.rows() && b.shape() == (a.shape().1, c.cols()));
-    #[cfg(feature = "system-blas")]
-    if system::gemm(c, alpha, a, b, beta).is_some() {
-        return Ok(());
+    compute(Product { c, alpha: T::of(alpha), a, b, beta: T::of(beta) });
+    Ok(())
+}
+
+/// `c = a · b + beta · c`
+pub fn multiply<T: Real>(c: GridMut<T>, a: Factor<T>, b: Factor<T>, beta: T) {
+    compute(Product { c, alpha: T::ONE, a, b, beta });
+}
+
+fn compute<T: Real>(mut product: Product<T>) {
+    let Product { c, a, b, .. } = &mut product;
+    assert!((a.rows(), b.rows(), b.cols()) == (c.rows(), a.cols(), c.cols()));
+    if c.cols() == 1 && c.is_packed() {
+        (*c, *a, *b) = (c.flattened(), b.transposed(), a.transposed());
     }
-    let (alpha, beta) = (T::of(alpha), T::of(beta));
-    thin::gemm(c, alpha, a, b, beta).map_or_else(|| embedded::gemm(c, alpha, a, b, beta), Ok)
+    if a.cols() > 1 {
+        (*a, *b) = (a.simplified(), b.simplified());
+    } else if b.as_rows().is_none() {
+        *b = b.simplified();
+    }
+    // Planning would take as long as the product.
+    let is_small = c.rows() | c.cols() | a.cols() < 64 && a.cols() > 1 && b.as_rows().is_some();
+    with_registers!(|isa| if is_small {
+        blocked::multiply_small(isa, &product)
+    } else {
+        choose(isa, &product)
+    });
+}
+
+/// The room that [`pack`] needs for a `depth × cols` factor.
+pub fn packed_cells<T: Real>(depth: usize, cols: usize) -> usize {
+    with_registers!(|isa| Packed::<T>::cells(isa, depth, cols))
+}
+
+/// Packs a right factor once, for many calls of [`multiply_packed`].
+pub fn pack<'r, T: Real>(room: RowMut<'r, T>, b: Factor<T>) -> Packed<'r, T> {
+    with_registers!(|isa| pack::panels(isa, room, b))
+}
+
+/// `c = a · b + beta · c`, on this thread. A row of `c` has the same bits in any group of rows.
+pub fn multiply_packed<T: Real>(c: GridMut<T>, a: Factor<T>, b: &Packed<T>, beta: T) {
+    with_registers!(|isa| blocked::multiply_packed(isa, c, a, b, beta));
+}
+
+#[inline(never)]
+fn choose<T: Real, R: Registers<T>>(isa: R, product: &Product<T>) {
+    let shape @ [m, n, k] = product.shape();
+    let (mut method, cost) = Method::cheapest::<T, R>(product.a, product.b);
+    let mut detour = Detour { parts: partial::parts(shape), is_transposed: false };
+    // The detour may allocate, which a small call must not.
+    if n < m && n <= 100 && m * k > 256 {
+        let (other, other_cost) =
+            Method::cheapest::<T, R>(product.b.transposed(), product.a.transposed());
+        if other_cost.saturating_add(TRANSPOSE_COST * m * n + 200) < cost {
+            (method, detour.is_transposed) = (other, true);
+        }
+    }
+    if detour.parts > 1 || detour.is_transposed {
+        return partial::multiply(isa, method, detour, product);
+    }
+    threads::multiply(isa, Plan::new(method, product), product);
 }

@@ -4,24 +4,25 @@ use std::ffi::c_int;
 
 use cblas_sys::{CBLAS_TRANSPOSE, CblasNoTrans, CblasRowMajor, CblasTrans};
 
-use super::Factor;
 use crate::base::settings::Transpose;
-use crate::cpu::grid::GridMut;
+use crate::cpu::grid::{Grid, GridMut};
 use crate::cpu::simd::Real;
 
 /// Returns `None`, with nothing written, if a size does not fit CBLAS's `int`.
 pub fn gemm<T: Real>(
     c: GridMut<T>,
     alpha: f64,
-    a: Factor<T>,
-    b: Factor<T>,
+    a: Grid<T>,
+    trans_a: Transpose,
+    b: Grid<T>,
+    trans_b: Transpose,
     beta: f64,
 ) -> Option<()> {
     let int = |size: usize| c_int::try_from(size).ok();
-    let (m, n, k) = (int(c.rows())?, int(c.cols())?, int(a.shape().1)?);
-    let (lda, ldb, ldc) = (int(a.stored.stride())?, int(b.stored.stride())?, int(c.stride())?);
-    let (trans_a, trans_b) = (flag(a.transpose), flag(b.transpose));
-    let (a, b, c) = (a.stored.as_ptr(), b.stored.as_ptr(), c.as_mut_ptr());
+    let (m, n, k) = (int(c.rows())?, int(c.cols())?, int(trans_a.apply(a.rows(), a.cols()).1)?);
+    let (lda, ldb, ldc) = (int(a.stride())?, int(b.stride())?, int(c.stride())?);
+    let (trans_a, trans_b) = (flag(trans_a), flag(trans_b));
+    let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
     macro_rules! call {
         ($gemm:ident) => {
             cblas_sys::$gemm(

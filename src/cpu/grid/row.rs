@@ -1,6 +1,7 @@
 //! A view of consecutive cells, and vector loads and stores on them.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use super::{Access, Grid, ReadOnly, Writable};
@@ -90,6 +91,18 @@ impl<'a, T: Element> RowMut<'a, T> {
     #[inline(always)]
     pub fn over(cells: &'a mut [T]) -> Self {
         Self { data: cells.as_mut_ptr(), len: cells.len(), borrow: PhantomData }
+    }
+
+    /// # Safety
+    /// No cell may be read before it has been written.
+    #[inline(always)]
+    pub unsafe fn over_uninit(cells: &'a mut [MaybeUninit<T>]) -> Self {
+        Self { data: cells.as_mut_ptr().cast(), len: cells.len(), borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn as_mut_ptr(self) -> *mut T {
+        self.data
     }
 
     #[inline(always)]

@@ -31,15 +31,22 @@ pub fn transpose<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
     Ok(())
 }
 
+/// For a matrix that is small enough for one thread.
+pub fn transpose_block<T: Real>(y: GridMut<T>, x: Grid<T>) {
+    one_tile(y, x, None);
+}
+
+fn one_tile<T: Real>(y: GridMut<T>, x: Grid<T>, fence: Option<&Fence>) {
+    with_simd!(row_bytes: x.row_bytes(), |simd| transpose_tile(simd, y, x, fence));
+}
+
 fn in_tiles<T: Real>(y: GridMut<T>, x: Grid<T>, streams: bool) {
-    let tile = |rows: Range<usize>,
-                cols: Range<usize>,
-                (y, Whole(x)): (GridMut<T>, Whole<Grid<T>>)| {
-        let (x, fence) = (x.block(cols, rows), streams.then(Fence::new));
-        with_simd!(row_bytes: x.cols() * size_of::<T>(), |simd| transpose_tile(simd, y, x, fence.as_ref()));
-    };
+    let tile =
+        |rows: Range<usize>, cols: Range<usize>, (y, Whole(x)): (GridMut<T>, Whole<Grid<T>>)| {
+            one_tile(y, x.block(cols, rows), streams.then(Fence::new).as_ref());
+        };
     if 4 * y.bytes() < PARALLEL_WORK {
-        return tile(0..y.rows(), 0..y.cols(), (y, Whole(x)));
+        return transpose_block(y, x);
     }
     // A thin matrix gets longer tiles, to keep their area.
     let (height, width) =

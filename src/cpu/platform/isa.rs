@@ -1,7 +1,8 @@
 //! Picks the instruction set, once per process.
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use fearless_simd::Level;
 
@@ -18,10 +19,13 @@ const NAMES: &[&CStr] = &[c"portable"];
 /// An atomic, not a `OnceLock`: a `fork` must never catch it half initialised.
 static CHOSEN: AtomicU8 = AtomicU8::new(u8::MAX);
 
+/// The last position in `NAMES` that `REKERN_CPU` allows. It is set before `CHOSEN`.
+static ALLOWED: AtomicU8 = AtomicU8::new(0);
+
 /// The position in `NAMES` of the set in use, which the CPU is known to have.
 #[inline(always)]
 pub fn chosen() -> u8 {
-    match CHOSEN.load(Relaxed) {
+    match CHOSEN.load(Acquire) {
         u8::MAX => choose(),
         chosen => chosen,
     }
@@ -34,14 +38,25 @@ pub fn chosen_for(row_bytes: usize) -> u8 {
     if row_bytes <= 32 { chosen().min(1) } else { chosen() }
 }
 
+/// Skylake and Cascade Lake servers have too little of AVX-512 for `with_simd!`, but enough for these.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn products_use_avx512() -> bool {
+    chosen();
+    ALLOWED.load(Relaxed) >= 2
+        && is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512vl")
+}
+
 #[cold]
 fn choose() -> u8 {
     let cap = environment::setting(c"REKERN_CPU", &format_args!("one of {NAMES:?}"), |value| {
         NAMES.iter().position(|name| name.to_bytes().eq_ignore_ascii_case(value.as_bytes()))
     });
-    let best = best(Level::new());
-    let chosen = cap.map_or(best, |cap| best.min(cap as u8));
-    CHOSEN.store(chosen, Relaxed);
+    let allowed = cap.map_or(u8::MAX, |cap| cap as u8);
+    let chosen = best(Level::new()).min(allowed);
+    ALLOWED.store(allowed, Relaxed);
+    CHOSEN.store(chosen, Release);
     chosen
 }
 

@@ -25,17 +25,22 @@ impl<const BYTES: usize> Stack<BYTES> {
         Self(MaybeUninit::uninit())
     }
 
+    #[inline(always)]
+    pub fn uninit<T>(&mut self) -> &mut [MaybeUninit<T>] {
+        assert!(align_of::<T>() <= LINE_BYTES);
+        // SAFETY: the cells are aligned and lie in the array.
+        unsafe {
+            std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), BYTES / size_of::<T>())
+        }
+    }
+
     /// The first `len` cells, as zeros. A small call need not clear the rest.
     #[inline(always)]
     pub fn zeroed<T: Copy + Default>(&mut self, len: usize) -> &mut [T] {
-        assert!(len <= BYTES / size_of::<T>() && align_of::<T>() <= LINE_BYTES);
-        // SAFETY: the cells are aligned and lie in the array, and each is written before it is lent.
-        unsafe {
-            let cells: &mut [MaybeUninit<T>] =
-                std::slice::from_raw_parts_mut(self.0.as_mut_ptr().cast(), len);
-            cells.fill(MaybeUninit::new(T::default()));
-            cells.assume_init_mut()
-        }
+        let cells = &mut self.uninit()[..len];
+        cells.fill(MaybeUninit::new(T::default()));
+        // SAFETY: each cell has just been written.
+        unsafe { cells.assume_init_mut() }
     }
 }
 
@@ -72,5 +77,18 @@ impl<T: Copy + Default, const STACK_BYTES: usize> Scratch<T, STACK_BYTES> {
             return Ok(self.stack.zeroed(len));
         }
         Ok(&mut self.heap.insert(Heap::zeroed(len)?).cells()[..len])
+    }
+
+    /// At least `len` cells, or only those of the stack if the heap is exhausted.
+    #[inline]
+    pub fn best_effort(&mut self, len: usize) -> &mut [MaybeUninit<T>] {
+        if len > STACK_BYTES / size_of::<T>()
+            && let Heap(heap) = self.heap.insert(Heap(Vec::new()))
+            && heap.try_reserve_exact(len.saturating_add(line_cells::<T>())).is_ok()
+        {
+            let skipped = heap.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
+            return &mut heap.spare_capacity_mut()[skipped..];
+        }
+        self.stack.uninit()
     }
 }

@@ -5,6 +5,7 @@ mod compensated;
 pub mod math;
 pub mod memory;
 mod real;
+pub mod registers;
 mod vector;
 
 pub use at::{At, each, lanes};

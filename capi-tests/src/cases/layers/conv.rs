@@ -41,7 +41,6 @@ impl Conv {
     }
 
     fn check(&self, t: &Trial<'_>, batch: usize) {
-        t.uses_gemm();
         expect_shape!(t, rk_conv_shape(self), self.output());
         let [inputs, outputs] = self.shapes(batch);
         let shapes = [outputs[0], inputs[0], inputs[1]];
@@ -91,11 +90,21 @@ pub const CASES: &[Case] = &[
         let filters = if large { 1 } else { 1 + t.below(4) };
         Conv::new(filters, t.below(2) == 0, input, window).check(t, t.rows);
     }),
-    Case::once("layer rk_conv in tiles that end inside a line", |t| {
-        for (batch, stride) in [(1, [1, 1]), (2, [1, 2])] {
+    Case::large("layer rk_conv in tiles that end inside a line", |t| {
+        for (batch, stride) in [(1, [1, 1]), (2, [1, 2]), (3, [2, 3])] {
             let window = Window::new(&[3, 4], &stride, &[1, 2]);
             Conv::new(3, batch == 2, Shape::new(50, &[11, 25]), window).check(t, batch);
         }
+    }),
+    Case::large("layer rk_conv of maps so small that a tile joins several", |t| {
+        for (extents, stride) in [([3, 3], 1), ([7, 5], 1), ([9, 1], 1), ([6, 7], 2)] {
+            let window = Window::new(&[3, 3], &[stride; 2], &[1, 1]);
+            Conv::new(7, t.below(2) == 0, Shape::new(67, &extents), window).check(t, 21);
+        }
+    }),
+    Case::large("layer rk_conv whose filter's gradient is summed in parts", |t| {
+        let window = Window::new(&[5, 1], &[1, 1], &[2, 0]);
+        Conv::new(20, false, Shape::new(2, &[700, 1]), window).check(t, 6);
     }),
     Case::once("layer rk_conv of a known answer", |t| {
         for (flip, expected) in [

@@ -170,7 +170,6 @@ impl Rnn {
     }
 
     fn check_outputs(&self, t: &Trial<'_>) {
-        t.uses_gemm();
         let ([input_shapes, output_shapes], mut values) = (self.shapes(self.batch), self.inputs(t));
         let (x, y) = (
             Self::some_inputs(t, &input_shapes, &mut values, 2),
@@ -190,7 +189,6 @@ impl Rnn {
     /// Compares each gradient, along a random direction, with the slope of the reference.
     fn check_gradients(&self, t: &Trial<'_>) {
         const STEP: f64 = 1e-6;
-        t.uses_gemm();
         let ([input_shapes, output_shapes], mut values) = (self.shapes(self.batch), self.inputs(t));
         let mut upstream = random(t, &output_shapes);
         let (x, dy) = (
@@ -294,9 +292,11 @@ pub const CASES: &[Case] = &[
     Case::swept("layer rk_rnn", |t| Rnn::random(t, &[RELU, TANH, LSTM, GRU]).check_outputs(t)),
     // Among so many units, a step would cross a ReLU's corner. Its gradient is in the small cases.
     Case::swept("layer rk_rnn_grad", |t| Rnn::random(t, &[TANH, LSTM, GRU]).check_gradients(t)),
-    Case::once("layer rk_rnn on several threads", |t| {
-        for cell in [LSTM, GRU] {
-            let net = Rnn { dropout: 0.25, ..Rnn::new(cell, [6, 13, 9, 67, 2], [true, false]) };
+    Case::large("layer rk_rnn on several threads", |t| {
+        for (cell, sizes) in
+            [(LSTM, [6, 13, 9, 67, 2]), (GRU, [6, 13, 9, 67, 2]), (LSTM, [2, 3, 5, 190, 1])]
+        {
+            let net = Rnn { dropout: 0.25, ..Rnn::new(cell, sizes, [true, false]) };
             net.check_outputs(t);
             net.check_gradients(t);
         }

@@ -1,20 +1,19 @@
 //! Hierarchical softmax, over the same loops as the bit-code products.
 
+mod log_probs;
 mod nodes;
 mod search;
 
+pub use log_probs::log_probs;
 pub use nodes::nodes;
 pub use search::top_k;
 
-use super::reduce::row_dot;
 use crate::base::error::Result;
-use crate::base::settings::Transpose::{No, Yes};
 use crate::base::tree::Tree;
 use crate::cpu::engines::paths::{Factors, Paths, STRETCH, Stretch, Wanted, WeightGradient};
+use crate::cpu::engines::picked_rows;
 use crate::cpu::engines::scatter::ScatterMemory;
-use crate::cpu::engines::{parallel, picked_rows, workspace};
-use crate::cpu::gemm::gemm;
-use crate::cpu::grid::{Grid, GridMut, Indices, Row, RowMut};
+use crate::cpu::grid::{Grid, GridMut, Indices};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::simd::{At, Real, Simd, Vector, for_vectors, math};
 
@@ -102,74 +101,4 @@ pub fn grad<T: Real>(
         paths.grad_bias(d_bias, factors);
     }
     Ok(())
-}
-
-/// One product gives every node's logit. Each row of it then becomes the classes' log-probabilities.
-pub fn log_probs<T: Real>(
-    out: GridMut<T>,
-    tree: &Tree,
-    input: Grid<T>,
-    weight: Grid<T>,
-    bias: Option<Grid<T>>,
-) -> Result<()> {
-    let (batch, nodes) = (out.rows(), tree.nodes());
-    if batch == 0 {
-        return Ok(());
-    }
-    let (tasks, has_product) = (workspace::threads_for(batch, nodes * 64), input.cols() > 0);
-    workspace::with(2 * tasks * nodes, |scratch| {
-        if has_product {
-            logits(out.col_range(0..nodes), input, weight)?;
-        }
-        let some_rows = |task: usize| {
-            let branches = scratch.as_grid(2 * tasks, nodes).row_range(2 * task..2 * task + 2);
-            for out in workspace::share(task, tasks, batch).map(|row| out.row(row)) {
-                let terms = [has_product.then_some(out.read_only()), bias.map(|bias| bias.row(0))];
-                with_simd!(
-                    |simd| for_vectors!(at: T, simd, 0..nodes => log_branches(at, branches, terms))
-                );
-                sum_down(out, branches, tree);
-            }
-        };
-        // SAFETY: a task writes its own rows of `out` and of the scratch.
-        unsafe { parallel::run_unchecked(tasks, &some_rows) };
-        Ok(())
-    })
-}
-
-fn logits<T: Real>(out: GridMut<T>, input: Grid<T>, weight: Grid<T>) -> Result<()> {
-    /// Up to this many multiply-adds are dot products, since a matrix product may allocate.
-    const SMALL: usize = 1 << 15;
-    if (out.rows() * out.cols()).saturating_mul(input.cols() + 16) > SMALL {
-        return gemm(out, 1.0, input, No, weight, Yes, 0.0);
-    }
-    (0..out.rows()).try_for_each(|sample| {
-        let input = input.row_range(sample..sample + 1).repeated(weight.rows());
-        row_dot(out.row(sample).as_grid(weight.rows(), 1), input, weight)
-    })
-}
-
-/// Adds up the branches' log-probabilities from the root to each class.
-fn sum_down<T: Real>(out: RowMut<T>, branches: GridMut<T>, tree: &Tree) {
-    for node in (1..tree.nodes()).map(|k| tree.top_down(k)) {
-        let above = tree.above(node);
-        let reached = branches.get(above.bit.into(), above.node);
-        (0..2).for_each(|bit| branches.set(bit, node, branches.get(bit, node) + reached));
-    }
-    for class in 0..tree.classes() {
-        let step = tree.leaf(class).first;
-        out.set(class, branches.get(step.bit.into(), step.node));
-    }
-}
-
-/// Row `bit` of `branches` gets ln P(bit), for the logit that is the sum of `terms`.
-#[inline(always)]
-fn log_branches<T: Real, S: Simd>(at: At<T, S>, branches: GridMut<T>, terms: [Option<Row<T>>; 2]) {
-    let mut z = Vector::zero(at.simd);
-    for term in terms.into_iter().flatten() {
-        z = z + term.load(at);
-    }
-    let (_, log) = tail(z);
-    branches.row(0).store(at, -(z.raise_to(0.0) + log));
-    branches.row(1).store(at, -((-z).raise_to(0.0) + log));
 }

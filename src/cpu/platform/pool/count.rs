@@ -15,7 +15,7 @@ static THREADS: AtomicUsize = AtomicUsize::new(0);
 /// Sets how many threads a large call may use, the caller included. 0 restores the default.
 ///
 /// The default is `REKERN_NUM_THREADS`, else `OMP_NUM_THREADS`, else the CPUs that the process was
-/// started with. No result depends on the count, except in the last bits of a matrix product.
+/// started with. No result depends on the count.
 pub fn set_num_threads(count: usize) -> Result<()> {
     require!(
         count <= MAX_THREADS,

@@ -1,37 +1,27 @@
 //! Recurrent networks. Whatever does not depend on the previous step is one product over all steps.
-//! Samples never meet in the recurrence, so each thread takes its own through time without waiting.
 
 mod cells;
 mod layout;
-
-use std::ops::Range;
+mod recurrence;
 
 use cells::Flow;
 use layout::{Record, Track, Weights, slot, units};
+use recurrence::Recurrence;
 
 use super::dropout;
 use crate::base::error::Result;
-use crate::base::settings::Transpose::{No, Yes};
 use crate::base::settings::dropout::Mask;
 use crate::base::settings::rnn::{Rnn, RnnCell};
 use crate::cpu::engines::columns::{self, Total};
 use crate::cpu::engines::map::map;
-use crate::cpu::engines::parallel::PARALLEL_WORK;
 use crate::cpu::engines::workspace;
-use crate::cpu::gemm::gemm;
+use crate::cpu::gemm::{Factor, multiply};
 use crate::cpu::grid::{Access, Grid, GridMut, ReadOnly, RowMut, Writable};
 use crate::cpu::kernels::formulas::{Add, Fill, Identity};
-use crate::cpu::kernels::transpose::transpose;
 use crate::cpu::simd::Real;
 
 /// The hidden state and the cell state of every layer and direction, where the caller gave them.
 type States<'a, T, A = ReadOnly> = [Option<Grid<'a, T, A>>; 2];
-
-/// With fewer samples than this, a thread would only wait for the weights to arrive.
-const THREAD_SAMPLES: usize = 4;
-
-/// From this many steps on, transposing the recurrent matrix once beats doing so in each product.
-const STEPS_TO_TRANSPOSE: usize = 4;
 
 fn copy<T: Real>(to: GridMut<T>, from: Grid<T, impl Access>) {
     map(Identity, to, [from.read_only()], []);
@@ -66,27 +56,19 @@ fn drop_above<T: Real>(
     dropout(to, from.read_only(), mask, (layer * to.rows() * to.cols()) as u64)
 }
 
-/// # Safety
-/// `body` may write only the rows of the samples that it is given, and read no others of those grids.
-unsafe fn for_samples<T: Real>(net: &Rnn, body: impl Fn(Range<usize>) -> Result<()>) -> Result<()> {
-    let work = (net.gate_cols() * net.hidden_size).saturating_mul(net.steps * THREAD_SAMPLES);
-    let parts = workspace::threads_for(net.batch / THREAD_SAMPLES, work);
-    let some_parts = |mut some: Range<usize>, _: RowMut<T>| {
-        some.try_for_each(|part| body(workspace::share(part, parts, net.batch)))
-    };
-    // SAFETY: the caller's promise.
-    unsafe { workspace::for_items(parts, PARALLEL_WORK, 0, &some_parts) }
-}
-
-/// Lends `body` a grid of each shape, all from one allocation.
+/// Lends `body` room for panels and a grid of each shape, all from one allocation.
 fn with_grids<T: Real, const N: usize>(
+    panel_cells: usize,
     shapes: [(usize, usize); N],
-    body: impl FnOnce([GridMut<T>; N]) -> Result<()>,
+    body: impl FnOnce(RowMut<T>, [GridMut<T>; N]) -> Result<()>,
 ) -> Result<()> {
-    let cells = shapes.iter().fold(0_usize, |sum, (rows, cols)| sum.saturating_add(rows * cols));
-    workspace::with(cells, |mut rest: RowMut<T>| {
-        body(shapes.map(|(rows, cols)| rest.take(rows, cols)))
-    })
+    let cells =
+        shapes.iter().fold(panel_cells, |sum, (rows, cols)| sum.saturating_add(rows * cols));
+    let lend = |mut rest: RowMut<T>| {
+        body(rest.take(1, panel_cells).row(0), shapes.map(|(rows, cols)| rest.take(rows, cols)))
+    };
+    // SAFETY: both passes write each of their grids before they read it.
+    unsafe { workspace::with_uninit(cells, lend) }
 }
 
 pub fn rnn<T: Real>(
@@ -101,15 +83,10 @@ pub fn rnn<T: Real>(
     if net.batch == 0 {
         return Ok(());
     }
-    let transposes = net.steps >= STEPS_TO_TRANSPOSE;
-    let shapes = [
-        (usize::from(reserve.is_none()), net.record_cells()),
-        (net.batch, net.gate_cols()),
-        // An extra cache line keeps rows of a power of two from falling into one set of the cache.
-        (usize::from(transposes) * net.hidden_size, net.gate_cols() + workspace::LINE),
-    ];
-    with_grids(shapes, |[spare_record, products, transposed]| {
-        let transposed = transposed.block(0..transposed.rows(), 0..net.gate_cols());
+    let shapes =
+        [(usize::from(reserve.is_none()), net.record_cells()), (net.batch, net.gate_cols())];
+    let panel_cells = Recurrence::<T>::cells(net, net.hidden_size, net.gate_cols());
+    with_grids(panel_cells, shapes, |room, [spare_record, products]| {
         for layer in 0..net.layers {
             let record = match reserve {
                 Some(reserve) => Record::of(reserve.row(0), net, layer),
@@ -124,39 +101,21 @@ pub fn rnn<T: Real>(
                 if weights.input.cols() == 0 {
                     (0..net.cell.gates()).for_each(|gate| copy(units(track.gates, net, gate), x));
                 } else {
-                    gemm(track.gates, 1.0, input, No, weights.input, Yes, 0.0)?;
+                    let matrix = Factor::of(weights.input).transposed();
+                    multiply(track.gates, Factor::of(input), matrix, T::ZERO);
                 }
-                let (matrix, order) = if transposes {
-                    transpose(transposed, weights.recurrent)?;
-                    (transposed.read_only(), No)
-                } else {
-                    (weights.recurrent, Yes)
-                };
+                let recurrence =
+                    Recurrence::new(net, room, Factor::of(weights.recurrent).transposed());
                 load_states(track.states_after(0, &(0..net.batch)), first, net, index);
-                let recur = |samples: Range<usize>| {
-                    let products = products.row_range(samples.clone());
-                    (0..net.steps).try_for_each(|done| {
-                        let step = track.step(done, &samples);
-                        gemm(
-                            products,
-                            1.0,
-                            step.previous_hidden.read_only(),
-                            No,
-                            matrix,
-                            order,
-                            0.0,
-                        )?;
-                        cells::forward(
-                            net.cell,
-                            step,
-                            products.read_only(),
-                            weights.biases.map(|bias| bias.row(0)),
-                        );
-                        Ok(())
-                    })
+                let biases = weights.biases.map(|bias| bias.row(0));
+                let one_step = |done: usize, samples: &_| {
+                    let (step, products) =
+                        (track.step(done, samples), slot(products, net, 0, samples));
+                    recurrence.multiply(products, step.previous_hidden.read_only(), T::ZERO);
+                    cells::forward(net.cell, step, products.read_only(), biases);
                 };
                 // SAFETY: every grid that a step writes is cut to its samples.
-                unsafe { for_samples::<T>(net, recur) }?;
+                unsafe { recurrence.for_steps(&one_step) };
                 store_states(last, track.states_after(net.steps, &(0..net.batch)), net, index);
             }
             if layer + 1 < net.layers {
@@ -173,56 +132,44 @@ pub fn rnn<T: Real>(
 fn unwind<T: Real>(
     net: &Rnn,
     track: Track<T, ReadOnly>,
-    matrix: Grid<T>,
+    recurrence: &Recurrence<T>,
     flow: Flow<T>,
-) -> Result<()> {
-    let recur = |samples: Range<usize>| {
-        (0..net.steps).rev().try_for_each(|done| {
-            let now = |grid| slot(grid, net, track.time(done), &samples);
-            let flow = Flow {
-                output: slot(flow.output, net, track.time(done), &samples),
-                hidden: flow.hidden.row_range(samples.clone()),
-                cell: flow.cell.row_range(samples.clone()),
-                input_terms: now(flow.input_terms),
-                recurrent_terms: now(flow.recurrent_terms),
-            };
-            cells::backward(net.cell, track.step(done, &samples), flow);
-            gemm(flow.hidden, 1.0, flow.recurrent_terms.read_only(), No, matrix, No, 1.0)
-        })
+) {
+    let one_step = |undone: usize, samples: &_| {
+        let done = net.steps - 1 - undone;
+        let now = |grid| slot(grid, net, track.time(done), samples);
+        let flow = Flow {
+            output: slot(flow.output, net, track.time(done), samples),
+            hidden: slot(flow.hidden, net, 0, samples),
+            cell: slot(flow.cell, net, 0, samples),
+            input_terms: now(flow.input_terms),
+            recurrent_terms: now(flow.recurrent_terms),
+        };
+        cells::backward(net.cell, track.step(done, samples), flow);
+        recurrence.multiply(flow.hidden, flow.recurrent_terms.read_only(), T::ONE);
     };
     // SAFETY: every grid that a step writes is cut to its samples.
-    unsafe { for_samples::<T>(net, recur) }
+    unsafe { recurrence.for_steps(&one_step) }
 }
 
 /// Each weight's gradient is its term's gradient times its factor, which is 1 for a bias.
-fn weight_grads<T: Real>(
-    d: Weights<T, Writable>,
-    flow: Flow<T>,
-    factors: [Grid<T>; 2],
-) -> Result<()> {
+fn weight_grads<T: Real>(d: Weights<T, Writable>, flow: Flow<T>, factors: [Grid<T>; 2]) {
     let terms = [flow.input_terms, flow.recurrent_terms].map(GridMut::read_only);
     for (k, d_matrix) in [d.input, d.recurrent].into_iter().enumerate() {
         if d_matrix.cols() > 0 {
-            gemm(d_matrix, 1.0, terms[k], Yes, factors[k], No, 0.0)?;
+            multiply(d_matrix, Factor::of(terms[k]).transposed(), Factor::of(factors[k]), T::ZERO);
         }
         columns::reduce(Total { alpha: 1.0, beta: 0.0 }, d.biases[k].row(0), terms[k], &mut []);
     }
-    Ok(())
 }
 
 /// Adds one direction's part to the gradient of its layer's input.
-fn add_input_grad<T: Real>(
-    dx: GridMut<T>,
-    net: &Rnn,
-    terms: Grid<T>,
-    matrix: Grid<T>,
-) -> Result<()> {
+fn add_input_grad<T: Real>(dx: GridMut<T>, net: &Rnn, terms: Grid<T>, matrix: Grid<T>) {
     if matrix.cols() > 0 {
-        return gemm(dx, 1.0, terms, No, matrix, No, 1.0);
+        return multiply(dx, Factor::of(terms), Factor::of(matrix), T::ONE);
     }
     (0..net.cell.gates())
         .for_each(|gate| map(Add, dx, [dx.read_only(), units(terms, net, gate)], [1.0, 1.0]));
-    Ok(())
 }
 
 pub fn rnn_grad<T: Real>(
@@ -243,38 +190,48 @@ pub fn rnn_grad<T: Real>(
         ((net.batch, net.hidden_size), (usize::from(net.layers > 1) * rows, net.width()));
     let terms = |needed: bool| (usize::from(needed) * rows, net.gate_cols());
     let shapes = [terms(true), terms(is_gru), state, state, between, between, between];
-    with_grids(shapes, |[input_terms, gru_terms, hidden, cell, dropped, d_below, d_above]| {
-        let recurrent_terms = if is_gru { gru_terms } else { input_terms };
-        for layer in (0..net.layers).rev() {
-            let record = |layer| Record::of(reserve.row(0), net, layer);
-            let d_output = if layer + 1 == net.layers { dy } else { d_above.read_only() };
-            let (input, d_input) =
-                if layer == 0 { (x, dx) } else { (dropped.read_only(), Some(d_below)) };
-            if layer > 0 {
-                drop_above(layer - 1, dropped, record(layer - 1).output(), mask)?;
-            }
-            d_input.into_iter().for_each(|d_input| map(Fill, d_input, [], [0.0]));
-            for direction in 0..net.directions() {
-                let (track, index) =
-                    (record(layer).track(direction), layer * net.directions() + direction);
-                let weights = Weights::of(weights, net, layer, direction);
-                let output = units(d_output, net, direction);
-                let flow = Flow { output, hidden, cell, input_terms, recurrent_terms };
-                load_states([hidden, cell], d_last, net, index);
-                unwind(net, track, weights.recurrent, flow)?;
-                store_states(d_first, [hidden, cell], net, index);
-                if let Some(d_weights) = d_weights {
-                    let d_weights = Weights::of(d_weights, net, layer, direction);
-                    weight_grads(d_weights, flow, [input, track.previous_hidden()])?;
+    let panel_cells = Recurrence::<T>::cells(net, net.gate_cols(), net.hidden_size);
+    with_grids(
+        panel_cells,
+        shapes,
+        |room, [input_terms, gru_terms, hidden, cell, dropped, d_below, d_above]| {
+            let recurrent_terms = if is_gru { gru_terms } else { input_terms };
+            for layer in (0..net.layers).rev() {
+                let record = |layer| Record::of(reserve.row(0), net, layer);
+                let d_output = if layer + 1 == net.layers { dy } else { d_above.read_only() };
+                let (input, d_input) =
+                    if layer == 0 { (x, dx) } else { (dropped.read_only(), Some(d_below)) };
+                if layer > 0 {
+                    drop_above(layer - 1, dropped, record(layer - 1).output(), mask)?;
                 }
-                if let Some(d_input) = d_input {
-                    add_input_grad(d_input, net, input_terms.read_only(), weights.input)?;
+                d_input.into_iter().for_each(|d_input| map(Fill, d_input, [], [0.0]));
+                for direction in 0..net.directions() {
+                    let (track, index) =
+                        (record(layer).track(direction), layer * net.directions() + direction);
+                    let weights = Weights::of(weights, net, layer, direction);
+                    let output = units(d_output, net, direction);
+                    let flow = Flow { output, hidden, cell, input_terms, recurrent_terms };
+                    load_states([hidden, cell], d_last, net, index);
+                    unwind(
+                        net,
+                        track,
+                        &Recurrence::new(net, room, Factor::of(weights.recurrent)),
+                        flow,
+                    );
+                    store_states(d_first, [hidden, cell], net, index);
+                    if let Some(d_weights) = d_weights {
+                        let d_weights = Weights::of(d_weights, net, layer, direction);
+                        weight_grads(d_weights, flow, [input, track.previous_hidden()]);
+                    }
+                    if let Some(d_input) = d_input {
+                        add_input_grad(d_input, net, input_terms.read_only(), weights.input);
+                    }
+                }
+                if layer > 0 {
+                    drop_above(layer - 1, d_above, d_below, mask)?;
                 }
             }
-            if layer > 0 {
-                drop_above(layer - 1, d_above, d_below, mask)?;
-            }
-        }
-        Ok(())
-    })
+            Ok(())
+        },
+    )
 }

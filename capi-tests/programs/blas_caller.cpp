@@ -1,0 +1,110 @@
+// A program that knows only BLAS. It covers what Netlib's own tests leave out.
+
+#include <cmath>
+#include <thread>
+
+#include "scenarios.h"
+
+extern "C" {
+void cblas_dgemm(int order, int trans_a, int trans_b, int m, int n, int k, double alpha,
+                 const double *a, int lda, const double *b, int ldb, double beta, double *c,
+                 int ldc);
+void cblas_dgemv(int order, int trans, int m, int n, double alpha, const double *a, int lda,
+                 const double *x, int incx, double beta, double *y, int incy);
+void cblas_dger(int order, int m, int n, double alpha, const double *x, int incx, const double *y,
+                int incy, double *a, int lda);
+void dger_(const int *m, const int *n, const double *alpha, const double *x, const int *incx,
+           const double *y, const int *incy, double *a, const int *lda);
+}
+
+namespace {
+
+enum { kRowMajor = 101, kColMajor, kNoTrans = 111, kTrans };
+
+using Cells = std::vector<double>;
+
+// Small integers, so that every sum is exact.
+Cells integers(int len) {
+  Cells cells(len);
+  for (int i = 0; i < len; i++) cells[i] = (i * 7 + len) % 11 - 5;
+  return cells;
+}
+
+int place(int i, int len, int increment) { return (increment < 0 ? i - len + 1 : i) * increment; }
+
+// The vectors are longer than the pieces in which those with gaps are copied.
+void check_vectors(int order, int incx, int incy) {
+  const int m = 300, n = 530, lda = 600;
+  const auto cell = [&](int i, int j) { return order == kRowMajor ? i * lda + j : j * lda + i; };
+  Cells a = integers(lda * lda), x = integers(n * std::abs(incx));
+  Cells y(static_cast<size_t>(m) * std::abs(incy), NAN);
+  cblas_dgemv(order, kNoTrans, m, n, 2, a.data(), lda, x.data(), incx, 0, y.data(), incy);
+  Cells updated = a;
+  cblas_dger(order, m, n, 3, y.data(), incy, x.data(), incx, updated.data(), lda);
+  for (int i = 0; i < m; i++) {
+    double sum = 0;
+    for (int j = 0; j < n; j++) sum += 2 * a[cell(i, j)] * x[place(j, n, incx)];
+    for (int j = 0; j < n; j++) a[cell(i, j)] += 3 * sum * x[place(j, n, incx)];
+    EXPECT(y[place(i, m, incy)] == sum);
+    EXPECT(std::abs(incy) == 1 || std::isnan(y[place(i, m, incy) + 1]));
+  }
+  EXPECT(updated == a);
+}
+
+void check_product() {
+  const int m = 90, n = 150, k = 110;
+  Cells a = integers(m * k), b = integers(n * k), c(size_t{m} * n, NAN);
+  cblas_dgemm(kRowMajor, kNoTrans, kTrans, m, n, k, 1, a.data(), k, b.data(), k, 0, c.data(), n);
+  for (int cell = 0; cell < m * n; cell++) {
+    for (int l = 0; l < k; l++) c[cell] -= a[cell / n * k + l] * b[cell % n * k + l];
+    EXPECT(c[cell] == 0);
+  }
+}
+
+void agrees_with_plain_loops() {
+  check_product();
+  for (const int order : {kRowMajor, kColMajor}) {
+    for (const int incx : {1, -1, 3}) {
+      for (const int incy : {1, 2, -2}) check_vectors(order, incx, incy);
+    }
+  }
+}
+
+void reads_nothing_that_it_need_not() {
+  const double *none = nullptr;
+  cblas_dgemm(kColMajor, kNoTrans, kNoTrans, 2, 2, 2, 0, none, 2, none, 2, 1, nullptr, 2);
+  cblas_dgemv(kRowMajor, kTrans, 2, 2, 0, none, 2, none, -1, 1, nullptr, 3);
+  cblas_dger(kRowMajor, 2, 2, 0, none, 2, none, 1, nullptr, 2);
+  Cells y{NAN, 7, NAN};
+  cblas_dgemv(kRowMajor, kNoTrans, 2, 0, 1, none, 1, none, 1, 0, y.data(), 2);
+  EXPECT(std::isnan(y[0]));
+  cblas_dgemv(kRowMajor, kNoTrans, 2, 2, 0, none, 2, none, -2, 0, y.data(), 2);
+  EXPECT((y == Cells{0, 7, 0}));
+}
+
+void many_callers() {
+  std::vector<std::thread> callers(4);
+  for (std::thread &caller : callers) {
+    caller = std::thread([] {
+      for (int round = 0; round < 10; round++) check_product();
+    });
+  }
+  for (std::thread &caller : callers) caller.join();
+}
+
+void mistakes() {
+  const int two = 2, zero = 0;
+  Cells a(6, 1), c(6, 1);
+  cblas_dgemm(kRowMajor, kNoTrans, kNoTrans, 1, 2, 3, 1, a.data(), 2, a.data(), 2, 0, c.data(), 2);
+  dger_(&two, &two, a.data(), a.data(), &zero, a.data(), &two, c.data(), &two);
+  cblas_dgemv(kRowMajor, kNoTrans, 2, 2, 1, a.data(), 2, c.data(), 1, 0, c.data(), 1);
+  EXPECT(c == a);
+}
+
+}  // namespace
+
+int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
+  return run_scenario(argc, argv,
+                      {NAMED(agrees_with_plain_loops), NAMED(reads_nothing_that_it_need_not),
+                       NAMED(many_callers), NAMED(mistakes)});
+}

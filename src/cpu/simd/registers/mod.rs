@@ -1,0 +1,130 @@
+//! The few instructions that matrix products are made of.
+//!
+//! They stand apart from [`Vector`](super::Vector) because `fearless_simd` has neither masked loads
+//! nor moves of 128-bit segments, and gives AVX-512 only to Ice Lake and later.
+
+mod baseline;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+pub use baseline::Baseline;
+#[cfg(target_arch = "x86_64")]
+pub use x86::{Avx2, Avx512};
+
+use super::Real;
+
+/// The cells in a segment: 128 bits, within which shuffles are cheap.
+pub const fn segment_cells<T>() -> usize {
+    16 / size_of::<T>()
+}
+
+/// The proof that the CPU has an instruction set, with that set's vectors of `T`.
+///
+/// # Safety
+/// Each method that takes a pointer needs the cells that it moves to be valid, and no others.
+pub trait Registers<T: Real>: Copy + Sync {
+    type Vector: Copy;
+    type Mask: Copy;
+
+    /// How many vector registers there are.
+    const COUNT: usize;
+    const LANES: usize = size_of::<Self::Vector>() / size_of::<T>();
+    const SEGMENTS: usize = size_of::<Self::Vector>() / 16;
+
+    /// Compiles `body`, which must be `#[inline(always)]`, as a function with these instructions.
+    fn enable(self, body: impl FnOnce());
+
+    fn splat(self, value: T) -> Self::Vector;
+    fn add(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    fn mul(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// `a * b + c`, rounded once where the instruction set can.
+    fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector;
+    /// The same vector, but certain to be in a register here. Otherwise the optimiser gathers the
+    /// loads of several steps ahead of their multiply-adds, and runs out of registers.
+    #[inline(always)]
+    fn pinned(self, vector: Self::Vector) -> Self::Vector {
+        vector
+    }
+    /// In each segment, the cells of both in turn.
+    fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
+    /// The even lanes of `a`, then those of `b`.
+    fn evens(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
+    /// Each lane twice.
+    fn doubled(self, vector: Self::Vector) -> [Self::Vector; 2];
+    /// The sum of the segments, in the first.
+    fn sum_segments(self, vector: Self::Vector) -> Self::Vector;
+
+    /// Selects lane `k` if bit `k` is set.
+    fn mask(self, bits: u32) -> Self::Mask;
+    /// The other lanes are 0.
+    unsafe fn load_masked(self, from: *const T, mask: Self::Mask) -> Self::Vector;
+    unsafe fn store_masked(self, to: *mut T, mask: Self::Mask, vector: Self::Vector);
+
+    /// One segment, repeated.
+    unsafe fn splat_segment(self, from: *const T) -> Self::Vector;
+    /// `count` segments, at least one, that lie `step` cells apart. Any others are 0.
+    unsafe fn load_segments(self, from: *const T, step: usize, count: usize) -> Self::Vector;
+
+    #[inline(always)]
+    unsafe fn store_segments(self, to: *mut T, step: usize, count: usize, vector: Self::Vector) {
+        let cells = segment_cells::<T>();
+        for segment in 0..Self::SEGMENTS {
+            if segment == 0 || segment < count {
+                // SAFETY: the segment is in the vector, and the caller vouches for its place.
+                unsafe {
+                    let from = (&raw const vector).cast::<T>().add(segment * cells);
+                    from.copy_to_nonoverlapping(to.add(segment * step), cells);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn load(self, from: *const T) -> Self::Vector {
+        // SAFETY: the caller's promise.
+        unsafe { from.cast::<Self::Vector>().read_unaligned() }
+    }
+
+    #[inline(always)]
+    unsafe fn store(self, to: *mut T, vector: Self::Vector) {
+        // SAFETY: the caller's promise.
+        unsafe { to.cast::<Self::Vector>().write_unaligned(vector) }
+    }
+
+    #[inline(always)]
+    fn zero(self) -> Self::Vector {
+        self.splat(T::ZERO)
+    }
+
+    /// Selects the first `count` lanes.
+    #[inline(always)]
+    fn first(self, count: usize) -> Self::Mask {
+        self.mask((1 << count) - 1)
+    }
+}
+
+/// As `with_simd!`, for [`Registers`]. The expression itself is plain code, until it calls `enable`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! with_registers {
+    (|$isa:ident| $body:expr) => {{
+        use $crate::cpu::simd::registers::{Avx2, Avx512, Baseline};
+        if let Some($isa) = Avx512::chosen() {
+            $body
+        } else if let Some($isa) = Avx2::chosen() {
+            $body
+        } else {
+            let $isa = Baseline;
+            $body
+        }
+    }};
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+macro_rules! with_registers {
+    (|$isa:ident| $body:expr) => {{
+        let $isa = $crate::cpu::simd::registers::Baseline;
+        $body
+    }};
+}
+
+pub(crate) use with_registers;
