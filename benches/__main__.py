@@ -9,7 +9,7 @@ from pathlib import Path
 # OpenBLAS's idle workers otherwise spin through the next contender's turn.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
 
-from . import machine, report, suites
+from . import blas, machine, report, suites
 from .harness import Bench, Case, Result, check, measure
 from .library import Library
 
@@ -17,6 +17,7 @@ from .library import Library
 def run(suite: str, case: Case, threads: int, limits: machine.Limits, peak: float) -> Result:
     probes = limits.memory if case.bytes > limits.CACHE_BYTES else {}
     seconds = measure(case.contenders | probes, threads)
+    seconds |= {contender: seconds[contender] / case.calls for contender in case.contenders}
     floors = {probe: seconds.pop(probe) * case.bytes / limits.PROBE_BYTES for probe in probes}
     if case.flops:
         floors["FMA"] = case.flops / peak * (2 if case.dtype == "float64" else 1)
@@ -41,6 +42,8 @@ def main() -> None:
     work.mkdir(parents=True, exist_ok=True)
     rekern = Library(options.prefix.resolve() / "lib/librekern.so.1")
     bench = Bench(options.prefix.resolve(), work.resolve(), options.originals, rekern, options.only)
+    if any(suite.startswith("gemm") for suite in options.suite):
+        blas.restart_for_peers(bench)
     described = f"{machine.cpu_name()}, {cores} cores, {rekern.text('rk_instruction_set')}"
     print(described)
     if not options.originals:
@@ -62,7 +65,7 @@ def main() -> None:
             if not bench.wants(case.name, case.shape, case.dtype):
                 continue
             check(case, rekern)
-            for threads in options.threads:
+            for threads in options.threads if case.has_threads else options.threads[:1]:
                 bench.use_threads(threads)
                 results.append(run(suite, case, threads, limits, peaks[threads]))
                 print(report.line(results[-1]), flush=True)

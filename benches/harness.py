@@ -36,6 +36,10 @@ class Case:
     flops: int = 0
     #: A contender that only moves the operation's memory, and so is a limit rather than a peer.
     floor: str = ""
+    #: How often one call of a contender repeats the operation.
+    calls: int = 1
+    #: Whether the contenders follow the benchmark's thread count.
+    has_threads: bool = True
 
 
 @dataclass

@@ -7,6 +7,9 @@ from pathlib import Path
 
 from .harness import Result
 
+#: Peers of which only the fastest counts.
+ARRAYS, BLAS = ("torch", "numpy"), ("openblas", "mkl", "blis", "onednn")
+
 HEADER = (
     f"{'operation':28}{'shape':26}{'type':8}{'thr':>3}{'rekern':>12}"
     f"  {'share of the limits':21}times faster than"
@@ -37,10 +40,8 @@ def ratios_by_name(results: Iterable[Result], *peers: str) -> dict[str, list[flo
 
 def summary(results: list[Result]) -> Iterable[str]:
     """The geometric mean and the range of each operation's ratios, over all its cases."""
-    others = sorted(
-        {peer for result in results for peer in result.seconds} - {"rekern", "torch", "numpy"}
-    )
-    for peers in [("torch", "numpy"), *((peer,) for peer in others)]:
+    others = {peer for result in results for peer in result.seconds} - {"rekern", *ARRAYS, *BLAS}
+    for peers in [ARRAYS, BLAS, *((peer,) for peer in sorted(others))]:
         yield f"\nagainst {' or '.join(peers)}: geometric mean (worst to best)"
         for name, ratios in ratios_by_name(results, *peers).items():
             mean = statistics.geometric_mean(ratios)

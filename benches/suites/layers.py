@@ -1,4 +1,4 @@
-"""Each layer's forward and backward pass together, against PyTorch with its autograd."""
+"""The layers against PyTorch: a convolution pass by pass, and the others' passes together."""
 
 import ctypes
 import math
@@ -128,19 +128,33 @@ def dropout(p: Pass, images: Images) -> Contest:
     return DropoutContest(ours, [y, dx], autograd(partial(functional.dropout, tx, 0.5), [tx], dy))
 
 
-def conv(filters: int, window: tuple[int, int, int], p: Pass, images: Images) -> Contest:
-    filter_shape = (filters, images[1], window[0], window[0])
+def conv(part: str, filters: int, window: tuple[int, int, int], p: Pass, images: Images) -> Contest:
+    """The forward pass, or one gradient. An image of one column gets a window of one column."""
+    extent, stride, padding = window
+    axes = [(extent, padding) if side > 1 else (1, 0) for side in images[2:]]
+    extents, paddings = zip(*axes, strict=True)
+    filter_shape = (filters, images[1], *extents)
     x, dx, w, dw = (p.random(*shape) for shape in (images, images, filter_shape, filter_shape))
-    tx, tw = leaf(x, *images), leaf(w, *filter_shape)
-    layer = partial(functional.conv2d, tx, tw, None, *window[1:])
-    y, dy = (p.random(*layer().shape) for _ in range(2))
-    given = settings(c_size_t(filters), c_uint32(0), *rk_shape(images), *rk_window(*window))
-    ours = p.calls(
-        ("rk_conv", y, x, w, given),
-        ("rk_conv_grad_data", dx, w, dy, given),
-        ("rk_conv_grad_filter", dw, x, dy, given),
+    tx, tw = torch.from_numpy(x).view(images), torch.from_numpy(w).view(filter_shape)
+    forward = partial(functional.conv2d, tx, tw, None, stride, paddings)
+    y, dy = (p.random(*forward().shape) for _ in range(2))
+    geometry = (None, [stride] * 2, paddings, [1, 1], False, [0, 0], 1)
+    backward = partial(
+        torch.ops.aten.convolution_backward,
+        torch.from_numpy(dy).view(forward().shape),
+        tx,
+        tw,
+        *geometry,
     )
-    return Contest(ours, [y, dx, dw], autograd(layer, [tx, tw], dy), 6 * y.size * w.shape[1])
+    operands, theirs = {
+        "conv": ((y, x, w), forward),
+        "conv_grad_data": ((dx, w, dy), lambda: backward([True, False, False])[0]),
+        "conv_grad_filter": ((dw, x, dy), lambda: backward([False, True, False])[1]),
+    }[part]
+    windows = sizes(*extents, 0, stride, stride, 0, *paddings, 0)
+    given = settings(c_size_t(filters), c_uint32(0), *rk_shape(images), *windows)
+    ours = p.calls((f"rk_{part}", *operands, given))
+    return Contest(ours, [operands[0]], lambda: [theirs()], 2 * y.size * w.shape[1])
 
 
 def rnn(
@@ -164,7 +178,23 @@ def rnn(
     return Contest(ours, [y, dx, dw], theirs, 6 * steps * batch * w.size)
 
 
-CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...]], ...] = (
+#: The filters, the window's extent, stride and padding, and the images.
+CONVOLUTIONS = (
+    (20, (5, 1, 0), (64, 1, 28, 28)),  # LeNet
+    (50, (5, 1, 0), (64, 20, 12, 12)),
+    (64, (7, 2, 3), (4, 3, 224, 224)),  # ResNet
+    (64, (3, 1, 1), (16, 64, 56, 56)),
+    (128, (3, 2, 1), (16, 64, 28, 28)),
+    (64, (1, 1, 0), (16, 256, 28, 28)),
+    (256, (3, 1, 1), (16, 256, 7, 7)),
+    (128, (3, 1, 1), (32, 128, 8, 8)),  # a CIFAR network
+    (256, (3, 1, 1), (32, 256, 4, 4)),
+    (32, (9, 1, 4), (8, 16, 1, 16000)),  # a second of speech, either way round
+    (32, (9, 1, 4), (8, 16, 16000, 1)),
+)
+
+#: The name, the maker, the input's shape, and any more of the label.
+CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...], *tuple[str, ...]], ...] = (
     ("lrn 5", lrn, (8, 96, 55, 55)),
     ("pool max 3x3/2", partial(pool, 1, (3, 2, 1)), (16, 64, 56, 56)),
     ("pool max 2x2/2", partial(pool, 1, (2, 2, 0)), (16, 64, 56, 56)),
@@ -172,18 +202,23 @@ CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...]], ...] = (
     ("pool average 2x2/2", partial(pool, 2, (2, 2, 0)), (16, 64, 56, 56)),
     ("pool average 7x7", partial(pool, 2, (7, 1, 0)), (16, 2048, 7, 7)),
     ("dropout", dropout, (16, 64, 56, 56)),
-    ("conv 64 3x3", partial(conv, 64, (3, 1, 1)), (16, 64, 56, 56)),
-    ("conv 128 3x3/2", partial(conv, 128, (3, 2, 1)), (16, 64, 28, 28)),
-    ("conv 256 3x3", partial(conv, 256, (3, 1, 1)), (16, 256, 7, 7)),
+    *(
+        (part, partial(conv, part, filters, window), images, f" {filters}@{window[0]}/{window[1]}")
+        for part in ("conv", "conv_grad_data", "conv_grad_filter")
+        for filters, window, images in CONVOLUTIONS
+    ),
     ("lstm", partial(rnn, 3, torch.nn.LSTM), (50, 32, 256)),
+    ("lstm", partial(rnn, 3, torch.nn.LSTM), (100, 1, 512)),
+    ("lstm", partial(rnn, 3, torch.nn.LSTM), (35, 20, 650)),
+    ("lstm", partial(rnn, 3, torch.nn.LSTM), (100, 64, 64)),
     ("gru", partial(rnn, 4, torch.nn.GRU), (50, 32, 256)),
 )
 
 
 def cases(bench: Bench) -> Iterator[Case]:
     for dtype in FLOATS:
-        for name, make, shape in CONTESTS:
-            label = "x".join(map(str, shape))
+        for name, make, shape, *details in CONTESTS:
+            label = "x".join(map(str, shape)) + "".join(details)
             if bench.wants(name, label, dtype):
                 contest = make(Pass(bench, dtype), shape)
                 contenders: dict[str, Call] = {"rekern": contest.ours, "torch": contest.theirs}
