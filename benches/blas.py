@@ -30,7 +30,7 @@ Product = tuple[str, int, int, int]
 
 
 def restart_for_peers(bench: Bench) -> None:
-    """They read their settings as they load, and need a newer C++ runtime than PyTorch has loaded."""
+    """They read their settings as they load, and need a newer C++ runtime than PyTorch's."""
     runtime = str(conda.environment(bench, "blas", *PEERS) / "lib/libstdc++.so.6")
     if os.environ.pop("LD_PRELOAD", None) != runtime:
         # A second OpenMP runtime, beside PyTorch's, would keep idle threads of its own.

@@ -54,10 +54,9 @@ def network() -> str:
 def topology() -> str:
     """A phone of one state for each output."""
     phones = " ".join(map(str, range(1, PDFS + 1)))
-    states = (
-        "<State> 0 <PdfClass> 0 <Transition> 0 0.5 <Transition> 1 0.5 </State> <State> 1 </State>"
-    )
-    return f"<Topology> <TopologyEntry> <ForPhones> {phones} </ForPhones> {states} </TopologyEntry> </Topology>"
+    emitting = "<State> 0 <PdfClass> 0 <Transition> 0 0.5 <Transition> 1 0.5 </State>"
+    entry = f"<ForPhones> {phones} </ForPhones> {emitting} <State> 1 </State>"
+    return f"<Topology> <TopologyEntry> {entry} </TopologyEntry> </Topology>"
 
 
 @dataclass

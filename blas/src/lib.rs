@@ -13,7 +13,6 @@ mod arguments;
 #[path = "../../src/capi/blas/product.rs"]
 mod product;
 mod routines;
-#[expect(dead_code, reason = "the other libraries use the rest")]
 #[path = "../../src/base/text.rs"]
 mod text;
 mod vector;

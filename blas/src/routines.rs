@@ -7,21 +7,21 @@ use crate::product::{Matrix, Product};
 use crate::vector::Vector;
 
 pub trait Real: Copy + PartialEq + From<f32> {
-    const MULTIPLY: unsafe extern "C-unwind" fn(&Product<Self>);
+    const MULTIPLY: unsafe extern "C-unwind" fn(&Product<Self>) -> bool;
 }
 
 impl Real for f32 {
-    const MULTIPLY: unsafe extern "C-unwind" fn(&Product<Self>) = rekern_private_sgemm;
+    const MULTIPLY: unsafe extern "C-unwind" fn(&Product<Self>) -> bool = rekern_private_sgemm;
 }
 
 impl Real for f64 {
-    const MULTIPLY: unsafe extern "C-unwind" fn(&Product<Self>) = rekern_private_dgemm;
+    const MULTIPLY: unsafe extern "C-unwind" fn(&Product<Self>) -> bool = rekern_private_dgemm;
 }
 
 #[expect(improper_ctypes, reason = "one compiler builds both libraries")]
 unsafe extern "C-unwind" {
-    fn rekern_private_sgemm(product: &Product<f32>);
-    fn rekern_private_dgemm(product: &Product<f64>);
+    fn rekern_private_sgemm(product: &Product<f32>) -> bool;
+    fn rekern_private_dgemm(product: &Product<f64>) -> bool;
 }
 
 impl<T> Matrix<T> {
@@ -36,7 +36,8 @@ impl<T> Matrix<T> {
     }
 }
 
-/// `c = alpha · a · b + beta · c`. With nothing to add, the factors may be null.
+/// `c = alpha · a · b + beta · c`. With nothing to add, the factors may be null. False if
+/// rekern refuses it.
 unsafe fn multiply<T: Real>(
     call: Call,
     [m, n, k]: [usize; 3],
@@ -44,10 +45,10 @@ unsafe fn multiply<T: Real>(
     [a, b]: [Matrix<T>; 2],
     beta: T,
     c: Matrix<T>,
-) {
+) -> bool {
     let k = if alpha == 0.0.into() { 0 } else { k };
     if m == 0 || n == 0 || k == 0 && beta == 1.0.into() {
-        return;
+        return true;
     }
     let (shape, a, b, c) = match c.is_transposed {
         false => ([m, n, k], a, b, c),
@@ -116,8 +117,8 @@ pub unsafe fn gemv<T: Real>(
             x.for_pieces([alpha != 0.0.into(), false], |cols, x| {
                 let beta = if cols.start == 0 { beta } else { 1.0.into() };
                 let factors = [x, a.from(rows.start, cols.start).transposed()];
-                multiply(call, [1, rows.len(), cols.len()], alpha, factors, beta, y);
-            });
+                multiply(call, [1, rows.len(), cols.len()], alpha, factors, beta, y)
+            })
         });
     }
     Ok(())
@@ -148,8 +149,8 @@ pub unsafe fn ger<T: Real>(
         x.for_pieces([true, false], |rows, x| {
             y.for_pieces([true, false], |cols, y| {
                 let (shape, a) = ([rows.len(), cols.len(), 1], a.from(rows.start, cols.start));
-                multiply(call, shape, alpha, [x.transposed(), y], 1.0.into(), a);
-            });
+                multiply(call, shape, alpha, [x.transposed(), y], 1.0.into(), a)
+            })
         });
     }
     Ok(())

@@ -25,15 +25,15 @@ impl<T: Copy> Vector<T> {
         }
     }
 
-    /// Lends `body` each piece as a row of consecutive cells.
+    /// Lends `body` each piece as a row of consecutive cells, until it returns false.
     ///
     /// # Safety
     /// The cells must be valid if `body` reads or writes them, as the two flags say.
     pub unsafe fn for_pieces(
         self,
         [is_read, is_written]: [bool; 2],
-        body: impl Fn(Range<usize>, Matrix<T>),
-    ) {
+        body: impl Fn(Range<usize>, Matrix<T>) -> bool,
+    ) -> bool {
         let row = |data, stride| Matrix { data, stride, is_transposed: false };
         // A null pointer goes on as it is, to be refused.
         if self.increment == 1 || self.first.is_null() {
@@ -53,11 +53,14 @@ impl<T: Copy> Vector<T> {
                 // SAFETY: the caller's promise.
                 pairs.clone().for_each(|(cell, copy)| unsafe { copy.write(cell.read()) });
             }
-            body(piece, row(copy, PIECE));
+            if !body(piece, row(copy, PIECE)) {
+                return false;
+            }
             if is_written {
                 // SAFETY: the caller's promise.
                 pairs.for_each(|(cell, copy)| unsafe { cell.copy_from_nonoverlapping(copy, 1) });
             }
         }
+        true
     }
 }

@@ -39,14 +39,15 @@ pub fn report(
     // SAFETY: the loader has filled the table, and these are the signatures that BLAS gives its handlers.
     unsafe {
         match (interface, &rekern_handlers) {
-            (Interface::Fortran, Handlers { xerbla: Some(xerbla), .. }) => {
-                xerbla(routine, &position, 6)
-            }
             (Interface::Cblas, Handlers { cblas_xerbla: Some(xerbla), is_row_major, .. }) => {
                 if let Some(is_row_major) = is_row_major.as_mut() {
                     *is_row_major = 0;
                 }
                 xerbla(position + 1, routine, c"%s".as_ptr(), message);
+            }
+            // OpenBLAS reports to this one from both interfaces.
+            (_, Handlers { xerbla: Some(xerbla), .. }) => {
+                xerbla(routine, &position, padded.as_str().len())
             }
             _ => _ = dprintf(2, c"rekern: %s: %s".as_ptr(), routine, message),
         }

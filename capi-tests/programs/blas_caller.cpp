@@ -99,6 +99,10 @@ void mistakes() {
   dger_(&two, &two, a.data(), a.data(), &zero, a.data(), &two, c.data(), &two);
   cblas_dgemv(kRowMajor, kNoTrans, 2, 2, 1, a.data(), 2, c.data(), 1, 0, c.data(), 1);
   EXPECT(c == a);
+  // With gaps, a long vector goes in pieces, and the first refusal must end them.
+  Cells y(1000, 1);
+  cblas_dgemv(kRowMajor, kNoTrans, 500, 2, 1, nullptr, 2, a.data(), 1, 0, y.data(), 2);
+  EXPECT(y == Cells(1000, 1));
 }
 
 }  // namespace

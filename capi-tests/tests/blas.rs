@@ -48,8 +48,10 @@ fn without_a_handler_a_mistake_is_one_line() {
     let lines = String::from_utf8(output.stderr).unwrap();
     let illegal = "rekern: cblas_dgemm: lda is 2; expected at least 3\n\
                    rekern: DGER  : incx is 0; expected any other increment\n";
-    let overlap = lines.strip_prefix(illegal).unwrap_or_else(|| panic!("{lines}"));
+    let refused: Vec<_> = lines.strip_prefix(illegal).expect(&lines).lines().collect();
+    let [overlap, null] = refused[..] else { panic!("{lines}") };
     assert!(overlap.starts_with("rekern: cblas_dgemv: the result overlaps a factor"), "{lines}");
+    assert!(null.starts_with("rekern: cblas_dgemv: a factor is null"), "{lines}");
 }
 
 /// Runs one of Netlib's programs on the reference BLAS, with ours ahead of it. Returns its report, and

@@ -18,30 +18,35 @@ impl<T> Matrix<T> {
     }
 }
 
+/// Returns whether it was made. If not, the handler has heard why.
+///
 /// # Safety
 /// Each matrix must be valid for its shape.
 #[inline(always)]
-unsafe fn multiply<T: Float>(product: &Product<T>) {
+unsafe fn multiply<T: Float>(product: &Product<T>) -> bool {
     let Product { routine, shape: [m, n, k], alpha, beta, ref c, ref a, ref b } = *product;
+    let mut is_made = false;
     let body = |call: &Call| {
         let ((a_layout, trans_a), (b_layout, trans_b)) = (a.stored(m, k), b.stored(k, n));
         let a = call.input("a factor", a.data, a_layout)?;
         let b = call.input("a factor", b.data, b_layout)?;
         let c = call.output("the result", c.data, c.stored(m, n).0)?;
         gemm::embedded(c, alpha.into(), a, trans_a, b, trans_b, beta.into())
+            .map(|()| is_made = true)
     };
     // SAFETY: the caller's promise.
-    unsafe { Call::run(routine, Pointers::OnHost, || false, body) }
+    unsafe { Call::run(routine, Pointers::OnHost, || false, body) };
+    is_made
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn rekern_private_sgemm(product: &Product<f32>) {
+pub unsafe extern "C-unwind" fn rekern_private_sgemm(product: &Product<f32>) -> bool {
     // SAFETY: the BLAS caller's promise.
     unsafe { multiply(product) }
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn rekern_private_dgemm(product: &Product<f64>) {
+pub unsafe extern "C-unwind" fn rekern_private_dgemm(product: &Product<f64>) -> bool {
     // SAFETY: the BLAS caller's promise.
     unsafe { multiply(product) }
 }

@@ -18,20 +18,35 @@ const STACK_BYTES: usize = 4096;
 /// Cells that fill whole cache lines in either type.
 pub const LINE: usize = 16;
 
-/// Lends `body` zeroed cells that start on a cache line.
-pub fn with<T: Real>(cells: usize, body: impl FnOnce(RowMut<T>) -> Result<()>) -> Result<()> {
-    body(RowMut::over(Scratch::<T, STACK_BYTES>::new().zeroed(cells)?))
-}
-
-/// [`with`], without the time that the zeros take.
+/// Lends `body` cells that start on a cache line.
 ///
 /// # Safety
 /// `body` may read no cell that it has not written.
-pub unsafe fn with_uninit<T: Real>(
+pub unsafe fn with<T: Real>(
     cells: usize,
     body: impl FnOnce(RowMut<T>) -> Result<()>,
 ) -> Result<()> {
-    let mut scratch = Scratch::<T, STACK_BYTES>::new();
+    // SAFETY: the caller's promise.
+    unsafe { lend::<T, STACK_BYTES>(cells, body) }
+}
+
+/// [`with`] for a call that is never small, and has no stack to spare.
+///
+/// # Safety
+/// As for [`with`].
+pub unsafe fn with_heap<T: Real>(
+    cells: usize,
+    body: impl FnOnce(RowMut<T>) -> Result<()>,
+) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { lend::<T, 0>(cells, body) }
+}
+
+unsafe fn lend<T: Real, const STACK: usize>(
+    cells: usize,
+    body: impl FnOnce(RowMut<T>) -> Result<()>,
+) -> Result<()> {
+    let mut scratch = Scratch::<T, STACK>::new();
     let room = scratch.best_effort(cells).get_mut(..cells);
     let room = room.ok_or_else(|| out_of_memory::<T>(cells))?;
     // SAFETY: the caller's promise.
@@ -90,5 +105,5 @@ pub unsafe fn for_items<T: Real>(
         failure.into_inner().map_or(Ok(()), Err)
     };
     // SAFETY: the caller's promise.
-    unsafe { with_uninit(pitch.saturating_mul(threads), run) }
+    unsafe { with(pitch.saturating_mul(threads), run) }
 }

@@ -12,7 +12,7 @@ use crate::cpu::platform::scratch::Scratch;
 use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::Registers;
 
-/// The most terms that a tile sums before it adds them to `c`.
+/// The most rows of a block of `b`.
 const DEPTH: usize = 256;
 
 /// The rows of `a` that are packed, or prefetched, at a time.
@@ -22,6 +22,9 @@ const BAND: usize = 8 * HEIGHT;
 fn block_bytes<T: Real, R: Registers<T>>() -> usize {
     if R::SEGMENTS == 4 { 512 << 10 } else { 256 << 10 }
 }
+
+/// The width of a prefetched block of a transposed `b`, whose rows are whole runs at any width.
+const TRANSPOSED_ROW_BYTES: usize = 512;
 
 /// A longer row of `b` is a stream of its own.
 const LONG_ROW: usize = 256;
@@ -61,7 +64,13 @@ pub fn multiply<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_st
         return with_packing(isa, product, depth_step);
     }
     for terms in pieces(a.cols(), depth_step).map(|depth| product.terms(depth)) {
-        sweep(isa, &terms, Panels::in_place(isa, terms.b.stored, c.rows()), None, Prefetcher::DONE);
+        sweep(
+            isa,
+            terms.without_b(),
+            Panels::in_place(isa, terms.b.stored, c.rows()),
+            None,
+            Prefetcher::DONE,
+        );
     }
 }
 
@@ -75,7 +84,7 @@ fn with_packing<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_st
     // blocks are smaller, since nothing hides the wait for the first.
     let prefetches = m <= 8 * BAND && !packs_a;
     let block_cells = match prefetches {
-        true if product.b.as_rows().is_none() => 512 / size_of::<T>() * most_terms,
+        true if product.b.as_rows().is_none() => TRANSPOSED_ROW_BYTES / size_of::<T>() * most_terms,
         true => block_bytes::<T, R>() / size_of::<T>() / 2,
         false => block_bytes::<T, R>() / size_of::<T>(),
     };
@@ -106,7 +115,7 @@ fn with_packing<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_st
             }
             let block = product.block(0..m, cols.clone()).terms(depth);
             let packed = pack::panels(isa, room, block.b);
-            sweep(isa, &block, packed.panels(0..packed.cols.count), room_for_a, next_b);
+            sweep(isa, block.without_b(), packed.panels(0..packed.cols.count), room_for_a, next_b);
         }
     }
 }
@@ -128,7 +137,13 @@ fn without_heap<T: Real, R: Registers<T>>(
             for row in 0..b.rows() {
                 (0..b.cols()).for_each(|col| b.set(row, col, block.b.get(row, col)));
             }
-            sweep(isa, &block, Panels::in_place(isa, b.read_only(), m), None, Prefetcher::DONE);
+            sweep(
+                isa,
+                block.without_b(),
+                Panels::in_place(isa, b.read_only(), m),
+                None,
+                Prefetcher::DONE,
+            );
         }
     }
 }
@@ -150,17 +165,15 @@ pub fn multiply_packed<T: Real, R: Registers<T>>(
     for block in pieces(count, step) {
         let next_b = Prefetcher::over(b.cells_of(after(&block, count)));
         let c = c.col_range(block.start * b.width()..c.cols().min(block.end * b.width()));
-        let product =
-            Product { c, alpha: T::ONE, a, b: Factor::of(b.cells_of(block.clone())), beta };
-        sweep(isa, &product, b.panels(block), None, next_b);
+        sweep(isa, (c, T::ONE, a, beta), b.panels(block), None, next_b);
     }
 }
 
-/// Passes each band of `a` over the panels, which stand for the product's `b`.
+/// Passes each band of `a` over the panels: `c = alpha · a · b + beta · c`.
 #[inline(never)]
 fn sweep<T: Real, R: Registers<T>>(
     isa: R,
-    &Product { c, alpha, a, beta, .. }: &Product<T>,
+    (c, alpha, a, beta): (GridMut<T>, T, Factor<T>, T),
     b: Panels<T>,
     room_for_a: Option<RowMut<T>>,
     next_b: Prefetcher,

@@ -31,7 +31,8 @@ use super::simd::registers::{Registers, with_registers};
 use crate::base::error::Result;
 use crate::base::settings::Transpose;
 
-/// What it costs to add a cell to `c` from its transpose, in the unit of [`Method::cheapest`].
+/// What a detour through the transpose costs, once and for each cell, as [`Method::cheapest`] counts.
+const DETOUR_COST: usize = 200;
 const TRANSPOSE_COST: usize = 6;
 
 /// The room for packing that a product takes on the stack.
@@ -119,7 +120,7 @@ fn choose<T: Real, R: Registers<T>>(isa: R, product: &Product<T>) {
     if n < m && n <= 100 && m * k > 256 {
         let (other, other_cost) =
             Method::cheapest::<T, R>(product.b.transposed(), product.a.transposed());
-        if other_cost.saturating_add(TRANSPOSE_COST * m * n + 200) < cost {
+        if other_cost.saturating_add(TRANSPOSE_COST * m * n + DETOUR_COST) < cost {
             (method, detour.is_transposed) = (other, true);
         }
     }

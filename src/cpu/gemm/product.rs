@@ -16,7 +16,7 @@ pub struct Product<'a, T> {
     pub beta: T,
 }
 
-impl<T: Real> Product<'_, T> {
+impl<'a, T: Real> Product<'a, T> {
     /// m, n and k.
     #[inline(always)]
     pub fn shape(&self) -> [usize; 3] {
@@ -27,6 +27,11 @@ impl<T: Real> Product<'_, T> {
     pub fn block(&self, rows: Range<usize>, cols: Range<usize>) -> Self {
         let (a, b) = (self.a.row_range(rows.clone()), self.b.col_range(cols.clone()));
         Self { c: self.c.block(rows, cols), a, b, ..*self }
+    }
+
+    #[inline(always)]
+    pub fn without_b(&self) -> (GridMut<'a, T>, T, Factor<'a, T>, T) {
+        (self.c, self.alpha, self.a, self.beta)
     }
 
     /// Some of the terms of each sum. All but the first add to what is there.

@@ -22,12 +22,15 @@ pub fn worth<T: Real>([m, n, k]: [usize; 3]) -> usize {
 
 #[inline(always)]
 pub fn multiply<T: Real, R: Registers<T>>(isa: R, plan: Plan, product: &Product<T>) {
-    if let worth @ 2.. = worth::<T>(product.shape())
-        && let threads @ 2.. = worth.min(pool::free_threads())
-    {
-        return in_tiles(isa, plan, product, threads);
+    let worth = worth::<T>(product.shape());
+    if worth < 2 {
+        return plan.run(isa, product);
     }
-    plan.run(isa, product);
+    let caller = pool::Caller::enter();
+    match worth.min(caller.free_threads) {
+        1 => plan.run(isa, product),
+        threads => in_tiles(isa, plan, product, threads),
+    }
 }
 
 #[inline(never)]

@@ -76,7 +76,8 @@ pub fn name() -> &'static CStr {
 
 /// The instruction set that CPU kernels run on: `"sse2"`, `"avx2"`, `"avx512"` or `"neon"`.
 ///
-/// It is the best that the CPU has, unless the variable `REKERN_CPU` names a weaker one.
+/// It is the best that the CPU has, unless the variable `REKERN_CPU` names a weaker one. On
+/// Skylake servers it is `"avx2"`, though matrix products use AVX-512 there.
 pub fn instruction_set() -> &'static str {
     name().to_str().expect("the names are ASCII")
 }

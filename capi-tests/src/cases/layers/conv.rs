@@ -106,6 +106,13 @@ pub const CASES: &[Case] = &[
         let window = Window::new(&[5, 1], &[1, 1], &[2, 0]);
         Conv::new(20, false, Shape::new(2, &[700, 1]), window).check(t, 6);
     }),
+    Case::once("layer rk_conv with a window as large as the input, or of an empty batch", |t| {
+        let window = Window::new(&[100, 190], &[1, 1], &[0, 0]);
+        Conv::new(2, false, Shape::new(1, &[101, 199]), window).check(t, 3);
+        let conv = Conv::new(1, false, Shape::new(1, &[3]), Window::new(&[2], &[1], &[1 << 40]));
+        let (y, x) = (t.strided(t.real, [0, (2 << 40) + 2, 0], |_, _| 0.0), t.random(0, 3));
+        call!(t, rk_conv(y, x, t.random(1, 2), by_pointer(&conv)));
+    }),
     Case::once("layer rk_conv of a known answer", |t| {
         for (flip, expected) in [
             (false, [vec![5.0, 8.0], vec![1.0, 3.0, 2.0], vec![3.0, 5.0]]),

@@ -55,7 +55,7 @@ pub fn log_probs<T: Real>(
         Ok(())
     };
     // SAFETY: `branches` writes every step first.
-    unsafe { workspace::with_uninit(tasks * cells, with_scratch) }
+    unsafe { workspace::with(tasks * cells, with_scratch) }
 }
 
 /// Gives each step a row with its log-probability for each sample.

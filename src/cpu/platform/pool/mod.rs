@@ -5,17 +5,19 @@
 
 mod count;
 mod job;
+mod load;
 mod mailbox;
 mod worker;
 
 use std::ptr;
+use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicPtr};
 use std::sync::{self, Mutex};
 use std::time::{Duration, Instant};
 
 pub use count::{num_threads, set_num_threads};
 use job::Job;
+pub use load::Caller;
 use worker::Worker;
 
 use super::fork::ForkHooks;
@@ -23,14 +25,6 @@ use super::thread::{self, Priority};
 use crate::base::allocate::try_box;
 
 static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
-
-/// Only a hint: the lock decides.
-static IS_BUSY: AtomicBool = AtomicBool::new(false);
-
-/// How many threads a job would get now. It is for work that costs more when it is cut up.
-pub fn free_threads() -> usize {
-    if IS_BUSY.load(Relaxed) { 1 } else { num_threads() }
-}
 
 /// Runs `task(0..count)`, each once, in any order, and returns when all have finished.
 ///
@@ -41,9 +35,9 @@ pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
         && num_threads() > 1
         && let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock)
     {
-        IS_BUSY.store(true, Relaxed);
+        load::set_busy(true);
         let has_finished = Job::new(count, task, pool.recruit(num_threads().min(count) - 1)).lead();
-        IS_BUSY.store(false, Relaxed);
+        load::set_busy(false);
         drop(pool);
         return assert!(has_finished, "a task panicked");
     }
@@ -110,7 +104,7 @@ impl Pool {
 /// A child process has none of the workers, and may have inherited the lock. It starts a new pool.
 extern "C" fn forget_pool() {
     POOL.store(ptr::null_mut(), Relaxed);
-    IS_BUSY.store(false, Relaxed);
+    load::forget();
 }
 
 #[cfg(test)]

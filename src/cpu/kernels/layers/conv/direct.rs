@@ -20,6 +20,9 @@ pub type Cell = [usize; 2];
 
 /// Calls `body` with the cells of the input, the filter and the output in each product.
 pub fn for_products(batch: usize, sweep: &Sweep, flip: bool, body: &dyn Fn([Cell; 3])) {
+    if batch == 0 {
+        return;
+    }
     let (plane, outputs, taps) = (sweep.input.plane(), sweep.output.plane(), sweep.taps);
     for_pairs(&sweep.axes, [0; 3], &|[input, tap, output]| {
         let tap = if flip { taps - 1 - tap } else { tap };

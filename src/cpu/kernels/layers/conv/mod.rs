@@ -1,7 +1,7 @@
 //! Convolution as matrix products with [`patches`].
 //!
 //! A thread unfolds one tile of outputs for one group of channels at a time, so the patches stay in
-//! its cache, and the workspace depends on neither the batch nor the image. Tiles and groups follow
+//! its cache, and the workspace grows with neither the batch nor the image. Tiles and groups follow
 //! from the shapes alone, so the threads change no bit.
 
 mod direct;
@@ -106,9 +106,10 @@ pub fn conv_grad_data<T: Real>(
         });
         return Ok(());
     }
-    // With far fewer channels than filters, unfolding `dy` would cost more than folding into `dx`.
-    if let Some(backwards) =
-        sweep.backwards().filter(|_| 2 * sweep.input.channels() >= filter.rows())
+    // It pays unless there are far fewer channels than filters, or far more inputs than outputs.
+    if let Some(backwards) = sweep.backwards()
+        && 2 * sweep.input.channels() >= filter.rows()
+        && sweep.input.plane() <= sweep.output.plane() + sweep.output.plane() / 4
     {
         return conv_backwards(dx, filter, dy, &backwards, flip);
     }
@@ -124,8 +125,7 @@ pub fn conv_grad_data<T: Real>(
             // `fold` loads whole vectors.
             if !tile.cols().is_multiple_of(LINE) {
                 let last = tile.cols() / LINE * LINE;
-                (0..a.rows())
-                    .for_each(|row| rows.row(row).slice(last..last + LINE).first(LINE).clear());
+                (0..a.rows()).for_each(|row| rows.row(row).slice(last..last + LINE).clear());
             }
             let (c, b) =
                 (rows.col_range(0..tile.cols()), Factor::of(plan.gather(joined, dy, &tile)));
@@ -159,7 +159,7 @@ fn conv_backwards<T: Real>(
         conv(dx, dy, exchanged.read_only(), backwards, !flip)
     };
     // SAFETY: the copies come first.
-    unsafe { workspace::with_uninit(filters * filter.cols(), with_exchanged) }
+    unsafe { workspace::with_heap(filters * filter.cols(), with_exchanged) }
 }
 
 /// The tiles are cut into parts, whose sums are added in order at the end.
@@ -178,7 +178,8 @@ pub fn conv_grad_filter<T: Real>(
         return Ok(());
     }
     let plan = Plan::new::<T>(sweep, flip, x.rows(), GRADIENT_ROWS);
-    let (filters, most_parts) = (d_filter.rows(), (PIECES / plan.groups).max(1));
+    let (filters, most_parts) =
+        (d_filter.rows(), (PIECES / plan.groups.max(d_filter.cols() / GRADIENT_ROWS)).max(1));
     let tile_work = plan.work().saturating_mul(plan.tiles());
     let parts = most_parts.min(plan.tiles().div_ceil(4)).min(tile_work.div_ceil(PARALLEL_WORK));
     let with_sums = |sums: RowMut<T>| {
@@ -211,6 +212,6 @@ pub fn conv_grad_filter<T: Real>(
         }
         Ok(())
     };
-    // SAFETY: each sum is written before it is added. Those of missing parts cost only addresses.
-    unsafe { workspace::with_uninit((most_parts - 1) * filters * d_filter.cols(), with_sums) }
+    // SAFETY: each sum is written before it is added. The room is the same for any batch.
+    unsafe { workspace::with_heap((most_parts - 1) * filters * d_filter.cols(), with_sums) }
 }

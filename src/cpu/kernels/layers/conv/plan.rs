@@ -43,8 +43,10 @@ impl<'a> Plan<'a> {
     pub fn new<T>(sweep: &'a Sweep, flip: bool, batch: usize, rows: usize) -> Self {
         let (all_channels, plane) = (sweep.input.channels(), sweep.output.plane());
         let channels = even_step(all_channels, (rows / sweep.taps).max(1), 1);
-        let cols = TILE_ROW_BYTES / size_of::<T>();
-        let outputs = even_step(plane, cols, if plane > cols { TILE_STEP } else { 1 });
+        // A huge window gets narrower tiles.
+        let row_bytes = TILE_ROW_BYTES / (sweep.taps / (4 * GRADIENT_ROWS)).next_power_of_two();
+        let cols = (row_bytes / size_of::<T>()).max(LINE);
+        let outputs = even_step(plane, cols, if plane > cols { TILE_STEP.min(cols) } else { 1 });
         let most_samples = if plane > cols { 1 } else { cols / plane };
         Self {
             sweep,
@@ -86,7 +88,7 @@ impl<'a> Plan<'a> {
 
     /// The scratch for a tile of patches and, where samples are joined, a tile of the output.
     fn cells(&self) -> [usize; 2] {
-        let joins = 2 * self.sweep.output.plane() <= self.pitch;
+        let joins = 2 * self.sweep.output.plane() <= self.pitch - LINE;
         [self.channels * self.sweep.taps, usize::from(joins) * self.sweep.output.channels()]
             .map(|rows| rows.saturating_mul(self.pitch))
     }

@@ -68,7 +68,7 @@ fn with_grids<T: Real, const N: usize>(
         body(rest.take(1, panel_cells).row(0), shapes.map(|(rows, cols)| rest.take(rows, cols)))
     };
     // SAFETY: both passes write each of their grids before they read it.
-    unsafe { workspace::with_uninit(cells, lend) }
+    unsafe { workspace::with(cells, lend) }
 }
 
 pub fn rnn<T: Real>(
