@@ -6,6 +6,15 @@ use super::{blocked, dot_tile, dots, rank_one};
 use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::{Registers, segment_cells};
 
+/// The cost of packing a vector of a transposed `b`, with a share of the wait for memory.
+const TRANSPOSING: usize = 11;
+
+/// The cost of bringing a vector of sums to `c`.
+const UPDATE: usize = 4;
+
+/// Beyond this, packing `b` is too small a part of the work to matter.
+const MOST_DOT_ROWS: usize = 128;
+
 #[derive(Clone, Copy)]
 pub enum Method {
     RankOne,
@@ -19,28 +28,22 @@ impl Method {
     #[inline(always)]
     pub fn cheapest<T: Real, R: Registers<T>>(a: Factor<T>, b: Factor<T>) -> (Self, usize) {
         let (m, n, k, vectors) = (a.rows(), b.cols(), a.cols(), b.cols().div_ceil(R::LANES));
-        // A tile of one vector, or of few rows, waits for each sum's last step.
-        let step =
-            (m * vectors).max(m * 3 / 2).max(8) + if a.as_rows().is_some() { 0 } else { 2 * m };
-        if b.as_rows().is_some() {
-            return (
-                if k == 1 { Self::RankOne } else { Self::Blocked },
-                step.saturating_mul(k + 4),
-            );
+        let (packs_a, packs_b) = (a.as_rows().is_none(), b.as_rows().is_none());
+        // A tile of one vector waits for its loads, and one of few rows for each sum's last step.
+        let step = (m * vectors).max(m * 3 / 2).max(8);
+        let packing = usize::from(packs_a) * 2 * m + usize::from(packs_b) * TRANSPOSING * vectors;
+        let blocked = (step + packing).saturating_mul(k + UPDATE);
+        if !packs_b || m > MOST_DOT_ROWS {
+            return (if k == 1 && !packs_b { Self::RankOne } else { Self::Blocked }, blocked);
         }
-        let blocked = (Self::Blocked, (step + 11 * vectors).saturating_mul(k + 4));
-        let packing = m * k / if a.as_rows().is_some() { 2 } else { 1 };
-        let dots = match m {
-            _ if m <= dot_tile::most_vectors::<T, R>(true) => {
-                (Self::WholeDots, n * m.max(2) * (k.div_ceil(R::LANES) + 6))
-            }
-            ..=128 => {
-                let steps = k.div_ceil(segment_cells::<T>());
-                (Self::Dots, n * m.div_ceil(R::SEGMENTS).max(2) * (steps + 4 + steps / 16))
-            }
-            _ => return blocked,
+        let (method, column) = if m <= dot_tile::most_vectors::<T, R>(true) {
+            (Self::WholeDots, m.max(2) * (k.div_ceil(R::LANES) + UPDATE + 2))
+        } else {
+            let steps = k.div_ceil(segment_cells::<T>());
+            (Self::Dots, m.div_ceil(R::SEGMENTS).max(2) * (steps + steps / 16 + UPDATE))
         };
-        if dots.1 + packing < blocked.1 { (dots.0, dots.1 + packing) } else { blocked }
+        let dots = n * column + m * k / if packs_a { 1 } else { 2 };
+        if dots < blocked { (method, dots) } else { (Self::Blocked, blocked) }
     }
 }
 

@@ -7,7 +7,7 @@ use crate::cpu::grid::{Access, Grid};
 use crate::cpu::platform::scratch::LINE_BYTES;
 use crate::cpu::simd::{Real, memory};
 
-/// A micro-kernel advances its prefetchers once in this many steps.
+/// A micro-kernel advances its prefetchers once in a round of this many steps.
 pub const UNROLL: usize = 4;
 
 /// A place in a block's cache lines, row after row.

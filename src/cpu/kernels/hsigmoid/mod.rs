@@ -15,7 +15,7 @@ use crate::cpu::engines::picked_rows;
 use crate::cpu::engines::scatter::ScatterMemory;
 use crate::cpu::grid::{Grid, GridMut, Indices};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{At, Real, Simd, Vector, for_vectors, math};
+use crate::cpu::simd::{Real, Simd, Vector, for_vectors, math};
 
 /// e^-|z| and ln(1 + e^-|z|), from which both branches' probabilities follow without overflow.
 #[inline(always)]
