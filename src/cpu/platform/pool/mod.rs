@@ -20,7 +20,6 @@ use job::Job;
 pub use load::Caller;
 use worker::Worker;
 
-use super::fork::ForkHooks;
 use super::thread::{self, Priority};
 use crate::base::allocate::try_box;
 
@@ -56,8 +55,10 @@ struct Pool {
 
 impl Pool {
     fn get() -> Option<&'static Mutex<Self>> {
-        static HOOKS: ForkHooks = ForkHooks::in_child(forget_pool);
-        if POOL.load(Acquire).is_null() && HOOKS.register() {
+        // SAFETY: the hook is a safe function, in a library that is never unloaded. It does no harm
+        // to register it twice.
+        let watch_forks = || unsafe { libc::pthread_atfork(None, None, Some(forget_pool)) } == 0;
+        if POOL.load(Acquire).is_null() && watch_forks() {
             // A pool that loses this race has no threads yet, and is only a few bytes.
             let pool = Box::into_raw(try_box(Mutex::default())?);
             let _ = POOL.compare_exchange(ptr::null_mut(), pool, AcqRel, Acquire);
