@@ -357,7 +357,7 @@ void pooling_of_mostly_padding() {
   rk_set_num_threads(1);
   for (const size_t stride : {size_t{1}, size_t{1} << 20}) {
     const size_t padding = stride << 20, outputs = (padding + 3) / stride + 1;
-    float x[4] = {1, 4, 2, 1}, dx[4];
+    float x[4] = {1, 4, 2, 1}, dx[4] = {};
     std::vector<float> y(outputs);
     const rk_matrix xs = rk_f32(x, 1, 4), ys = rk_f32(y.data(), 1, outputs);
     rk_pool_settings pool = {sizeof(pool), 0, {1, 1, {4}}, {{padding + 1}, {stride}, {padding}}};
