@@ -1,4 +1,4 @@
-//! TNet's generator: three Tausworthe generators and a linear same_shapeial one, combined by XOR
+//! TNet's generator: three Tausworthe generators and a linear congruential one, combined by XOR
 //! (GPU Gems 3, chapter 37). Its stream is a stored format.
 
 use std::f64::consts::TAU;
