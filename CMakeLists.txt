@@ -11,7 +11,7 @@ set(REKERN_CARGO_PROFILE release CACHE STRING "Cargo's profile: release, or dev 
 set(REKERN_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Cargo's build directory")
 set(rekern_ADAPTER_DIR "${PROJECT_SOURCE_DIR}/adapters" CACHE INTERNAL "")
 
-set(rekern_features tnet mats blas)
+set(rekern_features tnet mats private-abi)
 set(rekern_cargo_environment "")
 
 find_package(Threads REQUIRED)
@@ -44,4 +44,5 @@ endforeach()
 
 include(cmake/Blas.cmake)
 include(cmake/Hostrt.cmake)
+include(cmake/Kaldi.cmake)
 include(cmake/Install.cmake)

@@ -31,7 +31,7 @@ Product = tuple[str, int, int, int]
 
 def restart_for_peers(bench: Bench) -> None:
     """They read their settings as they load, and need a newer C++ runtime than PyTorch's."""
-    runtime = str(conda.environment(bench, "blas", *PEERS) / "lib/libstdc++.so.6")
+    runtime = str(conda.environment(bench.work / "blas", *PEERS) / "lib/libstdc++.so.6")
     if os.environ.pop("LD_PRELOAD", None) != runtime:
         # A second OpenMP runtime, beside PyTorch's, would keep idle threads of its own.
         settings = {"LD_PRELOAD": runtime, "MKL_THREADING_LAYER": "GNU"}
@@ -40,7 +40,7 @@ def restart_for_peers(bench: Bench) -> None:
 
 
 def libraries(bench: Bench) -> dict[str, Library]:
-    lib = conda.environment(bench, "blas", *PEERS) / "lib"
+    lib = conda.environment(bench.work / "blas", *PEERS) / "lib"
     peers = {peer: Library(lib / f"lib{file}.so") for peer, file in PEERS.items()}
     return {"rekern": Library(bench.prefix / "lib/librekern_blas.so.1")} | peers
 

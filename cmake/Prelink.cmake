@@ -22,7 +22,7 @@ endif()
 
 file(READ "${EXPORTS}" script)
 string(REPLACE ";" "," script "${script}")
-string(REGEX MATCHALL "[A-Za-z][A-Za-z0-9_*]*," patterns "${script}")
+string(REGEX MATCHALL "[A-Za-z_][A-Za-z0-9_*]*," patterns "${script}")
 string(REPLACE "," "" patterns "${patterns}")
 string(REPLACE "*" "[A-Za-z0-9_]*" patterns "${patterns}")
 string(REPLACE ";" "|" patterns "${patterns}")

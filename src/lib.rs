@@ -42,7 +42,10 @@
 //! | `system-blas` | products from a CBLAS that the program links |
 
 // The core has operations that only one ABI calls.
-#![cfg_attr(not(all(feature = "cuda", feature = "tnet", feature = "mats")), allow(unused))]
+#![cfg_attr(
+    not(all(feature = "cuda", feature = "tnet", feature = "mats", feature = "private-abi")),
+    allow(unused)
+)]
 
 mod api;
 mod base;

@@ -50,8 +50,9 @@ fn workspace(batch: usize) -> Result<usize> {
 #[test]
 fn the_workspace_does_not_grow_with_the_batch() -> Result<()> {
     rekern::set_num_threads(1)?;
-    let single = workspace(1)?;
-    assert!(single > 0);
-    assert_eq!(workspace(64)?, single);
+    // Small samples are joined into tiles, so one alone needs less.
+    let full = workspace(64)?;
+    assert!((1..=full).contains(&workspace(1)?));
+    assert_eq!(workspace(256)?, full);
     Ok(())
 }

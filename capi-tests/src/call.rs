@@ -29,16 +29,34 @@ macro_rules! attempt {
 #[macro_export]
 macro_rules! legacy {
     ($trial:expr, $name:ident($($argument:expr),*)) => {{
-        let single = $trial.real == $crate::matrix::DType::F32;
-        let name = format!("cuda{}_{}", if single { 'F' } else { 'D' }, stringify!($name));
-        let call = $crate::call::Call::new($trial, name.clone());
-        if single {
-            $crate::raw!([&name]($($crate::call::Argument::<f32>::pass(&$argument, &call)),*) -> ());
+        $crate::legacy!($trial, "" [$trial.typed_name(stringify!($name))]($($argument),*))
+    }};
+    ($trial:expr, $library:literal [$name:expr]($($argument:expr),*)) => {{
+        let name = String::from($name);
+        let symbol = format!("{}{name}", $library);
+        let call = $crate::call::Call::new($trial, name);
+        if $trial.real == $crate::matrix::DType::F32 {
+            $crate::raw!([&symbol]($($crate::call::Argument::<f32>::pass(&$argument, &call)),*) -> ());
         } else {
-            $crate::raw!([&name]($($crate::call::Argument::<f64>::pass(&$argument, &call)),*) -> ());
+            $crate::raw!([&symbol]($($crate::call::Argument::<f64>::pass(&$argument, &call)),*) -> ());
         }
         call.returned(|| $crate::raw!(rk_take_error() -> i32))
     }};
+}
+
+/// As `legacy!`, for one of Kaldi's symbols. `[name]` gives a whole name, and `..launch` both Gr and Bl.
+#[macro_export]
+macro_rules! kaldi {
+    ($trial:expr, $name:ident $arguments:tt) => {
+        $crate::kaldi!($trial, [$trial.typed_name(stringify!($name))] $arguments)
+    };
+    ($trial:expr, [$name:expr](..$launch:expr, $($argument:expr),*)) => {{
+        let (grid, block) = $launch;
+        $crate::kaldi!($trial, [$name](grid, block, $($argument),*))
+    }};
+    ($trial:expr, [$name:expr] $arguments:tt) => {
+        $crate::legacy!($trial, "kaldi::" [$name] $arguments)
+    };
 }
 
 #[repr(C)]
@@ -320,6 +338,33 @@ impl<Abi> Argument<Abi> for MatrixDim {
     }
 }
 
+/// A size or a stride that is passed as an `int`.
+#[derive(Clone, Copy)]
+pub struct N(pub usize);
+
+impl<Abi> Argument<Abi> for N {
+    type C = i32;
+
+    fn pass(&self, call: &Call<'_>) -> i32 {
+        if call.fault(Kind::Dim).is_none() {
+            return self.0 as i32;
+        }
+        call.spoiled.set(Some(RK_ERROR_ARGUMENT));
+        -1 - self.0 as i32
+    }
+}
+
+/// A value whose C type is the same in every ABI.
+pub struct Plain<T>(pub T);
+
+impl<Abi, T: Copy> Argument<Abi> for Plain<T> {
+    type C = T;
+
+    fn pass(&self, _: &Call<'_>) -> T {
+        self.0
+    }
+}
+
 macro_rules! as_they_are {
     ($([$($generic:ident),*] $abi:ty, $type:ty;)*) => {$(
         impl<$($generic),*> Argument<$abi> for $type {
@@ -335,6 +380,7 @@ macro_rules! as_they_are {
 as_they_are! {
     [] (), f64;
     [] (), RkMatrix;
+    [Abi] Abi, bool;
     [Abi] Abi, u32;
     [Abi] Abi, u64;
     [Abi] Abi, usize;

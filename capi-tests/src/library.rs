@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 static LIBRARY: OnceLock<libloading::Library> = OnceLock::new();
+static KALDI: OnceLock<libloading::Library> = OnceLock::new();
 
 pub const RK_OK: i32 = 0;
 pub const RK_ERROR_ARGUMENT: i32 = 1;
@@ -20,14 +21,22 @@ pub fn load(path: &Path) {
     extern "C" fn quiet(_: i32, _: *const c_char) {}
     // SAFETY: when it is loaded, librekern only notes how the process was started.
     LIBRARY.get_or_init(|| unsafe { libloading::Library::new(path) }.expect("the library loads"));
+    let kaldi = path.with_file_name("librekern_kaldi.so.1");
+    // SAFETY: it runs nothing when it is loaded.
+    KALDI
+        .get_or_init(|| unsafe { libloading::Library::new(kaldi) }.expect("Kaldi's library loads"));
     crate::raw!(rk_set_error_handler(quiet as extern "C" fn(_, _)) -> usize);
 }
 
+/// A name that starts with `kaldi::` is looked for in that library.
+///
 /// # Safety
 /// `F` must be the symbol's type.
 pub unsafe fn symbol<F: Copy>(name: &str) -> F {
+    let (library, name) =
+        name.strip_prefix("kaldi::").map_or((&LIBRARY, name), |name| (&KALDI, name));
     // SAFETY: the caller's promise.
-    let symbol = unsafe { LIBRARY.get().expect("a library is loaded").get::<F>(name.as_bytes()) };
+    let symbol = unsafe { library.get().expect("a library is loaded").get::<F>(name.as_bytes()) };
     *symbol.unwrap_or_else(|error| panic!("{error}"))
 }
 

@@ -21,11 +21,21 @@ pub struct Case {
     pub is_large: bool,
     pub host_only: bool,
     pub device_only: bool,
+    /// Whether each operand has a padding of its own.
+    pub varies_strides: bool,
 }
 
 impl Case {
     pub const fn swept(name: &'static str, body: fn(&Trial<'_>)) -> Self {
-        Self { name, body, sweeps: true, is_large: false, host_only: false, device_only: false }
+        Self {
+            name,
+            body,
+            sweeps: true,
+            is_large: false,
+            host_only: false,
+            device_only: false,
+            varies_strides: false,
+        }
     }
 
     pub const fn once(name: &'static str, body: fn(&Trial<'_>)) -> Self {
@@ -119,10 +129,11 @@ impl Runner<'_> {
         Ok(trials)
     }
 
-    /// The symbols that one small trial of a case calls with success, if it passes.
+    /// The symbols that one small trial of a case in each type calls with success, if it passes.
     pub fn survey(&self, case: Case) -> Vec<String> {
-        let plan = Plan { rows: 3, cols: 5, real: DType::F32, seed: self.seed, allocations: None };
-        self.attempt(case, plan, 1, None).map_or(Vec::new(), |trial| trial.succeeded.take())
+        let plan = |real| Plan { rows: 3, cols: 5, real, seed: self.seed, allocations: None };
+        let trials = [DType::F32, DType::F64].map(|real| self.attempt(case, plan(real), 1, None));
+        trials.into_iter().flatten().flat_map(|trial| trial.succeeded.take()).collect()
     }
 
     fn attempt(
@@ -133,7 +144,8 @@ impl Runner<'_> {
         sabotage: Option<Sabotage>,
     ) -> Result<Trial<'_>, String> {
         assert_eq!(crate::raw!(rk_set_num_threads(threads) -> i32), 0);
-        let trial = Trial::new(plan, self.memory, sabotage);
+        let mut trial = Trial::new(plan, self.memory, sabotage);
+        trial.padding.take_if(|_| case.varies_strides);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             (case.body)(&trial);
             trial.matrices.borrow().iter().for_each(|matrix| matrix.assert_nothing_else_changed());

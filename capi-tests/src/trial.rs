@@ -27,8 +27,8 @@ pub struct Trial<'a> {
     /// Whether `input` mixes in zeros, infinities, NaN and subnormals.
     pub special: bool,
     pub memory: &'a dyn Memory,
-    /// Cells between rows, the same for every operand because TNet's share a stride.
-    padding: usize,
+    /// Cells between rows, if they are the same for every operand, as TNet needs.
+    pub(crate) padding: Option<usize>,
     rng: RefCell<Rng>,
     pub(crate) matrices: RefCell<Vec<Matrix>>,
     pub(crate) arguments: RefCell<Vec<Kind>>,
@@ -50,7 +50,7 @@ impl<'a> Trial<'a> {
             integer: if rng.bool() { DType::I32 } else { DType::I64 },
             special: rng.u8(..3) == 0,
             memory,
-            padding: [0, 0, 1, 3, cols.next_multiple_of(16) - cols][rng.usize(..5)],
+            padding: Some(paddings(cols)[rng.usize(..5)]),
             rng: RefCell::new(rng),
             matrices: RefCell::default(),
             arguments: RefCell::default(),
@@ -62,6 +62,11 @@ impl<'a> Trial<'a> {
 
     pub fn on_host(&self) -> bool {
         self.memory.place() == 0
+    }
+
+    /// The `cudaF_` or `cudaD_` form of a symbol.
+    pub fn typed_name(&self, operation: &str) -> String {
+        format!("cuda{}_{operation}", if self.real == DType::F32 { 'F' } else { 'D' })
     }
 
     pub fn below(&self, limit: usize) -> usize {
@@ -104,7 +109,8 @@ impl<'a> Trial<'a> {
         cols: usize,
         value: impl FnMut(usize, usize) -> f64,
     ) -> Matrix {
-        self.strided(dtype, [rows, cols, cols + self.padding], value)
+        let padding = self.padding.unwrap_or_else(|| self.pick(&paddings(cols)));
+        self.strided(dtype, [rows, cols, cols + padding], value)
     }
 
     pub fn matrix(
@@ -173,4 +179,8 @@ impl<'a> Trial<'a> {
     pub fn ints(&self, len: usize, mut value: impl FnMut(usize) -> i64) -> Matrix {
         self.typed(DType::I32, 1, len, |_, j| value(j) as f64)
     }
+}
+
+fn paddings(cols: usize) -> [usize; 5] {
+    [0, 0, 1, 3, cols.next_multiple_of(16) - cols]
 }

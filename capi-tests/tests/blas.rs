@@ -50,7 +50,8 @@ fn without_a_handler_a_mistake_is_one_line() {
                    rekern: DGER  : incx is 0; expected any other increment\n";
     let refused: Vec<_> = lines.strip_prefix(illegal).expect(&lines).lines().collect();
     let [overlap, null] = refused[..] else { panic!("{lines}") };
-    assert!(overlap.starts_with("rekern: cblas_dgemv: the result overlaps a factor"), "{lines}");
+    assert!(overlap.starts_with("rekern: cblas_dgemv: the result at "), "{lines}");
+    assert!(overlap.contains(" overlaps a factor at "), "{lines}");
     assert!(null.starts_with("rekern: cblas_dgemv: a factor is null"), "{lines}");
 }
 
@@ -73,7 +74,10 @@ fn netlib(dir: &Path, program: &str, input: &str) -> (String, String) {
 #[test]
 fn netlibs_programs_pass_on_it() {
     let dir = PathBuf::from(format!("/usr/lib/{ARCH}-linux-gnu/blas"));
-    if !available("libblas-test", dir.join("xblat3s").exists()) {
+    if !available(
+        "libblas-test or libblas3",
+        ["xblat3s", "libblas.so.3"].iter().all(|file| dir.join(file).exists()),
+    ) {
         return;
     }
     let is_ours = |bindings: &str, program: &str, symbol: &str| {

@@ -10,6 +10,8 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("capi::native", &["capi::boundary"]),
     ("capi::tnet", &["capi::boundary"]),
     ("capi::mats", &["capi::boundary"]),
+    ("capi::blas", &["capi::boundary"]),
+    ("capi::kaldi", &["capi::boundary"]),
     ("capi::boundary", &["api"]),
     ("api", &["ops"]),
     ("ops", &["cpu::kernels", "cuda::plans"]),
@@ -99,7 +101,9 @@ fn imports_point_one_way() {
 #[test]
 fn only_the_c_boundary_knows_its_abis() {
     for (module, source) in modules().into_iter().filter(|(name, _)| !name.starts_with("capi")) {
-        let is_gated = ["tnet", "mats"].iter().any(|abi| source.contains(&format!("\"{abi}\"")));
+        let is_gated = ["tnet", "mats", "private-abi"]
+            .iter()
+            .any(|abi| source.contains(&format!("\"{abi}\"")));
         assert!(!is_gated, "{module} depends on an ABI's feature");
     }
 }

@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* The release whose layouts and signatures hostrt has. */
+#define CUDA_VERSION 12090
+
 typedef enum cudaError_enum {
   CUDA_SUCCESS = 0,
   CUDA_ERROR_INVALID_VALUE = 1,
@@ -23,8 +26,9 @@ extern "C" {
 /* Writes the name of device 0, such as "rekern CPU (avx2)", cut to `len` bytes with its final 0. */
 CUresult cuDeviceGetName(char *name, int len, CUdevice dev);
 
-/* The total is the machine's memory. What is free is that less this process's allocations. Either
- * pointer may be NULL. The second name is the one that NVIDIA's header links to. */
+/* The total is the machine's memory, or the process's limit. What is free is that less this
+ * process's allocations. Either pointer may be NULL. The second name is the one that NVIDIA's
+ * header links to. */
 CUresult cuMemGetInfo(size_t *free, size_t *total);
 CUresult cuMemGetInfo_v2(size_t *free, size_t *total);
 

@@ -8,7 +8,7 @@ use crate::intern::intern;
 use crate::rekern::{self, Status, rk_last_error, rk_take_error};
 use crate::text::Text;
 
-/// A `cudaError_t`, a `CUresult` or a `cublasStatus_t`. The first two share their values.
+/// A `cudaError_t`, a `CUresult` or a library's status. The first two share their values.
 pub type Code = c_uint;
 
 pub const SUCCESS: Code = 0;
@@ -17,6 +17,7 @@ pub const MEMORY_ALLOCATION: Code = 2;
 pub const INVALID_PITCH_VALUE: Code = 12;
 pub const INVALID_MEMCPY_DIRECTION: Code = 21;
 pub const INVALID_DEVICE: Code = 101;
+pub const INVALID_RESOURCE_HANDLE: Code = 400;
 const LAUNCH_FAILURE: Code = 719;
 const NOT_SUPPORTED: Code = 801;
 
@@ -48,7 +49,7 @@ impl Error {
     /// Makes this the thread's last error.
     #[cold]
     fn record(self) {
-        let summary = summary(self.code).to_str().unwrap_or_default();
+        let summary = summary(self.code)[1].to_str().unwrap_or_default();
         TEXT.set(Text::of(format_args!("{summary} ({})", TEXT.get().as_str())));
         LAST.set(self.code);
     }
@@ -90,24 +91,49 @@ pub fn runtime_call(symbol: &str, body: impl FnOnce() -> Result) -> Code {
     LAST.get()
 }
 
+/// Runs the body of a call to one of the libraries. Programs report only its status, so the cause is
+/// printed, as NVIDIA's libraries print theirs.
+#[inline]
+pub fn library_call(symbol: &str, body: impl FnOnce() -> Result) -> Code {
+    let Err(error) = body() else { return SUCCESS };
+    let code = error.within(symbol).code();
+    print(format_args!("{}", TEXT.get().as_str()));
+    code
+}
+
+#[cold]
+pub fn print(message: fmt::Arguments) {
+    let line = Text::of(format_args!("rekern: {message}\n"));
+    // SAFETY: it only reads the line. `eprintln!` would take a lock, which a `fork` could catch held.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_str().as_ptr().cast(), line.as_str().len()) };
+}
+
 /// The thread's last error, which is rekern's if that has refused a call since the last look.
-pub fn peek() -> Code {
+#[unsafe(no_mangle)]
+pub extern "C" fn cudaPeekAtLastError() -> Code {
     if let Err(error) = check(rk_take_error(), code_of) {
         error.record();
     }
     LAST.get()
 }
 
-pub fn take() -> Code {
-    let code = peek();
+#[unsafe(no_mangle)]
+pub extern "C" fn cudaGetLastError() -> Code {
+    let code = cudaPeekAtLastError();
     LAST.set(SUCCESS);
     code
 }
 
 /// A C string that stays as it is for the life of the process, as NVIDIA's do.
-pub fn describe(code: Code) -> *const c_char {
+#[unsafe(no_mangle)]
+pub extern "C" fn cudaGetErrorString(code: Code) -> *const c_char {
     let is_explained = code != SUCCESS && code == EXPLAINED.get();
-    is_explained.then(|| intern(&TEXT.get())).flatten().unwrap_or(summary(code).as_ptr())
+    is_explained.then(|| intern(&TEXT.get())).flatten().unwrap_or(summary(code)[1].as_ptr())
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn cudaGetErrorName(code: Code) -> *const c_char {
+    summary(code)[0].as_ptr()
 }
 
 /// Turns the status of a call to rekern into an error, with the code that `code_of` picks.
@@ -130,23 +156,27 @@ pub fn code_of(status: Status) -> Code {
     }
 }
 
-/// One text for each `cudaError_t` in the header.
-fn summary(code: Code) -> &'static CStr {
+/// The name and the text of each `cudaError_t` in the header.
+fn summary(code: Code) -> [&'static CStr; 2] {
     match code {
-        SUCCESS => c"no error",
-        INVALID_VALUE => c"invalid argument",
-        MEMORY_ALLOCATION => c"out of memory",
-        3 => c"initialization error",
-        9 => c"invalid configuration argument",
-        INVALID_PITCH_VALUE => c"invalid pitch argument",
-        17 => c"invalid device pointer",
-        INVALID_MEMCPY_DIRECTION => c"invalid copy direction for memcpy",
-        35 => c"insufficient driver",
-        100 => c"no CUDA-capable device is detected",
-        INVALID_DEVICE => c"invalid device ordinal",
-        LAUNCH_FAILURE => c"unspecified launch failure",
-        NOT_SUPPORTED => c"operation not supported",
-        999 => c"unknown error",
-        _ => c"unrecognized error code",
+        SUCCESS => [c"cudaSuccess", c"no error"],
+        INVALID_VALUE => [c"cudaErrorInvalidValue", c"invalid argument"],
+        MEMORY_ALLOCATION => [c"cudaErrorMemoryAllocation", c"out of memory"],
+        3 => [c"cudaErrorInitializationError", c"initialization error"],
+        9 => [c"cudaErrorInvalidConfiguration", c"invalid configuration argument"],
+        INVALID_PITCH_VALUE => [c"cudaErrorInvalidPitchValue", c"invalid pitch argument"],
+        17 => [c"cudaErrorInvalidDevicePointer", c"invalid device pointer"],
+        INVALID_MEMCPY_DIRECTION => {
+            [c"cudaErrorInvalidMemcpyDirection", c"invalid copy direction for memcpy"]
+        }
+        35 => [c"cudaErrorInsufficientDriver", c"insufficient driver"],
+        100 => [c"cudaErrorNoDevice", c"no CUDA-capable device is detected"],
+        INVALID_DEVICE => [c"cudaErrorInvalidDevice", c"invalid device ordinal"],
+        216 => [c"cudaErrorDeviceAlreadyInUse", c"device already in use"],
+        INVALID_RESOURCE_HANDLE => [c"cudaErrorInvalidResourceHandle", c"invalid resource handle"],
+        LAUNCH_FAILURE => [c"cudaErrorLaunchFailure", c"unspecified launch failure"],
+        NOT_SUPPORTED => [c"cudaErrorNotSupported", c"operation not supported"],
+        999 => [c"cudaErrorUnknown", c"unknown error"],
+        _ => [c"unrecognized error code"; 2],
     }
 }

@@ -109,9 +109,7 @@ impl Heap {
 
     pub fn total_bytes(&mut self) -> usize {
         if self.total_bytes == 0 {
-            // SAFETY: `sysconf` only reads.
-            let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) } as usize;
-            self.total_bytes = pages.saturating_mul(block::page_size()).min(isize::MAX as usize);
+            self.total_bytes = crate::capacity::bytes();
         }
         self.total_bytes
     }

@@ -1,19 +1,27 @@
-//! The CUDA runtime, driver and legacy cuBLAS calls of old frameworks, on host memory.
+//! The calls to the CUDA runtime and its libraries that TNet and Kaldi make, on host memory.
 //!
 //! The headers in `include/` document each symbol. Arithmetic and large transfers go to
-//! `librekern.so` through its public C API, so a process has one core and one thread pool.
+//! `librekern.so`, so a process has one core and one thread pool.
 
-#![allow(non_snake_case)]
+#![allow(non_snake_case, clippy::too_many_arguments, reason = "NVIDIA defines the signatures")]
 
 mod blas;
 mod block;
 mod cache;
-mod driver;
+mod capacity;
+mod device;
 mod error;
+mod export;
+mod handle;
 mod heap;
 mod intern;
+mod launch;
+mod memory;
+mod random;
 mod rekern;
-mod runtime;
+mod solver;
+mod sparse;
+mod streams;
 mod table;
 #[path = "../../src/base/text.rs"]
 mod text;

@@ -10,6 +10,8 @@ pub enum DType {
     F64,
     I32,
     I64,
+    /// No API takes these. See [`Byte`].
+    Byte,
 }
 
 impl DType {
@@ -18,12 +20,18 @@ impl DType {
         match self {
             Self::F32 | Self::I32 => 4,
             Self::F64 | Self::I64 => 8,
+            Self::Byte => 1,
         }
     }
 
     #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The nearest value of this float type.
+    pub fn round(self, value: f64) -> f64 {
+        if self == Self::F32 { (value as f32).into() } else { value }
     }
 
     /// The positive values that are neither 0 nor infinite in this float type.
@@ -45,6 +53,7 @@ impl fmt::Display for DType {
             Self::F64 => "f64",
             Self::I32 => "i32",
             Self::I64 => "i64",
+            Self::Byte => "bytes",
         })
     }
 }
@@ -82,3 +91,14 @@ elements! {
     i32: I32, Integer;
     i64: I64, Integer;
 }
+
+/// A part of an 8- or 16-bit integer. A type of its own keeps `u8` out of the public API.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+#[repr(transparent)]
+pub struct Byte(pub u8);
+
+impl Tagged for Byte {
+    const DTYPE: DType = DType::Byte;
+}
+
+impl Element for Byte {}

@@ -107,6 +107,12 @@ pub(crate) fn no_cuda(name: &str) -> Error {
     Error::new(ErrorKind::Unsupported, format_args!("{name} is on a CUDA device; {expected}"))
 }
 
+#[cold]
+pub(crate) fn no_kernel(name: &str) -> Error {
+    let expected = "expected host memory, as this operation has no CUDA kernel";
+    Error::new(ErrorKind::Unsupported, format_args!("{name} is on a CUDA device; {expected}"))
+}
+
 /// Builds an [`Error`] of the given kind from a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {

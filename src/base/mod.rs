@@ -7,6 +7,8 @@ pub mod error;
 pub mod footprint;
 mod message;
 pub mod operand;
+pub mod picked;
 pub mod settings;
+pub mod sparse;
 pub mod text;
 pub mod tree;

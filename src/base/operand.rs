@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use super::element::DType;
 use super::error::{Error, Result, error};
@@ -51,6 +51,11 @@ impl Layout {
     #[inline]
     pub fn cropped(self, rows: usize, cols: usize) -> Self {
         Self { rows: self.rows.min(rows), cols: self.cols.min(cols), ..self }
+    }
+
+    #[inline]
+    pub fn with_stride(self, stride: usize) -> Self {
+        Self { stride, ..self }
     }
 
     /// The elements from the first to just past the last, or `None` if that overflows.
@@ -145,6 +150,10 @@ impl<'a> Output<'a> {
     #[inline(always)]
     pub fn as_floats(self) -> Self {
         Self(self.0.as_floats())
+    }
+
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        Self(self.0.block(rows, cols))
     }
 }
 
@@ -242,6 +251,16 @@ impl Operand<'_> {
     #[inline(always)]
     pub fn as_floats(self) -> Self {
         Self { dtype: if self.dtype.size() == 4 { DType::F32 } else { DType::F64 }, ..self }
+    }
+
+    pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {
+        assert!(rows.start <= rows.end && rows.end <= self.rows());
+        assert!(cols.start <= cols.end && cols.end <= self.cols());
+        let offset = (rows.start * self.stride() + cols.start) * self.dtype.size();
+        let (rows, cols) = (rows.len(), cols.len());
+        let stride = if rows > 1 && cols > 0 { self.stride() } else { cols };
+        let (data, layout) = (self.data.wrapping_add(offset), Layout { rows, cols, stride });
+        Self { data, layout, mapping: None, ..self }
     }
 
     /// An empty matrix of this type and place.

@@ -4,9 +4,11 @@
 
 #![allow(non_camel_case_types, non_snake_case)]
 
-#[cfg(feature = "blas")]
+#[cfg(feature = "private-abi")]
 mod blas;
 mod boundary;
+#[cfg(feature = "private-abi")]
+mod kaldi;
 #[cfg(feature = "mats")]
 mod mats;
 mod native;

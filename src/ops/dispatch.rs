@@ -2,7 +2,7 @@
 
 use crate::base::element::Element;
 use crate::base::operand::{Operand, Output};
-use crate::cpu::grid::{Grid, GridMut, Indices, IndicesMut};
+use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, Indices, IndicesMut};
 
 /// Turns an argument of `ops` into the parameter that a kernel declares.
 pub trait Convert<Parameter> {
@@ -54,6 +54,8 @@ conversions! {
     ['a, T: Element] Output<'a> => GridMut<'a, T>;
     ['a] Operand<'a> => Indices<'a>;
     ['a] Output<'a> => IndicesMut<'a>;
+    ['a] Operand<'a> => Floats<'a>;
+    ['a] Output<'a> => FloatsMut<'a>;
     ['a] Output<'a> => Operand<'a>;
 }
 
@@ -106,13 +108,20 @@ macro_rules! host_only {
             $crate::base::operand::Place::Host => {
                 $crate::ops::on_host!($lead, $module::$kernel $arguments)
             }
-            $crate::base::operand::Place::Cuda => Err($crate::base::error::error!(
-                Unsupported,
-                "{} is on a CUDA device; expected host memory, as this operation has no CUDA kernel",
-                $lead.name()
-            )),
+            $crate::base::operand::Place::Cuda => Err($crate::base::error::no_kernel($lead.name())),
         }
     };
 }
 
-pub(super) use {dispatch, host_only, on_host, rounding_in};
+/// As `host_only!`, for a kernel that is compiled once, whatever the types of its operands.
+macro_rules! untyped {
+    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
+        use $crate::cpu::platform::float_mode::{KernelMode, Rounding};
+        use $crate::ops::dispatch::Convert;
+        $crate::ops::check::on_host($lead.into())?;
+        let _mode = KernelMode::enter(Rounding::ToNearest);
+        $crate::cpu::kernels::$module::$kernel($($argument.convert()),*)
+    }};
+}
+
+pub(super) use {dispatch, host_only, on_host, rounding_in, untyped};

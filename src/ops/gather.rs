@@ -1,8 +1,12 @@
-//! Operations that copy the rows or columns that an index vector names.
+//! Operations on the rows or columns that indices or addresses name.
 
-use super::{check, dispatch};
+use std::ops::{Range, RangeInclusive};
+
+use super::{check, dispatch, elementwise, host_only};
 use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output};
+use crate::base::picked::Picked;
+use crate::base::settings::Update;
 
 #[inline(always)]
 pub fn gather_rows(y: Output, x: Operand, indices: Operand) -> Result<()> {
@@ -36,4 +40,46 @@ pub fn splice(y: Output, x: Operand, offsets: Operand) -> Result<()> {
     let offsets = check::integers(offsets, y.cols().div_ceil(cols), *y)?;
     check::apart(*y, [x, offsets])?;
     dispatch!(y, gather::splice(y, x, offsets))
+}
+
+/// Adds to each column of `y` the column of `x` that its index names, if there is one.
+pub fn add_cols(y: Output, x: Operand, indices: Operand) -> Result<()> {
+    check::floats([*y, x])?;
+    check::shape(x, y.rows(), x.cols())?;
+    let indices = check::integers(indices, y.cols(), *y)?;
+    check::apart(*y, [x, indices])?;
+    host_only!(y, gather::add_cols(y, x, indices))
+}
+
+/// Updates each row of `y` with the row picked for it. Where none is, assigning clears the row.
+pub fn from_picked(y: Output, x: Picked<Operand>, update: Update) -> Result<()> {
+    check::integers(x.picks(), y.rows(), *y)?;
+    check::apart(*y, [x.picks()])?;
+    host_only!(y, picked::read(y, x, update))
+}
+
+/// Updates each picked row with its row of `x`, in order.
+pub fn to_picked(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
+    check::integers(y.picks(), x.rows(), x)?;
+    host_only!(x, picked::write(y, x, update))
+}
+
+/// Overwrites `y` with the rows of `x` from `first` on, each number clamped to `within`.
+pub fn clamped_rows(
+    y: Output,
+    x: Operand,
+    first: i64,
+    within: RangeInclusive<usize>,
+) -> Result<()> {
+    let (low, high) = within.into_inner();
+    check::apart(*y, [x.block(low..high + 1, 0..x.cols())])?;
+    let row_of = |source: usize| (source as i64 - first).clamp(0, y.rows() as i64) as usize;
+    let (top, bottom) = (row_of(low), row_of(high + 1));
+    let copy = |to: Range<usize>, from: Range<usize>| {
+        elementwise::copy(y.block(to, 0..y.cols()), x.block(from, 0..x.cols()))
+    };
+    let start = (first + top as i64).clamp(low as i64, high as i64) as usize;
+    copy(0..top, low..low + 1)?;
+    copy(top..bottom, start..start + (bottom - top))?;
+    copy(bottom..y.rows(), high..high + 1)
 }

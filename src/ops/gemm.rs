@@ -49,7 +49,8 @@ fn has_terms(
     Ok(check_factors(*c, a, trans_a, b, trans_b)? > 0 && !c.is_empty() && alpha != 0.0)
 }
 
-fn scale(c: Output, beta: f64) -> Result<()> {
+/// With `beta` 0, `c` is not read.
+pub fn scale(c: Output, beta: f64) -> Result<()> {
     if beta == 0.0 { elementwise::fill(c, 0.0) } else { elementwise::affine(c, *c, beta, 0.0) }
 }
 

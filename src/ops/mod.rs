@@ -1,20 +1,30 @@
 //! One function per operation: it checks the operands against each other, then picks the back end.
 
 pub mod bitcode;
+pub mod cells;
 pub mod check;
+pub mod convert;
 mod dispatch;
+pub mod dots;
 pub mod elementwise;
 pub mod gather;
 pub mod gemm;
+pub mod groups;
+pub mod hmm;
 pub mod hsigmoid;
 pub mod layers;
+pub mod lstm_cell;
+pub mod normalize;
 pub mod random;
 pub mod reduce;
 pub mod softmax;
+pub mod sparse;
 pub mod transpose;
 pub mod tree;
+pub mod triangle;
+pub mod updates;
 
-use dispatch::{dispatch, host_only, on_host};
+use dispatch::{dispatch, host_only, on_host, untyped};
 
 /// Waits for the work that is queued where `x` lies.
 #[cfg(any(feature = "cuda", feature = "capi"))]

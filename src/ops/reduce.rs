@@ -1,6 +1,6 @@
 //! Operations that give one value for each row or each column.
 
-use super::{check, dispatch};
+use super::{check, dispatch, host_only, untyped};
 use crate::base::error::{Result, require, shown};
 use crate::base::operand::{Operand, Output};
 
@@ -33,6 +33,14 @@ pub fn row_dot(y: Output, a: Operand, b: Operand) -> Result<()> {
 pub fn row_max(y: Output, x: Operand) -> Result<()> {
     let y = per_row(y, [x])?;
     dispatch!(y, reduce::row_max(y, x))
+}
+
+/// The greatest of `sign · x`, times `sign`: in each row, or in all rows if `y` is one cell.
+pub fn extremes(y: Output, x: Operand, sign: f64) -> Result<()> {
+    check::floats([*y, x])?;
+    let y = check::vector(y, if y.rows() * y.cols() == 1 { 1 } else { x.rows() })?;
+    check::apart(*y, [x])?;
+    host_only!(y, reduce::extremes(y, x, sign))
 }
 
 #[inline(always)]
@@ -99,6 +107,15 @@ pub fn argmax(index: Output, x: Operand, mask: Option<Operand>) -> Result<()> {
         check::apart(*index, [mask])?;
     }
     dispatch!(x, argmax::argmax(index, x, mask))
+}
+
+/// [`argmax`] that passes over cells up to `floor`, and can give the maxima too.
+pub fn argmax_above(index: Output, maxima: Option<Output>, x: Operand, floor: f64) -> Result<()> {
+    check::on_host(x)?;
+    let maxima = maxima.map(|maxima| per_row(maxima, [x])).transpose()?;
+    check::all_apart(&[Some(index), maxima], &[Some(x)])?;
+    argmax(index, x, None)?;
+    untyped!(x, cells::keep_maxima_above(check::vector(index, x.rows())?, maxima, x, floor))
 }
 
 /// `matches[i]` is 1 where row `i` of `a` and of `b` have their first maximum in one column, else 0.

@@ -8,7 +8,8 @@ use cbindgen::{Bindings, Builder, Config, DocumentationStyle, Language, Style};
 use xtask::{Run, cargo, root, work_dir};
 
 const NATIVE: &str = "rekern.h";
-const HEADERS: &[&str] = &[NATIVE, "cukernels.h", "curandkernels.h", "mats.h"];
+const KALDI: &str = "kaldi.h";
+const HEADERS: &[&str] = &[NATIVE, KALDI, "cukernels.h", "curandkernels.h", "mats.h"];
 
 fn header_of(symbol: &str) -> &'static str {
     match symbol.split_once('_') {
@@ -21,11 +22,15 @@ fn header_of(symbol: &str) -> &'static str {
 
 /// Writes the headers or, with `check`, fails if the committed ones are out of date.
 pub fn generate(check: bool) -> Result<()> {
-    let source = expand()?;
+    let core = expand("rekern", "tnet,mats")?;
+    let kaldi = expand("rekern-kaldi", "")?;
     for &name in HEADERS {
+        let declarations = match name {
+            KALDI => kaldi_declarations(parse(&kaldi)?)?,
+            _ => declarations(parse(&core)?, name)?,
+        };
         let template = fs::read_to_string(root().join(format!("xtask/headers/{name}.in")))?;
-        let header =
-            template.replace("@DECLARATIONS@", declarations(parse(&source)?, name)?.trim());
+        let header = template.replace("@DECLARATIONS@", declarations.trim());
         let path = root().join("include/rekern").join(name);
         if check {
             ensure!(
@@ -40,11 +45,16 @@ pub fn generate(check: bool) -> Result<()> {
 }
 
 /// cbindgen cannot see functions that macros make, so it is given the expanded crate.
-fn expand() -> Result<PathBuf> {
+fn expand(package: &str, features: &str) -> Result<PathBuf> {
     let mut expand = cargo();
-    expand.env("RUSTC_BOOTSTRAP", "rekern").args(["rustc", "--lib", "--profile=check"]);
-    let source = work_dir("headers")?.join("expanded.rs");
-    fs::write(&source, expand.args(["--features=tnet,mats", "--", "-Zunpretty=expanded"]).read()?)?;
+    expand.env("RUSTC_BOOTSTRAP", "rekern,rekern_kaldi").args([
+        "rustc",
+        "--lib",
+        "--profile=check",
+    ]);
+    expand.args(["--package", package, "--features", features, "--", "-Zunpretty=expanded"]);
+    let source = work_dir("headers")?.join(format!("{package}.rs"));
+    fs::write(&source, expand.read()?)?;
     Ok(source)
 }
 
@@ -58,7 +68,8 @@ fn parse(source: &Path) -> Result<Bindings> {
         usize_is_size_t: true,
         ..Config::default()
     };
-    config.export.exclude = ["dim3", "MatrixDim", "Real"].map(String::from).into();
+    config.export.exclude =
+        ["dim3", "MatrixDim", "Real", "Other", "Element"].map(String::from).into();
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
 }
 
@@ -69,11 +80,42 @@ fn declarations(mut bindings: Bindings, header: &str) -> Result<String> {
         .constants
         .retain(|constant| header == NATIVE && constant.path.name().starts_with("RK_"));
     bindings.items.retain(|item| header == NATIVE && item.deref().path().name().starts_with("rk_"));
+    text(&bindings)
+}
+
+/// The template has Kaldi's types.
+fn kaldi_declarations(mut bindings: Bindings) -> Result<String> {
+    bindings.items.clear();
+    let plain = [("struct ", ""), ("Signed ", "int "), ("Flag ", "int ")];
+    Ok(plain.iter().fold(text(&bindings)?, |text, (rust, c)| text.replace(rust, c)))
+}
+
+/// Some types are aliases that differ from one symbol to the next, as the letters in its name say.
+fn text(bindings: &Bindings) -> Result<String> {
     let mut text = Vec::new();
     bindings.write(&mut text);
-    // `Real` is an alias that differs from one of TNet's symbols to the next.
     let resolve = |item: &str| {
-        item.replace("Real ", if item.contains("void cudaF_") { "float " } else { "double " })
+        let Some((comment, code)) = item.rsplit_once("void cu") else { return item.to_owned() };
+        let name = code.split('(').next().unwrap_or(code);
+        let [real, other] =
+            types_in(name).map(|letter| if letter == 'd' { "double" } else { "float" });
+        let code = code
+            .replace("Real ", &format!("{real} "))
+            .replace("Other ", &format!("{other} "))
+            .replace("Element ", &format!("rk_{real}_element "));
+        format!("{comment}void cu{code}")
     };
     Ok(String::from_utf8(text)?.split_inclusive("\n\n").map(resolve).collect())
+}
+
+/// The first and the last of the letters that stand for types, as in `cudaFD_x` or `cuda_x_df_trans`.
+fn types_in(name: &str) -> [char; 2] {
+    let name = name.to_lowercase();
+    let words = name.trim_start_matches("da").split('_');
+    let mut letters = String::new();
+    for word in words.filter(|word| word.chars().all(|letter| "fd".contains(letter))) {
+        // After a prefix, as in `cudaF_copy_col_from_mat_df`, only the output's letter is news.
+        letters.push_str(if letters.is_empty() { word } else { &word[..1] });
+    }
+    [letters.chars().next(), letters.chars().last()].map(|letter| letter.unwrap_or('f'))
 }

@@ -7,6 +7,7 @@ mod elementwise;
 mod gather;
 mod gemm;
 mod hsigmoid;
+mod kaldi;
 mod layers;
 mod mats;
 mod pow;
@@ -33,6 +34,7 @@ pub fn all() -> Vec<Case> {
         gemm::CASES,
         mats::CASES,
         pow::CASES,
+        &kaldi::cases(),
         &layers::cases(),
         hsigmoid::CASES,
         reduce::CASES,

@@ -16,7 +16,7 @@ pub fn peak(row: &[f64]) -> f64 {
     row.iter().fold(0.0, |peak, x| if x.is_nan() || x.abs() > peak { x.abs() } else { peak })
 }
 
-fn norm(row: &[f64], p: f64) -> Expected {
+pub fn norm(row: &[f64], p: f64) -> Expected {
     let peak = peak(row);
     if p == INF || peak == 0.0 || !peak.is_finite() {
         return Exact(peak);

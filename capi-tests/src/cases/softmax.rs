@@ -22,7 +22,7 @@ pub fn softmax(x: &Matrix, cols: usize) -> impl Fn(usize, usize) -> Expected {
     }
 }
 
-fn log_softmax(x: &Matrix) -> impl Fn(usize, usize) -> Expected {
+pub fn log_softmax(x: &Matrix) -> impl Fn(usize, usize) -> Expected {
     let normalisers = normalisers(x, x.cols);
     move |i, j| {
         let value = (x.at(i, j) - normalisers[i].0) - normalisers[i].1.ln();
@@ -32,6 +32,10 @@ fn log_softmax(x: &Matrix) -> impl Fn(usize, usize) -> Expected {
 
 fn check_softmax_grad(t: &Trial<'_>, dx: &Matrix, y: &Matrix, dy: &Matrix) {
     call!(t, rk_softmax_grad(*dx, *y, *dy));
+    expect_softmax_grad(dx, y, dy);
+}
+
+pub fn expect_softmax_grad(dx: &Matrix, y: &Matrix, dy: &Matrix) {
     let dots = row_sums(y.rows, y.cols, |i, j| y.at(i, j) * dy.at(i, j));
     dx.expect(|i, j| {
         let (y, dy) = (y.at(i, j), dy.at(i, j));
@@ -41,6 +45,10 @@ fn check_softmax_grad(t: &Trial<'_>, dx: &Matrix, y: &Matrix, dy: &Matrix) {
 
 fn check_log_softmax_grad(t: &Trial<'_>, dx: &Matrix, y: &Matrix, dy: &Matrix) {
     call!(t, rk_log_softmax_grad(*dx, *y, *dy));
+    expect_log_softmax_grad(dx, y, dy);
+}
+
+pub fn expect_log_softmax_grad(dx: &Matrix, y: &Matrix, dy: &Matrix) {
     let sums = row_sums(y.rows, y.cols, |i, j| dy.at(i, j));
     dx.expect(|i, j| {
         let (p, dy) = (y.at(i, j).exp(), dy.at(i, j));

@@ -6,6 +6,7 @@ pub mod lrn;
 pub mod pool;
 pub mod rnn;
 pub mod shape;
+pub mod triangle;
 
 use super::error::{Result, require};
 
@@ -29,13 +30,63 @@ impl Transpose {
     }
 }
 
+impl From<bool> for Transpose {
+    fn from(is_transposed: bool) -> Self {
+        if is_transposed { Self::Yes } else { Self::No }
+    }
+}
+
 /// What to draw.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Distribution {
-    /// Strictly between 0 and 1.
+    /// Between 0 and 1.
     Uniform,
     /// Mean 0 and variance 1.
     Normal,
+}
+
+/// What a cell becomes when a value is moved to it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Update {
+    Assign,
+    /// The value is scaled first.
+    Add(f64),
+    Multiply,
+}
+
+impl Update {
+    #[inline(always)]
+    pub fn apply(self, cell: f64, value: f64) -> f64 {
+        match self {
+            Self::Assign => value,
+            Self::Add(alpha) => cell + alpha * value,
+            Self::Multiply => cell * value,
+        }
+    }
+}
+
+/// An integer type that floats are compressed to.
+#[derive(Clone, Copy)]
+pub enum Quantum {
+    I8,
+    U8,
+    I16,
+    U16,
+}
+
+impl Quantum {
+    pub fn bytes(self) -> usize {
+        if matches!(self, Self::I8 | Self::U8) { 1 } else { 2 }
+    }
+
+    pub fn range(self) -> [i32; 2] {
+        match self {
+            Self::I8 => [i8::MIN.into(), i8::MAX.into()],
+            Self::U8 => [0, u8::MAX.into()],
+            Self::I16 => [i16::MIN.into(), i16::MAX.into()],
+            Self::U16 => [0, u16::MAX.into()],
+        }
+    }
 }
 
 fn positive(name: &str, value: usize) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::ops::gemm;
 
 impl<T> Matrix<T> {
     fn stored(&self, rows: usize, cols: usize) -> (Layout, Transpose) {
-        let transpose = if self.is_transposed { Transpose::Yes } else { Transpose::No };
+        let transpose = Transpose::from(self.is_transposed);
         let (rows, cols) = transpose.apply(rows, cols);
         (Layout { rows, cols, stride: self.stride }, transpose)
     }

@@ -4,6 +4,8 @@ mod bitcode;
 mod device;
 mod elementwise;
 mod fast_path;
+#[cfg(feature = "private-abi")]
+mod hostrt;
 mod hsigmoid;
 mod layers;
 mod library;

@@ -32,24 +32,33 @@ const BAND_ROWS: usize = 128;
 /// Enough tasks for a large machine; it also bounds the scratch memory.
 const MAX_TASKS: usize = 64;
 
-/// `M` sums down each column, and what becomes of them. `y` is the output, as it was before.
-pub trait Statistic<const M: usize>: Copy + Sync {
-    fn terms<T: Real, S: Simd>(self, x: Vector<T, S>, y: Row<T>, at: At<T, S>)
-    -> [Vector<T, S>; M];
+/// `M` sums down each column of `I` inputs, and what becomes of them. `y` is the output, as it was before.
+pub trait Statistic<const M: usize, const I: usize = 1>: Copy + Sync {
+    fn terms<T: Real, S: Simd>(
+        self,
+        x: [Vector<T, S>; I],
+        y: Row<T>,
+        at: At<T, S>,
+    ) -> [Vector<T, S>; M];
     fn finish<T: Real, S: Simd>(self, sums: [Vector<T, S>; M], y: RowMut<T>, at: At<T, S>);
 }
 
-/// `y = alpha · Σ x + beta · y`
+/// `y = alpha · Σ x + beta · y`, where x is one input or the product of two.
 #[derive(Clone, Copy)]
 pub struct Total {
     pub alpha: f64,
     pub beta: f64,
 }
 
-impl Statistic<1> for Total {
+impl<const I: usize> Statistic<1, I> for Total {
     #[inline(always)]
-    fn terms<T: Real, S: Simd>(self, x: Vector<T, S>, _: Row<T>, _: At<T, S>) -> [Vector<T, S>; 1] {
-        [x]
+    fn terms<T: Real, S: Simd>(
+        self,
+        x: [Vector<T, S>; I],
+        _: Row<T>,
+        _: At<T, S>,
+    ) -> [Vector<T, S>; 1] {
+        [if I == 1 { x[0] } else { x[0] * x[I - 1] }]
     }
 
     #[inline(always)]
@@ -84,15 +93,16 @@ pub fn band_cells<T: Real>(x: Grid<T>, most: usize) -> Result<Vec<T>> {
 }
 
 /// Sets `y` to the statistic of each column. Without `band_cells`, threads share only the columns.
-pub fn reduce<T: Real, K: Statistic<M>, const M: usize>(
+pub fn reduce<T: Real, K: Statistic<M, I>, const M: usize, const I: usize>(
     statistic: K,
     y: RowMut<T>,
-    x: Grid<T>,
+    inputs: [Grid<T>; I],
     band_cells: &mut [T],
 ) {
+    let x = inputs[0];
     if x.rows() <= RUN && x.bytes() < 4096 {
         return with_simd!(move |simd| for_vectors!(at: T, simd, 0..x.cols() => {
-            statistic.finish(plain_sums::<T, K, _, M, 1>(statistic, x, y.read_only(), at)[0], y, at)
+            statistic.finish(plain_sums::<T, K, _, M, I, 1>(statistic, inputs, y.read_only(), at)[0], y, at)
         }));
     }
     let (bands, width) = (if band_cells.is_empty() { 1 } else { bands(x, M) }, strip_width(x, M));
@@ -100,11 +110,11 @@ pub fn reduce<T: Real, K: Statistic<M>, const M: usize>(
     let row_work = M * width * size_of::<T>();
     let height = if x.cols() * size_of::<T>() > 2048 { LONG_ROWS } else { 2 * LONG_ROWS };
     if bands < 2 {
-        let work = x.rows().saturating_add(1).saturating_mul(row_work);
-        return parallel::for_col_groups((y, x), x.cols(), width, work, |_, (y, x)| {
-            for (y, x) in strips(y.len()).map(|cols| (y.slice(cols.clone()), x.col_range(cols))) {
-                with_sums(x, height, |sums| {
-                    sums.add(statistic, x, y.read_only()).finish(statistic, y)
+        let work = x.rows().saturating_add(1).saturating_mul(I * row_work);
+        return parallel::for_col_groups((y, inputs), x.cols(), width, work, |_, all| {
+            for (y, inputs) in strips(all.0.len()).map(|cols| all.cut_cols(cols)) {
+                with_sums(inputs[0], height, |sums| {
+                    sums.add(statistic, inputs, y.read_only()).finish(statistic, y)
                 });
             }
         });
@@ -112,12 +122,16 @@ pub fn reduce<T: Real, K: Statistic<M>, const M: usize>(
     let mut spare = RowMut::over(band_cells);
     let partials: [GridMut<T>; M] = std::array::from_fn(|_| spare.take(bands, x.cols()));
     let (down, across) = (Cut { len: bands, step: 1 }, Cut { len: x.cols(), step: width });
-    let views = (partials, y.read_only(), Whole(x));
-    parallel::for_each_tile(views, down, across, &|band, cols, (partials, y, Whole(x))| {
-        let x = x.block(parallel::piece(band.start, x.rows().div_ceil(bands), x.rows()), cols);
-        with_sums(x, height, |sums| {
-            for (sum, partial) in sums.add(statistic, x, y).each_alone().into_iter().zip(partials) {
-                sum.finish(PLAIN, partial.row(0));
+    let views = (partials, y.read_only(), Whole(inputs));
+    parallel::for_each_tile(views, down, across, &|band, cols, (partials, y, Whole(inputs))| {
+        let rows = inputs[0].rows();
+        let rows = parallel::piece(band.start, rows.div_ceil(bands), rows);
+        let inputs = each(inputs, |x| x.block(rows.clone(), cols.clone()));
+        with_sums(inputs[0], height, |sums| {
+            for (sum, partial) in
+                sums.add(statistic, inputs, y).each_alone().into_iter().zip(partials)
+            {
+                sum.finish::<_, 1>(PLAIN, partial.row(0));
             }
         });
     });
@@ -125,7 +139,7 @@ pub fn reduce<T: Real, K: Statistic<M>, const M: usize>(
         for (y, partials) in strips(all.0.len()).map(|cols| all.cut_cols(cols)) {
             with_sums(partials[0].read_only(), 2, |sums| {
                 for (sum, partial) in sums.each_alone().into_iter().zip(partials) {
-                    sum.add(PLAIN, partial.read_only(), y.read_only());
+                    sum.add(PLAIN, [partial.read_only()], y.read_only());
                 }
                 sums.finish(statistic, y);
             });
@@ -171,16 +185,21 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
 
     /// Packed rows are interleaved, so that each of a group goes on with a long run through memory.
     #[inline(always)]
-    fn group<'x>(self, x: Grid<'x, T>, index: usize) -> Grid<'x, T> {
-        match x.is_packed() && self.groups > 1 {
-            true => x.every(index, self.groups),
-            false => x.row_range(parallel::piece(index, self.height, x.rows())),
+    fn group<'x, const I: usize>(self, x: [Grid<'x, T>; I], index: usize) -> [Grid<'x, T>; I] {
+        match x[0].is_packed() && self.groups > 1 {
+            true => each(x, |x| x.every(index, self.groups)),
+            false => each(x, |x| x.row_range(parallel::piece(index, self.height, x.rows()))),
         }
     }
 
-    fn add<K: Statistic<M>>(self, statistic: K, x: Grid<T>, y: Row<T>) -> Self {
+    fn add<K: Statistic<M, I>, const I: usize>(
+        self,
+        statistic: K,
+        x: [Grid<T>; I],
+        y: Row<T>,
+    ) -> Self {
         with_simd!(|simd| {
-            let (sums, statistic, x, y) = (self, statistic, x, y.first(x.cols()));
+            let (sums, statistic, x, y) = (self, statistic, x, y.first(x[0].cols()));
             for index in 0..sums.groups {
                 if index % RUN == 0 && index > 0 {
                     for running in sums.running {
@@ -188,8 +207,8 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
                     }
                 }
                 let group = sums.group(x, index);
-                for_blocks!(first: [T; N: while 8 && M == 1, while 4], simd, x.cols() => {
-                    sums.add_block::<K, _, N>(statistic, group, y, first)
+                for_blocks!(first: [T; N: while 8 && M == 1, while 4], simd, y.len() => {
+                    sums.add_block::<K, _, I, N>(statistic, group, y, first)
                 });
             }
         });
@@ -197,15 +216,15 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
     }
 
     #[inline(always)]
-    fn add_block<K: Statistic<M>, S: Simd, const N: usize>(
+    fn add_block<K: Statistic<M, I>, S: Simd, const I: usize, const N: usize>(
         self,
         statistic: K,
-        x: Grid<T>,
+        x: [Grid<T>; I],
         y: Row<T>,
         first: At<T, S>,
     ) {
         let (sums, lanes) =
-            (plain_sums::<T, K, S, M, N>(statistic, x, y, first), Vector::<T, S>::LANES);
+            (plain_sums::<T, K, S, M, I, N>(statistic, x, y, first), Vector::<T, S>::LANES);
         for k in 0..M {
             let run = self.running[k].run.slice(first.index..first.index + N * lanes);
             for vector in 0..N {
@@ -215,7 +234,7 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
         }
     }
 
-    fn finish<K: Statistic<M>>(self, statistic: K, y: RowMut<T>) {
+    fn finish<K: Statistic<M, I>, const I: usize>(self, statistic: K, y: RowMut<T>) {
         with_simd!(|simd| for_vectors!(at: T, simd, 0..y.len() => {
             statistic.finish(each(self.running, #[inline(always)] |running| running.total(at)), y, at)
         }));
@@ -224,19 +243,35 @@ impl<'a, T: Real, const M: usize> Sums<'a, T, M> {
 
 /// Keeps `N` vectors of each sum, from `first` on, in registers while the rows pass.
 #[inline(always)]
-fn plain_sums<T: Real, K: Statistic<M>, S: Simd, const M: usize, const N: usize>(
+fn plain_sums<
+    T: Real,
+    K: Statistic<M, I>,
+    S: Simd,
+    const M: usize,
+    const I: usize,
+    const N: usize,
+>(
     statistic: K,
-    x: Grid<T>,
+    x: [Grid<T>; I],
     y: Row<T>,
     first: At<T, S>,
 ) -> [[Vector<T, S>; M]; N] {
     let cells = first.index..first.index + N * first.count;
-    let (x, y) = (x.block(0..x.rows(), cells.clone()), y.slice(cells));
+    let rows = x[0].rows();
+    let (x, y) = (each(x, |x| x.block(0..rows, cells.clone())), y.slice(cells));
     let mut sums = [[Vector::zero(first.simd); M]; N];
-    for row in 0..x.rows() {
+    for row in 0..rows {
         for vector in 0..N {
             let at = first.moved_to(vector * first.count);
-            let terms = statistic.terms(x.row(row).load(at), y, at);
+            let terms = statistic.terms(
+                each(
+                    x,
+                    #[inline(always)]
+                    |x| x.row(row).load(at),
+                ),
+                y,
+                at,
+            );
             for k in 0..M {
                 sums[vector][k] = sums[vector][k] + terms[k];
             }

@@ -24,10 +24,13 @@ pub const LINE: usize = 16;
 /// `body` may read no cell that it has not written.
 pub unsafe fn with<T: Real>(
     cells: usize,
-    body: impl FnOnce(RowMut<T>) -> Result<()>,
+    mut body: impl FnMut(RowMut<T>) -> Result<()>,
 ) -> Result<()> {
+    // A large call leaves the stack to its products.
+    let is_small = cells <= STACK_BYTES / size_of::<T>();
+    let lend = if is_small { lend::<T, STACK_BYTES> } else { lend::<T, 0> };
     // SAFETY: the caller's promise.
-    unsafe { lend::<T, STACK_BYTES>(cells, body) }
+    unsafe { lend(cells, &mut body) }
 }
 
 /// [`with`] for a call that is never small, and has no stack to spare.
@@ -36,15 +39,16 @@ pub unsafe fn with<T: Real>(
 /// As for [`with`].
 pub unsafe fn with_heap<T: Real>(
     cells: usize,
-    body: impl FnOnce(RowMut<T>) -> Result<()>,
+    mut body: impl FnMut(RowMut<T>) -> Result<()>,
 ) -> Result<()> {
     // SAFETY: the caller's promise.
-    unsafe { lend::<T, 0>(cells, body) }
+    unsafe { lend::<T, 0>(cells, &mut body) }
 }
 
+#[inline(never)]
 unsafe fn lend<T: Real, const STACK: usize>(
     cells: usize,
-    body: impl FnOnce(RowMut<T>) -> Result<()>,
+    body: &mut dyn FnMut(RowMut<T>) -> Result<()>,
 ) -> Result<()> {
     let mut scratch = Scratch::<T, STACK>::new();
     let room = scratch.best_effort(cells).get_mut(..cells);

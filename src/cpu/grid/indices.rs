@@ -66,6 +66,13 @@ impl<A: Access> Indices<'_, A> {
         self.get(at) as usize
     }
 
+    /// A row of two indices, which `ops` has found to be a range or empty.
+    #[inline(always)]
+    pub fn range(self, at: usize) -> Range<usize> {
+        let (start, end) = (self.cell(at, 0), self.cell(at, 1));
+        if start < end { start as usize..end as usize } else { 0..0 }
+    }
+
     /// The least and the greatest of a column, or `None` if it is empty.
     #[inline(always)]
     pub fn bounds(self) -> Option<(i64, i64)> {

@@ -148,7 +148,7 @@ pub fn argmax<T: Real>(index: IndicesMut, x: Grid<T>, mask: Option<Operand>) -> 
         Some((mask, DType::F32)) => masked(index, x, Grid::<f32>::from(mask)),
         Some((mask, DType::F64)) => masked(index, x, Grid::<f64>::from(mask)),
         Some((mask, DType::I32)) => masked(index, x, Grid::<i32>::from(mask)),
-        Some((mask, DType::I64)) => masked(index, x, Grid::<i64>::from(mask)),
+        Some((mask, _)) => masked(index, x, Grid::<i64>::from(mask)),
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! One value for each column: sums and variances.
+//! One value for each column: sums, dot products and variances.
 
 use super::formulas::Fill;
 use crate::base::error::Result;
@@ -18,7 +18,18 @@ const SAMPLE_STEP: usize = 16;
 const RETRY: f64 = -1.0;
 
 pub fn col_sum<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>, beta: f64) -> Result<()> {
-    reduce(Total { alpha, beta }, y.row(0), x, &mut band_cells(x, 1)?);
+    reduce(Total { alpha, beta }, y.row(0), [x], &mut band_cells(x, 1)?);
+    Ok(())
+}
+
+pub fn col_dot<T: Real>(
+    y: GridMut<T>,
+    alpha: f64,
+    a: Grid<T>,
+    b: Grid<T>,
+    beta: f64,
+) -> Result<()> {
+    reduce(Total { alpha, beta }, y.row(0), [a, b], &mut band_cells(a, 1)?);
     Ok(())
 }
 
@@ -72,8 +83,8 @@ fn variances<T: Real>(
     let octaves = if T::SINGLE { -85 } else { -540 };
     let scale = if attempt == Attempt::ScaledDown { 2_f64.powi(octaves) } else { 1.0 };
     (0..y.len()).for_each(|col| y.set(col, x.get(0, col) * T::of(scale)));
-    reduce(Mean { rows: sample.rows() as f64, scale }, y, sample, cells);
-    reduce(Variance { rows: x.rows() as f64, scale, attempt }, y, x, cells);
+    reduce(Mean { rows: sample.rows() as f64, scale }, y, [sample], cells);
+    reduce(Variance { rows: x.rows() as f64, scale, attempt }, y, [x], cells);
 }
 
 /// It sums differences from the first row, so the mean of a constant column is exact.
@@ -87,7 +98,7 @@ impl Statistic<1> for Mean {
     #[inline(always)]
     fn terms<T: Real, S: Simd>(
         self,
-        x: Vector<T, S>,
+        [x]: [Vector<T, S>; 1],
         first: Row<T>,
         at: At<T, S>,
     ) -> [Vector<T, S>; 1] {
@@ -111,7 +122,7 @@ impl Statistic<2> for Variance {
     #[inline(always)]
     fn terms<T: Real, S: Simd>(
         self,
-        x: Vector<T, S>,
+        [x]: [Vector<T, S>; 1],
         mean: Row<T>,
         at: At<T, S>,
     ) -> [Vector<T, S>; 2] {

@@ -57,5 +57,26 @@ formulas! {
     }
     [COSTLY] {
         Pow[x](exponent) = math::pow(x, exponent);
+        PowOfSize[x](exponent, below_zero) = math::pow(x.abs(), exponent) * x.lt(0.0).select(below_zero, 1.0);
+        ExpWithin[x](low, high) = math::exp(x.ge(low).select(x.gt(high).select(high, x), low));
+        ExpThenLinear[x]() = x.lt(0.0).select(math::exp_nonpositive(x), x + 1.0);
+        Softplus[x](linear_from) = x.ge(linear_from).select(x, math::log_1p(math::exp(x)));
+    }
+    [BROADCASTS] {
+        AddProduct[y, a, b](alpha, beta) = (a * alpha).mul_add(b, beta.eq(0.0).select(-0.0, y * beta));
+    }
+    [] {
+        Max[a, b]() = (b.gt(a) | !a.eq(a)).select(b, a);
+        Min[a, b]() = (b.lt(a) | !a.eq(a)).select(b, a);
+        AtLeast[x](low) = x.gt(low).select(x, low);
+        AtMost[x](high) = x.lt(high).select(x, high);
+        Reciprocal[x]() = 1.0 / x;
+        Step[x]() = x.gt(0.0).select(1.0, 0.0);
+        Equal[a, b]() = a.eq(b).select(1.0, 0.0);
+        Replace[x](old, new) = x.eq(old).select(new, x);
+        AwayFromZero[x](least) = x.abs().ge(least).select(x, x.ge(0.0).select(least, -least));
+        MulDiv[a, b, c]() = c.eq(0.0).select(a, a * b / c);
+        SubtractExcess[y, x](limit, scale) =
+            x.lt(-limit).select(y - (x + limit) * scale, x.gt(limit).select(y - (x - limit) * scale, y));
     }
 }

@@ -18,7 +18,7 @@ const MEMCPY_BYTES: Range<usize> = 512..2048;
 
 /// Copies between rows that do not overlap.
 #[inline(always)]
-fn copy<T: Real, S: Simd>(simd: S, to: RowMut<T>, from: Row<T>) {
+pub fn copy<T: Real, S: Simd>(simd: S, to: RowMut<T>, from: Row<T>) {
     let (len, lanes) = (to.len(), lanes::<T, S>(simd));
     let from = from.first(len);
     // A last vector that overlaps the one before is cheaper than a partial one.
@@ -220,6 +220,23 @@ fn pick_in<T: Real, I: Element + Into<i64>, const N: usize>(
             (0..N).for_each(|row| y.set(row, col, missing));
         }
     }
+}
+
+/// Adds to each column of `y` the column of `x` that its index names, if there is one.
+pub fn add_cols<T: Real>(y: GridMut<T>, x: Grid<T>, indices: Grid<i32>) -> Result<()> {
+    let work = 6 * y.row_bytes();
+    parallel::for_rows((y, x, Whole(indices)), y.rows(), work, |_, (y, x, Whole(indices))| {
+        for (y, x) in (0..y.rows()).map(|row| (y.row(row), x.row(row))) {
+            for col in 0..y.len() {
+                // A negative index becomes a huge one.
+                let from = indices.get(col, 0) as usize;
+                if from < x.len() {
+                    y.set(col, y.get(col) + x.get(from));
+                }
+            }
+        }
+    });
+    Ok(())
 }
 
 pub fn splice<T: Real>(y: GridMut<T>, x: Grid<T>, offsets: Indices) -> Result<()> {

@@ -6,7 +6,8 @@ use crate::base::error::Result;
 use crate::cpu::engines::across_rows::{self, for_groups};
 use crate::cpu::engines::fold::{self, reduce_rows};
 use crate::cpu::grid::{Grid, GridMut, IndicesMut};
-use crate::cpu::simd::{Real, each};
+use crate::cpu::platform::isa::with_simd;
+use crate::cpu::simd::{Real, Vector, each, for_vectors};
 
 /// Σ `$term` over some columns of rows, by `fold::$sum`. Within `$term`, each row's name stands for its cells.
 macro_rules! sum {
@@ -83,6 +84,23 @@ pub fn row_max<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
         join: f64::max,
         finish: |max| y.set(row, 0, T::of(max)),
     );
+    Ok(())
+}
+
+pub fn extremes<T: Real>(y: GridMut<T>, x: Grid<T>, sign: f64) -> Result<()> {
+    let of_row = |row: usize| {
+        with_simd!(|simd| {
+            let mut best = Vector::splat(simd, T::of(f64::NEG_INFINITY));
+            for_vectors!(at: T, simd, 0..x.cols() => {
+                best = best.raise_to(at.padded(x.row(row).load(at) * sign, f64::NEG_INFINITY))
+            });
+            best.max_lane().to_f64()
+        })
+    };
+    for cell in 0..y.rows() {
+        let rows = if y.rows() == 1 { 0..x.rows() } else { cell..cell + 1 };
+        y.set(cell, 0, T::of(sign * rows.map(of_row).fold(f64::NEG_INFINITY, f64::max)));
+    }
     Ok(())
 }
 

@@ -1,13 +1,15 @@
-//! The transposed copy: squares of one vector's width are transposed in registers.
+//! Transposed copies and sums: squares of one vector's width are transposed in registers.
 
 use std::ops::Range;
 
+use super::formulas::AddProduct;
 use crate::base::error::Result;
+use crate::cpu::engines::map::map;
 use crate::cpu::engines::parallel::{self, Cut, PARALLEL_WORK};
 use crate::cpu::engines::streaming;
-use crate::cpu::grid::{Grid, GridMut, Whole};
+use crate::cpu::grid::{Grid, GridMut, Views, Whole};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::platform::scratch::{LINE_BYTES, line_cells};
+use crate::cpu::platform::scratch::{LINE_BYTES, Stack, line_cells};
 use crate::cpu::simd::memory::Fence;
 use crate::cpu::simd::{At, MAX_LANES, Real, Simd, Vector, for_vectors, lanes};
 
@@ -28,6 +30,35 @@ pub fn transpose<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
     } else {
         in_tiles(y, x, false);
     }
+    Ok(())
+}
+
+/// `y = alpha · xᵀ · factor + beta · y`, cell by cell. The factor broadcasts.
+pub fn add_transposed<T: Real>(
+    y: GridMut<T>,
+    alpha: f64,
+    x: Grid<T>,
+    factor: Option<Grid<T>>,
+    beta: f64,
+) -> Result<()> {
+    /// A block of `xᵀ` on the stack.
+    const BYTES: usize = 8192;
+    const HEIGHT: usize = 32;
+    let (mut one, width) = ([T::ONE], BYTES / HEIGHT / size_of::<T>());
+    let factor = factor.unwrap_or(GridMut::over(&mut one, 1, 1).read_only());
+    let (views, work) = ((y, factor, Whole(x)), 4 * HEIGHT * y.row_bytes());
+    parallel::for_row_groups(views, y.rows(), HEIGHT, work, |band, (y, factor, Whole(x))| {
+        let (mut stack, x) = (Stack::<BYTES>::new(), x.col_range(band));
+        let cells = stack.zeroed(y.rows().min(HEIGHT) * y.cols().min(width));
+        for rows in parallel::pieces(y.rows(), HEIGHT) {
+            for cols in parallel::pieces(y.cols(), width) {
+                let block = GridMut::over(cells, rows.len(), cols.len());
+                transpose_block(block, x.block(cols.clone(), rows.clone()));
+                let (y, factor) = (y, factor).cut_rows(rows.clone()).cut_cols(cols);
+                map(AddProduct, y, [y.read_only(), block.read_only(), factor], [alpha, beta]);
+            }
+        }
+    });
     Ok(())
 }
 

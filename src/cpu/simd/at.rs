@@ -28,6 +28,12 @@ impl<T: Real, S: Simd> At<T, S> {
         Self { simd, index: cells.start, count, element: PhantomData }
     }
 
+    /// As many of the cells as one vector holds, for a body too large to compile twice.
+    #[inline(always)]
+    pub fn up_to(simd: S, cells: Range<usize>) -> Self {
+        Self { count: cells.len().min(Vector::<T, S>::LANES), ..Self::full(simd, cells.start) }
+    }
+
     /// As many lanes, at another position.
     #[inline(always)]
     pub fn moved_to(self, index: usize) -> Self {

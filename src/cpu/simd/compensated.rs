@@ -20,7 +20,20 @@ impl<V: Copy + Add<Output = V> + Sub<Output = V>> Compensated<V> {
     }
 }
 
+impl Compensated<f64> {
+    /// The sum of a plain loop's terms.
+    pub fn of(terms: impl IntoIterator<Item = f64>) -> f64 {
+        let Self { sum, error } = terms.into_iter().fold(Self { sum: 0.0, error: 0.0 }, Self::plus);
+        if error.is_nan() { sum } else { sum + error }
+    }
+}
+
 impl<T: Real, S: Simd> Compensated<Vector<T, S>> {
+    #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self { sum: Vector::zero(simd), error: Vector::zero(simd) }
+    }
+
     #[inline(always)]
     pub fn total(self) -> Vector<T, S> {
         // An infinite sum makes the error NaN.

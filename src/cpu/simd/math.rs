@@ -135,6 +135,13 @@ pub fn log<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
     (x.gt(0.0) & x.lt(f64::INFINITY)).select(y, special)
 }
 
+/// ln(1 + x) for x ≥ 0. The second term gives back what the addition rounded away.
+#[inline(always)]
+pub fn log_1p<T: Real, S: Simd>(x: Vector<T, S>) -> Vector<T, S> {
+    let sum = x + 1.0;
+    log(sum) + (x - (sum - 1.0)) / sum
+}
+
 /// Splits a positive normal x / 2^`scaled_by` into 2^n · (1 + f), with 1 + f between √½ and √2.
 #[inline(always)]
 fn log_parts<T: Real, S: Simd>(

@@ -9,9 +9,11 @@ use super::{check, dispatch};
 use crate::base::element::DType;
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output, Place};
+use crate::base::settings::Transpose;
 use crate::cpu::engines::map::{self, Formula};
-use crate::cpu::kernels::formulas::*;
+pub use crate::cpu::kernels::formulas;
 use crate::cpu::platform::float_mode::{KernelMode, Rounding};
+use formulas::*;
 
 macro_rules! parameter {
     (ViewMut) => {
@@ -106,6 +108,20 @@ fn weighted_sum(y: Output, alpha: f64, a: Operand, beta: f64, b: Operand) -> Res
         run(Affine, y, [a], [alpha, -0.0])
     } else {
         run(Add, y, [a, b], [alpha, beta])
+    }
+}
+
+/// `y = alpha · x · factor + beta · y`, cell by cell. Both broadcast, unless `x` is transposed.
+pub fn add_product(
+    y: Output,
+    alpha: f64,
+    (x, transpose): (Operand, Transpose),
+    factor: Operand,
+    beta: f64,
+) -> Result<()> {
+    match transpose {
+        Transpose::No => map(AddProduct, y, [*y, x, factor], [alpha, beta]),
+        Transpose::Yes => super::transpose::add_transposed(y, alpha, x, Some(factor), beta),
     }
 }
 

@@ -60,7 +60,7 @@ fn drop_above<T: Real>(
 fn with_grids<T: Real, const N: usize>(
     panel_cells: usize,
     shapes: [(usize, usize); N],
-    body: impl FnOnce(RowMut<T>, [GridMut<T>; N]) -> Result<()>,
+    body: impl Fn(RowMut<T>, [GridMut<T>; N]) -> Result<()>,
 ) -> Result<()> {
     let cells =
         shapes.iter().fold(panel_cells, |sum, (rows, cols)| sum.saturating_add(rows * cols));
@@ -159,7 +159,7 @@ fn weight_grads<T: Real>(d: Weights<T, Writable>, flow: Flow<T>, factors: [Grid<
         if d_matrix.cols() > 0 {
             multiply(d_matrix, Factor::of(terms[k]).transposed(), Factor::of(factors[k]), T::ZERO);
         }
-        columns::reduce(Total { alpha: 1.0, beta: 0.0 }, d.biases[k].row(0), terms[k], &mut []);
+        columns::reduce(Total { alpha: 1.0, beta: 0.0 }, d.biases[k].row(0), [terms[k]], &mut []);
     }
 }
 

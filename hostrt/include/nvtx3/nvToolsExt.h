@@ -1,0 +1,1 @@
+/* Kaldi includes this, and uses it only if USE_NVTX is defined. There is no profiler to tell. */

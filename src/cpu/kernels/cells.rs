@@ -1,0 +1,86 @@
+//! Single cells that coordinates name. Without `rows`, the k-th cell is in row k.
+
+use crate::base::error::Result;
+use crate::base::settings::Transpose;
+use crate::cpu::grid::{Floats, FloatsMut, Indices, IndicesMut};
+use crate::cpu::simd::Compensated;
+
+/// Each coordinate's number, row and column. A negative column names no cell.
+fn named(rows: Option<Indices>, cols: Indices) -> impl Iterator<Item = (usize, usize, usize)> {
+    (0..cols.len())
+        .filter(move |&at| cols.get(at) >= 0)
+        .map(move |at| (at, rows.map_or(at, |rows| rows.checked(at)), cols.checked(at)))
+}
+
+pub fn look_up(
+    y: FloatsMut,
+    x: Floats,
+    transpose: Transpose,
+    rows: Option<Indices>,
+    cols: Indices,
+) -> Result<()> {
+    named(rows, cols).for_each(|(at, row, col)| y.set(at, 0, x.get_in(transpose, row, col)));
+    Ok(())
+}
+
+pub fn add(
+    y: FloatsMut,
+    alpha: f64,
+    values: Option<Floats>,
+    rows: Option<Indices>,
+    cols: Indices,
+) -> Result<()> {
+    for (at, row, col) in named(rows, cols) {
+        y.blend(row, col, alpha * values.map_or(1.0, |values| values.get(at, 0)), 1.0);
+    }
+    Ok(())
+}
+
+pub fn cross_entropy_step(
+    y: FloatsMut,
+    log_probs: FloatsMut,
+    labels: Indices,
+    floor: f64,
+) -> Result<()> {
+    for (at, row, col) in named(None, labels) {
+        let probability = y.get(row, col);
+        log_probs.set(at, 0, if probability < floor { floor } else { probability }.ln());
+        y.set(row, col, probability - 1.0);
+    }
+    Ok(())
+}
+
+pub fn log_likelihood(
+    totals: FloatsMut,
+    dx: FloatsMut,
+    x: Floats,
+    weights: Floats,
+    [rows, cols]: [Indices; 2],
+) -> Result<()> {
+    let terms = || named(Some(rows), cols).map(|(at, row, col)| (weights.get(at, 0), row, col));
+    totals.set(
+        0,
+        0,
+        Compensated::of(terms().map(|(weight, row, col)| weight * x.get(row, col).ln())),
+    );
+    totals.set(0, 1, Compensated::of(terms().map(|(weight, ..)| weight)));
+    terms().for_each(|(weight, row, col)| dx.blend(row, col, weight / x.get(row, col), 1.0));
+    Ok(())
+}
+
+/// `index` holds each row's first maximum, or -1.
+pub fn keep_maxima_above(
+    index: IndicesMut,
+    maxima: Option<FloatsMut>,
+    x: Floats,
+    floor: f64,
+) -> Result<()> {
+    for row in 0..x.rows() {
+        let max = usize::try_from(index.get(row)).map_or(floor, |col| x.get(row, col).max(floor));
+        if max == floor {
+            index.set(row, -1);
+        }
+        maxima.inspect(|maxima| maxima.set(row, 0, max));
+    }
+    Ok(())
+}

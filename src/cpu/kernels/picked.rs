@@ -1,0 +1,59 @@
+//! Rows that move between a dense matrix and the places that indices or addresses pick.
+
+use super::gather::copy;
+use crate::base::error::Result;
+use crate::base::operand::{Operand, Output};
+use crate::base::picked::Picked;
+use crate::base::settings::Update;
+use crate::cpu::engines::parallel::{self, AssertSync};
+use crate::cpu::grid::{Grid, GridMut, PickedRows, Row, RowMut};
+use crate::cpu::platform::isa::with_simd;
+use crate::cpu::simd::Real;
+
+pub fn read<T: Real>(y: Output, x: Picked<Operand>, update: Update) -> Result<()> {
+    // SAFETY: the tasks only read these rows, and write only `y`, which lies apart from them.
+    let x = unsafe { AssertSync::new(PickedRows::<T, _>::beside(*y, x)?) };
+    let y = GridMut::<T>::from(y);
+    parallel::for_rows(y, y.rows(), 3 * y.row_bytes(), |rows, y| {
+        for (y, at) in (0..y.rows()).map(|row| y.row(row)).zip(rows) {
+            match x.get().row(at) {
+                Some(x) => update_row(y, x, update),
+                None if update == Update::Assign => y.clear(),
+                None => {}
+            }
+        }
+    });
+    Ok(())
+}
+
+pub fn write<T: Real>(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
+    let (y, x) = (PickedRows::<T, _>::beside(x, y)?, Grid::<T>::from(x));
+    let work = if y.ascend() { 3 * x.row_bytes() } else { 0 };
+    // SAFETY: rows that might repeat are given no work, and so stay on this thread.
+    let y = unsafe { AssertSync::new(y) };
+    parallel::for_rows(x, x.rows(), work, |rows, x| {
+        for (x, at) in (0..x.rows()).map(|row| x.row(row)).zip(rows) {
+            y.get().row(at).inspect(|&y| update_row(y, x, update));
+        }
+    });
+    Ok(())
+}
+
+fn update_row<T: Real>(y: RowMut<T>, x: Row<T>, update: Update) {
+    let x = x.first(y.len());
+    with_simd!(move |simd| match update {
+        Update::Assign => copy(simd, y, x),
+        Update::Add(alpha) => {
+            y.write_with(
+                simd,
+                #[inline(always)]
+                |at| x.load(at).mul_add(alpha, y.load(at)),
+            )
+        }
+        Update::Multiply => y.write_with(
+            simd,
+            #[inline(always)]
+            |at| y.load(at) * x.load(at)
+        ),
+    });
+}

@@ -1,0 +1,94 @@
+//! Element-wise steps with a second output or a fourth input, which the `map` engine does not take.
+
+use crate::base::error::Result;
+use crate::cpu::engines::parallel;
+use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, IndicesMut, Whole};
+use crate::cpu::platform::isa::with_simd;
+use crate::cpu::simd::{Real, for_vectors};
+
+pub fn two_slopes<T: Real>(
+    y: GridMut<T>,
+    [signs, x]: [Grid<T>; 2],
+    slopes: [Grid<T>; 2],
+) -> Result<()> {
+    let views = (y, [signs, x], Whole(slopes));
+    parallel::for_rows(
+        views,
+        y.rows(),
+        3 * y.row_bytes(),
+        |_, (y, [signs, x], Whole([up, down]))| {
+            with_simd!(|simd| for row in 0..y.rows() {
+                y.row(row).write_with(
+                    simd,
+                    #[inline(always)]
+                    |at| {
+                        let is_up = signs.row(row).load(at).gt(0.0);
+                        is_up.select(up.row(0).load(at), down.row(0).load(at)) * x.row(row).load(at)
+                    },
+                );
+            });
+        },
+    );
+    Ok(())
+}
+
+pub fn limit_and_mark(y: FloatsMut, marks: FloatsMut, limit: f64, sign: f64) -> Result<()> {
+    y.fill(|row, col| {
+        let is_beyond = sign * y.get(row, col) > sign * limit;
+        marks.set(row, col, is_beyond.into());
+        if is_beyond { limit } else { y.get(row, col) }
+    });
+    Ok(())
+}
+
+pub fn log_or_flag(y: FloatsMut, flag: FloatsMut) -> Result<()> {
+    y.fill(|row, col| match y.get(row, col) {
+        negative if negative < 0.0 => {
+            flag.set(0, 0, 1.0);
+            negative
+        }
+        other => other.ln(),
+    });
+    Ok(())
+}
+
+pub fn l1_step<T: Real>(
+    weights: GridMut<T>,
+    gradient: GridMut<T>,
+    l1: f64,
+    rate: f64,
+) -> Result<()> {
+    let (shape, work) = ([weights.rows(), weights.cols()], 4 * size_of::<T>());
+    parallel::for_tiles([weights, gradient], shape, work, |_, _, [weights, gradient]| {
+        with_simd!(|simd| for row in 0..weights.rows() {
+            let (weights, gradient) = (weights.row(row), gradient.row(row));
+            for_vectors!(at: T, simd, 0..weights.len() => {
+                let (weight, slope) = (weights.load(at), gradient.load(at));
+                let pull = weight.lt(0.0).select(-l1, l1);
+                let (was_above, is_above) = (weight.gt(0.0), (weight - slope * rate - pull).gt(0.0));
+                let crosses = (was_above & !is_above | is_above & !was_above) & !weight.eq(0.0);
+                weights.store(at, weight.eq(0.0).select(weight, crosses.select(0.0, weight - pull)));
+                gradient.store(at, crosses.select(0.0, slope))
+            });
+        });
+    });
+    Ok(())
+}
+
+pub fn scale_by_share(
+    y: FloatsMut,
+    flag: IndicesMut,
+    counts: Floats,
+    [target, most, total]: [f64; 3],
+) -> Result<()> {
+    y.fill(|row, col| match (y.get(row, col), counts.get(row, col) / total) {
+        (y, share) if share < 0.0 || share >= 1.01 => {
+            flag.set(0, 1);
+            y
+        }
+        (y, share) if share < target => y / (target / share).min(most),
+        (y, share) if share > target => y * (share / target).min(most),
+        (y, _) => y,
+    });
+    Ok(())
+}

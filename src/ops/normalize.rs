@@ -1,0 +1,25 @@
+//! Scaling each row to a given root mean square, and the gradient of that.
+
+use super::{check, host_only};
+use crate::base::error::Result;
+use crate::base::operand::{Operand, Output};
+
+/// `log_rms` is a column for the logarithm of what each row had before.
+pub fn normalize(y: Output, log_rms: Option<Output>, x: Operand, target: f64) -> Result<()> {
+    check::same_shape(*y, [x])?;
+    check::all_apart(&[log_rms], &[Some(x)])?;
+    host_only!(y, normalize::normalize(y, log_rms, x, target))
+}
+
+/// Adds to `dx`, unless that is `dy`, which it then overwrites.
+pub fn normalize_grad(
+    dx: Output,
+    x: Operand,
+    dy: Operand,
+    d_log_rms: Option<Operand>,
+    target: f64,
+) -> Result<()> {
+    check::same_shape(*dx, [x, dy])?;
+    check::all_apart(&[Some(dx)], &[d_log_rms])?;
+    host_only!(dx, normalize::normalize_grad(dx, [x, dy], d_log_rms, target))
+}

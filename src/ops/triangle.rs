@@ -1,0 +1,107 @@
+//! Operations on triangular and symmetric matrices. A packed one is a row, and a vector a column.
+//! Unless an operation says otherwise, it is the lower half that is packed.
+
+use super::{check, host_only, untyped};
+use crate::base::error::Result;
+use crate::base::operand::{Operand, Output};
+use crate::base::settings::triangle::{Triangle, Triangular};
+use crate::base::settings::{Transpose, Update};
+
+fn square(x: Operand) -> Result<()> {
+    check::shape(x, x.rows(), x.rows())
+}
+
+/// Overwrites one half of `y` with the packed matrix and the other with 0, or else both halves.
+pub fn unpack(y: Output, packed: Operand, half: Option<Triangle>) -> Result<()> {
+    square(*y)?;
+    check::apart(*y, [packed])?;
+    untyped!(y, triangle::unpack(y, packed, half))
+}
+
+/// Packs one half of `x`, or else the mean of both.
+pub fn pack(packed: Output, x: Operand, half: Option<Triangle>) -> Result<()> {
+    square(x)?;
+    check::apart(*packed, [x])?;
+    untyped!(x, triangle::pack(packed, x, half))
+}
+
+pub fn mirror(y: Output, from: Triangle) -> Result<()> {
+    square(*y)?;
+    untyped!(y, triangle::mirror(y, from))
+}
+
+pub fn clear_above_diagonal(y: Output) -> Result<()> {
+    untyped!(y, triangle::clear_above_diagonal(y))
+}
+
+pub fn update_packed_diagonal(
+    packed: Output,
+    size: usize,
+    update: Update,
+    value: f64,
+) -> Result<()> {
+    untyped!(packed, triangle::update_packed_diagonal(packed, size, update, value))
+}
+
+pub fn packed_diagonal(y: Output, packed: Operand) -> Result<()> {
+    check::apart(*y, [packed])?;
+    untyped!(y, triangle::packed_diagonal(y, packed))
+}
+
+/// `y = alpha · xᵀ · x + beta · y`, for the lower half of `x`.
+pub fn add_triangular_square(y: Output, alpha: f64, x: Operand, beta: f64) -> Result<()> {
+    square(*y)?;
+    check::shape(x, y.rows(), y.cols())?;
+    check::apart(*y, [x])?;
+    untyped!(y, triangle::add_triangular_square(y, alpha, x, beta))
+}
+
+/// BLAS's spmv: `y = alpha · packed · x + beta · y`, for a symmetric matrix.
+pub fn add_packed_product(
+    y: Output,
+    alpha: f64,
+    packed: Operand,
+    half: Triangle,
+    x: Operand,
+    beta: f64,
+) -> Result<()> {
+    check::apart(*y, [packed, x])?;
+    untyped!(y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
+}
+
+/// BLAS's spr: adds `alpha · x · xᵀ` to a symmetric matrix.
+pub fn add_packed_outer(packed: Output, half: Triangle, alpha: f64, x: Operand) -> Result<()> {
+    check::apart(*packed, [x])?;
+    untyped!(packed, triangle::add_packed_outer(packed, half, alpha, x))
+}
+
+/// BLAS's tpmv: `x = factor · x`.
+pub fn multiply_by_packed(x: Output, packed: Operand, factor: Triangular) -> Result<()> {
+    check::apart(*x, [packed])?;
+    untyped!(x, triangle::multiply_by_packed(x, packed, factor))
+}
+
+/// BLAS's trsm: `x = alpha · factor⁻¹ · x`, where `x` may be stored transposed.
+pub fn solve(
+    x: Output,
+    trans_x: Transpose,
+    alpha: f64,
+    a: Operand,
+    factor: Triangular,
+) -> Result<()> {
+    check::apart(*x, [a])?;
+    untyped!(x, triangle::solve(x, trans_x, alpha, a, factor))
+}
+
+/// BLAS's syrk: `c = alpha · a · aᵀ + beta · c` in one half, where `a` may be stored transposed.
+pub fn add_square(
+    c: Output,
+    half: Triangle,
+    alpha: f64,
+    a: Operand,
+    transpose: Transpose,
+    beta: f64,
+) -> Result<()> {
+    check::apart(*c, [a])?;
+    host_only!(c, triangle::add_square(c, half, alpha, a, transpose, beta))
+}
