@@ -15,6 +15,8 @@ from .library import Array, Call, Library
 
 TURN_SECONDS = 0.004
 ROUNDS = 9
+# A call this long gets three turns in all.
+LONG_SECONDS = 10
 # OpenMP's workers spin for this long after their turn, and would take a core from the next one.
 SETTLE_SECONDS = 0.010
 
@@ -30,7 +32,7 @@ class Case:
     #: The arrays that the contenders write. Each must leave the same values in them.
     outputs: list[Array] = field(default_factory=list)
     #: Replaces that comparison, for contenders that do not share their outputs. It must raise.
-    check: Callable[[], None] | None = None
+    check: Callable[[], object] | None = None
     #: The traffic and the arithmetic that the operation cannot avoid.
     bytes: int = 0
     flops: int = 0
@@ -72,6 +74,8 @@ class Bench:
     rekern: Library
     pattern: str
     rng: np.random.Generator = field(default_factory=lambda: np.random.default_rng(1))
+    #: How many threads the contenders may use now.
+    threads: int = 1
 
     def wants(self, name: str, shape: str, dtype: str) -> bool:
         """Whether the command line selects a case. Ask before making large operands."""
@@ -81,6 +85,7 @@ class Bench:
         return Library(self.originals / f"lib{name}.so") if self.originals else None
 
     def use_threads(self, count: int) -> None:
+        self.threads = count
         self.rekern.plain("rk_set_num_threads", count)()
         threadpool_limits(count)
         torch.set_num_threads(count)
@@ -121,7 +126,11 @@ def measure(contenders: dict[str, Call], threads: int) -> dict[str, float]:
         if once[name] < TURN_SECONDS:
             once[name] = seconds_per_call(call, 3)
     turns: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(ROUNDS if max(once.values()) < 0.05 else 5):
+    slowest = max(once.values())
+    if slowest > LONG_SECONDS:
+        # Nothing is left to warm up, so the first turn counts.
+        turns = {name: [seconds] for name, seconds in once.items()}
+    for _ in range(ROUNDS if slowest < 0.05 else 5 if slowest < LONG_SECONDS else 2):
         for name, call in contenders.items():
             if threads > 1:
                 time.sleep(SETTLE_SECONDS)

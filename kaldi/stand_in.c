@@ -1,5 +1,6 @@
 /* A stand-in for one of NVIDIA's libraries: see cmake/Kaldi.cmake. It holds only the calls that
- * Kaldi's cudafeat must find when it is loaded, and that hostrt does not have. */
+ * Kaldi's cudafeat and cudadecoder must find when they are loaded, and that hostrt does not have.
+ */
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,10 @@
     fputs("rekern: the program called " #call ", which rekern does not have\n", stderr); \
     abort();                                                                             \
   }
+
+#ifdef REKERN_STANDS_IN_FOR_cudart
+int cudaProfilerStop(void) { return 0; }
+#endif
 
 #ifdef REKERN_STANDS_IN_FOR_cufft
 /* A plan computes nothing, so the program goes on to the first thing that would. */

@@ -39,6 +39,7 @@
 //! | `capi` | the native C API, `rk_*` |
 //! | `tnet` | TNet's `cudaF_*` and `cudaD_*` symbols |
 //! | `mats` | ml-rust-cuda's symbols, such as `mul_mats` |
+//! | `private-abi` | the symbols that rekern's other C libraries call |
 //! | `system-blas` | products from a CBLAS that the program links |
 
 // The core has operations that only one ABI calls.

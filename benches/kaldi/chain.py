@@ -29,7 +29,7 @@ def prepare_model(kaldi: Kaldi, network: TdnnF) -> None:
 def prepare_examples(
     kaldi: Kaldi, network: TdnnF, rng: np.random.Generator, sequences: int, minibatches: int
 ) -> None:
-    """Writes `den.fst` and `egs`. A phone lasts 9 frames, whose features lie around its own mean."""
+    """Writes `den.fst` and `egs`. A phone lasts 9 frames, with features around its mean."""
     phones, length = network.pdfs // 2, 2 * CHUNK_FRAMES // 6
     successors = rng.integers(phones, size=(phones, SUCCESSORS))
     sentences = np.empty((max(phones, sequences * minibatches), length), int)

@@ -57,7 +57,7 @@ class Kaldi:
         return output, log
 
     def numbers(self, command: str) -> NDArray[np.float64]:
-        """The numbers that stand alone in what a command prints."""
+        """The numbers in what a command prints, but for those in names."""
         number = r"(?<![\w.-])-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|nan|inf)\b"
         return np.array(re.findall(number, self.run(command)[0]), float)
 

@@ -1,12 +1,9 @@
-// Legacy cuBLAS against the definitions of its products. The operands are small integers, so every
-// order of summation gives the same result, and whole buffers compare exactly, gaps included.
+// Legacy cuBLAS against the definitions of its products.
 
 #include <cublas.h>
 
-#include <algorithm>
-#include <limits>
-
 #include "check.h"
+#include "operands.h"
 
 namespace {
 
@@ -17,44 +14,7 @@ struct Routines {
   void (*ger)(int, int, T, const T *, int, const T *, int, T *, int);
 };
 
-// Cell (i, j) is `down` and `across` cells from its neighbours. It is aligned only to one cell.
-template <class T>
-struct Operand {
-  Operand(int rows, int cols, int down, int across)
-      : down(down),
-        across(across),
-        origin(down < 0 ? 1 - std::max(rows - 1, 0) * down : 1),
-        cells(2 + rows * std::abs(down) + cols * across) {
-    for (size_t i = 0; i < cells.size(); ++i) cells[i] = static_cast<T>(lrand48() % 9 - 4);
-  }
-  T *data() { return &cells[1]; }
-  T &operator()(int i, int j = 0) { return cells[origin + i * down + j * across]; }
-  T &operator()(bool transposed, int i, int j) {
-    return transposed ? (*this)(j, i) : (*this)(i, j);
-  }
-
-  int down, across, origin;
-  std::vector<T> cells;
-};
-
-template <class T>
-Operand<T> Matrix(int rows, int cols) {
-  return Operand<T>(rows, cols, 1, std::max(rows, 1) + static_cast<int>(lrand48() % 2 * 3));
-}
-
-template <class T>
-Operand<T> Vector(int len, int increment) {
-  return Operand<T>(len, 1, increment, 0);
-}
-
 bool Transposes(char flag) { return flag != 'N' && flag != 'n'; }
-
-// Applies beta to a cell of the expected output. With 0, the real output's cell must not be read.
-template <class T>
-void Scale(T &expected, T &actual, T beta) {
-  expected *= beta;
-  if (beta == 0) actual = std::numeric_limits<T>::quiet_NaN();
-}
 
 template <class T>
 void TestGemm(const Routines<T> &blas, char flag_a, char flag_b, int m, int n, int k, T beta) {

@@ -4,6 +4,8 @@
 
 #include <cuda.h>
 #include <cuda_runtime.h>
+#include <fenv.h>
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,6 +59,23 @@ inline size_t BytesOf(Footprint footprint) {
   const size_t mapped = std::strtoul(line, &rest, 10);
   const size_t resident = std::strtoul(rest, &rest, 10), of_files = std::strtoul(rest, NULL, 10);
   return (footprint == kMapped ? mapped : resident - of_files) * sysconf(_SC_PAGESIZE);
+}
+
+// Runs a test on a stack of 32 KiB, with floating-point traps on.
+inline void Harshly(void (*test)()) {
+  struct Thread {
+    static void *Run(void *test) {
+      feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+      (*static_cast<void (**)()>(test))();
+      return NULL;
+    }
+  };
+  pthread_attr_t small;
+  pthread_t thread;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, 32 << 10);
+  CHECK(pthread_create(&thread, &small, Thread::Run, static_cast<void *>(&test)) == 0);
+  CHECK(pthread_join(thread, NULL) == 0);
 }
 
 inline void InChild(void (*test)()) {

@@ -158,7 +158,7 @@ void fork_during(void (*first_call)()) {
   }
 }
 
-float early_x[64 * 64], early_y[64 * 64];
+float early_x[256 * 256], early_y[256 * 256];
 
 void fork_in_first_call() {
   fork_during([] { cudaF_sigmoid(dim3(1, 1), dim3(8, 8), early_y, early_x, MatrixDim{8, 8, 8}); });
@@ -166,8 +166,9 @@ void fork_in_first_call() {
 
 void fork_in_first_product() {
   fork_during([] {
-    const rk_matrix x = rk_f32(early_x, 64, 64);
-    EXPECT(rk_gemm(rk_f32(early_y, 64, 64), 1, x, RK_NO_TRANS, x, RK_NO_TRANS, 0) == RK_OK);
+    // Large enough to allocate, and to start the pool.
+    const rk_matrix x = rk_f32(early_x, 256, 256);
+    EXPECT(rk_gemm(rk_f32(early_y, 256, 256), 1, x, RK_NO_TRANS, x, RK_NO_TRANS, 0) == RK_OK);
   });
 }
 

@@ -1,5 +1,7 @@
 //! The installed `librekern_hostrt`, through C++98 programs built with its headers and with NVIDIA's.
 
+mod support;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,13 +11,12 @@ use std::sync::OnceLock;
 use xtask::package::Package;
 use xtask::{Run, cuda, declarations, root, tools, work_dir};
 
-const HEADERS: [&str; 5] =
-    ["cublas.h", "cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "vector_types.h"];
-
 #[derive(Clone, Copy, Debug)]
 enum Headers {
     Ours,
     Nvidias,
+    /// As Kaldi uses them, with a default stream for each thread.
+    Cuda12,
 }
 
 fn output(command: &mut Command) -> String {
@@ -44,6 +45,9 @@ fn program(source: &Path, headers: Headers) -> Command {
         Headers::Nvidias => {
             compiler.arg("-isystem").arg(cuda::runtime_and_cublas().unwrap().join("include"))
         }
+        Headers::Cuda12 => compiler
+            .args(["-std=c++11", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", "-isystem"])
+            .arg(cuda::headers_of_12().unwrap()),
     };
     compiler.arg(source).args(["-lrekern_hostrt", "-lrekern", "-pthread", "-o"]).arg(&program);
     output(&mut compiler);
@@ -127,51 +131,107 @@ fn the_trainer_learns_the_same_however_it_is_built() {
     assert_eq!(output(&mut program(&source("trainer.cpp"), Headers::Nvidias)), log);
 }
 
-/// One program prints the type of every function and the value of every enumerator that we declare.
+/// Builds a program with our headers and with those of CUDA 12, and returns what both print.
+fn with_either_headers(name: &str) -> String {
+    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
+        return output(&mut program(&source(name), Headers::Ours));
+    }
+    let [ours, theirs] = [Headers::Ours, Headers::Cuda12]
+        .map(|headers| output(&mut program(&source(name), headers)));
+    assert_eq!(ours, theirs);
+    ours
+}
+
+#[test]
+fn cublas_v2_matches_its_definitions() {
+    with_either_headers("blas_v2.cpp");
+}
+
+#[test]
+fn cusparse_matches_its_definitions() {
+    with_either_headers("sparse.cpp");
+}
+
+#[test]
+fn random_streams_are_those_of_the_format() {
+    with_either_headers("random.cpp");
+}
+
+#[test]
+fn the_device_and_its_streams_are_as_documented() {
+    assert!(with_either_headers("device.cpp").starts_with("size 1032\n"));
+}
+
+#[test]
+fn memory_follows_a_containers_limit() {
+    let (root, mut program) = (
+        xtask::fresh_dir("hostrt/container").unwrap(),
+        program(&source("limit.cpp"), Headers::Ours),
+    );
+    let write = |path: &str, text: &str| {
+        fs::create_dir_all(root.join(path).parent().unwrap()).unwrap();
+        fs::write(root.join(path), text).unwrap();
+    };
+    write("sys/fs/cgroup/jobs/memory.max", "314572800\n");
+    write("sys/fs/cgroup/jobs/7/memory.max", "max\n");
+    write("sys/fs/cgroup/memory/memory.limit_in_bytes", "209715200\n");
+    program.arg(&root);
+    for (groups, mebibytes) in
+        [("0::/jobs/7\n", "300\n"), ("5:cpu:/a\n4:memory:/unseen/b\n0::/\n", "200\n")]
+    {
+        write("proc/self/cgroup", groups);
+        assert_eq!(output(&mut program), mebibytes);
+    }
+}
+
+/// NVIDIA's headers must accept each of our functions' types, and give each enumerator our value.
 #[test]
 fn signatures_and_values_equal_nvidias() {
-    let declared = HEADERS.map(|name| declarations::read(&our_headers().join(name), "c").unwrap());
-    let enumerators = declared.iter().flatten().filter(|((_, kind), _)| kind == "EnumConstantDecl");
-    let values = enumerators.map(|((name, _), _)| name.as_str()).chain([
-        "sizeof(dim3)",
-        "dim3().z",
-        "sizeof(cudaError_t)",
-        "sizeof(cublasStatus)",
-    ]);
-    let values: String = values.map(|name| format!("SHOW({name}, {name});\n")).collect();
-    // CUDA 13 dropped the `cudaThread` calls.
-    let (blas, runtime): (Vec<_>, Vec<_>) =
-        (declarations::symbols(&our_headers()).unwrap().into_iter())
-            .filter(|name| !name.starts_with("cudaThread"))
-            .partition(|name| name.starts_with("cublas"));
-    let [blas, runtime] = [blas, runtime].map(|names| {
-        names
-            .iter()
-            .map(|name| format!("SHOW({name}, typeid({name}).name());\n"))
-            .collect::<String>()
-    });
-    // cublas.h brings overloads, after which `cudaMalloc` has no one type.
-    let probe = format!(
-        "#include <iostream>\n#include <typeinfo>\n#include <cuda.h>\n#include <cuda_runtime_api.h>
-        #define SHOW(name, fact) std::cout << #name << ' ' << (fact) << '\\n'
-        static void Runtime() {{ {runtime} }}
-        #include <cublas.h>
-        int main() {{ Runtime(); {blas} {values} }}\n"
-    );
-    let path = scratch("probe.cpp");
-    fs::write(&path, probe).unwrap();
-    let ours = output(&mut program(&path, Headers::Ours));
-    assert!(ours.contains("cudaErrorInvalidPitchValue 12\n") && ours.contains("cublasDger F"));
-    assert_eq!(ours, output(&mut program(&path, Headers::Nvidias)));
+    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
+        return;
+    }
+    let accepts = |header: &str, facts: &str| {
+        let path = scratch(&format!("probe-{header}.c"));
+        let types =
+            "typedef long long rk_long_long; typedef unsigned long long rk_unsigned_long_long;";
+        fs::write(&path, format!("#include <{header}>\n{types}\n{facts}")).unwrap();
+        let mut compiler = Command::new("cc");
+        compiler.args(["-fsyntax-only", "-w", "-isystem"]).arg(cuda::headers_of_12().unwrap());
+        compiler.arg(path).read()
+    };
+    let mut checked = BTreeSet::new();
+    for header in ["cublas.h", "cublas_v2.h", "cuda.h", "curand.h", "cusolverDn.h", "cusparse.h"] {
+        let mut facts = String::new();
+        for ((name, kind), found) in declarations::read(&our_headers().join(header), "c").unwrap() {
+            let fact = match kind.as_str() {
+                "EnumConstantDecl" => format!("{name} == {}", found.definition),
+                "FunctionDecl" => format!(
+                    "__builtin_types_compatible_p(__typeof__({name}), {})",
+                    found.definition
+                ),
+                _ => continue,
+            };
+            facts += &format!("_Static_assert({fact}, \"{name}\");\n");
+            checked.insert(name);
+        }
+        let facts = format!("#include <cuda_runtime_api.h>\n{facts}");
+        accepts(header, &facts).unwrap_or_else(|error| panic!("{error:#}"));
+    }
+    assert!(checked.is_superset(&declarations::symbols(&our_headers()).unwrap()));
+    let wrong = "_Static_assert(__builtin_types_compatible_p(__typeof__(cuMemGetInfo), CUresult (int *, int *)), \"\");";
+    assert!(accepts("cuda.h", wrong).is_err());
 }
 
 #[test]
 fn each_header_stands_alone_in_c_and_cpp() {
-    let installed: BTreeSet<_> =
-        fs::read_dir(our_headers()).unwrap().map(|entry| entry.unwrap().file_name()).collect();
-    assert_eq!(installed, HEADERS.map(Into::into).into());
-    for header in HEADERS {
-        let uses = if header == "cuda.h" { "size_t size;" } else { "size_t size; dim3 grid;" };
+    let installed = declarations::headers_in(&our_headers()).unwrap();
+    assert_eq!(installed.len(), 11);
+    for header in installed.iter().map(|path| path.file_name().unwrap().to_str().unwrap()) {
+        let uses = match header {
+            "cuda.h" => "size_t size;",
+            "library_types.h" => "cudaDataType type;",
+            _ => "size_t size; dim3 grid;",
+        };
         let path = scratch(&format!("only-{header}.c"));
         let text = format!(
             "#ifdef __cplusplus\nextern \"C\" {{\n#endif\n#include <{header}>\n{uses}
@@ -192,9 +252,13 @@ fn it_exports_its_calls_alone_and_finds_rekern_beside_it() {
     let library = Package::standard().lib_dir().join("librekern_hostrt.so.1");
     let symbols = |which| output(Command::new("nm").args(["-D", "-j", which]).arg(&library));
     let defined = symbols("--defined-only");
+    // Only NVIDIA's headers and nvcc's output lead to the others.
+    let is_for_nvcc = |name: &str| name.starts_with("__cuda") || name == "cudaLaunchKernel";
+    let plain =
+        defined.lines().map(|name| name.trim_end_matches("_ptsz").trim_end_matches("_ptds"));
     assert_eq!(
         declarations::symbols(&our_headers()).unwrap(),
-        defined.lines().map(String::from).collect()
+        plain.filter(|name| !is_for_nvcc(name)).map(String::from).collect()
     );
     assert!(symbols("--undefined-only").contains("rk_gemm@REKERN_1"));
     assert!(output(Command::new("readelf").arg("-d").arg(&library)).contains("[$ORIGIN]"));

@@ -6,11 +6,22 @@ use std::path::Path;
 
 use xtask::{declarations, root, work_dir};
 
-const PREFIXES: [&str; 5] = ["rk_", "RK_", "REKERN_", "cudaF_", "cudaD_"];
+const PREFIXES: &[&str] = &[
+    "rk_",
+    "RK_",
+    "REKERN_",
+    "cudaF_",
+    "cudaD_",
+    "cudaFD_",
+    "cudaDF_",
+    "cuda_",
+    "cublas_copy_kaldi_",
+];
 
-/// TNet's types, and ml-rust-cuda's symbols.
+/// TNet's and Kaldi's types, and ml-rust-cuda's symbols.
 const ORIGINALS: &str = "dim3 MatrixDim MatrixDim_ eq_mats add_mats mul_scalar_mat mul_mats
-    transpose_mat dot_vecs p_norm_vec SUB_MATRIX_DIM SUB_VECTOR_LEN";
+    transpose_mat dot_vecs p_norm_vec SUB_MATRIX_DIM SUB_VECTOR_LEN CuBlockMatrixData
+    CuBlockMatrixData_ Int32Pair MatrixElement DenominatorGraphTransition";
 
 fn foreign_names(header: &Path) -> BTreeSet<String> {
     let declared = ["c", "c++"].map(|language| declarations::read(header, language).unwrap());

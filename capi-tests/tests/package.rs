@@ -26,7 +26,10 @@ fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
 #[test]
 fn both_libraries_define_what_the_headers_declare_and_nothing_else() {
     let package = Package::standard();
-    let declared = declarations::symbols(&package.prefix.join("include/rekern")).unwrap();
+    let headers = declarations::headers_in(&package.prefix.join("include/rekern")).unwrap();
+    let ours = headers.iter().filter(|header| !header.ends_with("kaldi.h"));
+    let declared: BTreeSet<_> =
+        ours.flat_map(|header| declarations::symbols_in(header).unwrap()).collect();
     let versioned = declared.iter().map(|name| format!("{name}@@REKERN_1")).collect();
     assert_eq!(defined_symbols(&package.library(), "--dynamic"), versioned);
     assert_eq!(defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"), declared);
@@ -117,6 +120,8 @@ fn the_static_library_links_beside_another_rust_archive() {
         .arg(source)
         .read()
         .unwrap();
+    // Where clang is installed, ld's plug-in for an older LLVM misreads the bitcode in any Rust archive.
+    Command::new("objcopy").args(["-R", ".llvmbc", "-R", ".llvmcmd"]).arg(&other).read().unwrap();
     let inputs = [
         "examples-c/hello.c",
         "-Wl,-u,other",

@@ -65,10 +65,6 @@ export! {
         Ok(())
     }
 
-    fn cudaProfilerStop() {
-        Ok(())
-    }
-
     fn cudaMemGetInfo(free: Out<usize>, total: Out<usize>) {
         cuMemGetInfo(free, total);
         Ok(())

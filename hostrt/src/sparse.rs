@@ -70,7 +70,8 @@ export! {
     }
 
     fn cusparseCreateDnMat(
-        dnMatDescr: Out<*mut DenseMatrix>, rows: i64, cols: i64, ld: i64, values: *mut c_void, valueType: c_uint, order: c_uint
+        dnMatDescr: Out<*mut DenseMatrix>, rows: i64, cols: i64, ld: i64,
+        values: *mut c_void, valueType: c_uint, order: c_uint
     ) {
         let set = required("dnMatDescr", dnMatDescr, INVALID_VALUE)?;
         require!(matches!(order, 1 | 2), INVALID_VALUE, "order is {order}; expected CUSPARSE_ORDER_COL or _ROW");
@@ -135,7 +136,8 @@ export! {
         valType: c_uint, copyValues: c_uint, idxBase: c_uint, _alg: c_uint, _buffer: *mut c_void
     ) {
         handle.check(NOT_INITIALIZED)?;
-        let Conversion { shape: [m, n], len, values, dtype, base } = Conversion::new([m, n, nnz], valType, copyValues, idxBase)?;
+        let Conversion { shape: [m, n], len, values, dtype, base } =
+            Conversion::new([m, n, nnz], valType, copyValues, idxBase)?;
         let integers = |data, len| Matrix::on_host(data, len, 1, 1);
         let (to, from) = (Matrix::column(cscVal, values, dtype), Matrix::column(csrVal, values, dtype));
         // SAFETY: each array is valid for the sizes given with it.

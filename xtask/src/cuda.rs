@@ -28,6 +28,20 @@ pub fn runtime_and_cublas() -> Result<PathBuf> {
     Ok(tools::wheels("nvidia-headers", &wheels)?.join("nvidia/cu13"))
 }
 
+/// The folder of the headers of CUDA 12, whose layouts and signatures hostrt has.
+pub fn headers_of_12() -> Result<PathBuf> {
+    let runtime = ["cudart", "crt"].map(|name| format!("cuda-{name}-dev_linux-64=12.9"));
+    let others = [
+        "cuda-cccl_linux-64=12.9",
+        "libcublas-dev=12.9",
+        "libcusparse-dev=12.5",
+        "libcurand-dev=10.3.10",
+        "libcusolver-dev=11.7",
+    ];
+    let packages = [&runtime.each_ref().map(String::as_str)[..], &others].concat();
+    Ok(tools::conda("cuda-12-headers", &packages)?.join("targets/x86_64-linux/include"))
+}
+
 /// The CMake options that embed kernels for `architectures`, or for the default list if it is empty.
 pub fn cmake_options(nvcc: &Path, architectures: &str) -> Vec<String> {
     vec![

@@ -46,10 +46,15 @@ pub fn headers_in(dir: &Path) -> Result<BTreeSet<PathBuf>> {
 pub fn symbols(dir: &Path) -> Result<BTreeSet<String>> {
     let mut symbols = BTreeSet::new();
     for header in headers_in(dir)? {
-        let declared = read(&header, "c")?.into_iter();
-        symbols.extend(declared.filter(|(_, found)| found.is_symbol).map(|((name, _), _)| name));
+        symbols.extend(symbols_in(&header)?);
     }
     Ok(symbols)
+}
+
+/// The same for one header.
+pub fn symbols_in(header: &Path) -> Result<BTreeSet<String>> {
+    let declared = read(header, "c")?.into_iter();
+    Ok(declared.filter(|(_, found)| found.is_symbol).map(|((name, _), _)| name).collect())
 }
 
 /// What including `header` declares in `language`, `c` or `c++`, beyond the standard headers.

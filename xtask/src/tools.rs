@@ -1,4 +1,4 @@
-//! Finds programs on `PATH`, and fetches a missing one from PyPI or crates.io into `target/`.
+//! Finds programs on `PATH`, and fetches a missing one from PyPI, conda-forge or crates.io into `target/`.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -30,6 +30,22 @@ pub fn wheels(name: &str, pip_arguments: &[&str]) -> Result<PathBuf> {
         pip.args(["-m", "pip", "install", "--only-binary=:all:", "--target"]).arg(&partial);
         pip.args(pip_arguments).read()?;
         std::fs::rename(partial, &dir)?;
+    }
+    Ok(dir)
+}
+
+/// Installs packages from conda-forge, without what they depend on, into `target/tools/<name>`.
+pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let _alone = lock(&format!("tool-{name}"))?;
+    let dir = work_dir("tools")?.join(name);
+    let finished = dir.join("finished");
+    if !finished.exists() {
+        let mut create = Command::new("micromamba");
+        create
+            .args(["create", "--yes", "--no-deps", "--channel=conda-forge", "--prefix"])
+            .arg(&dir);
+        create.args(packages).read()?;
+        std::fs::write(finished, "")?;
     }
     Ok(dir)
 }

@@ -37,6 +37,7 @@ macro_rules! routines {
         $crate::blas::v2::routines!(@one f64, $double $parameters $body);
     )*};
     (@one $type:ty, $name:ident($($parameters:tt)*) $body:block) => {
+        #[allow(clippy::useless_conversion, reason = "the body is for floats too")]
         const _: () = {
             type T = $type;
 

@@ -71,11 +71,8 @@ impl<T: Element> Vector<T> {
         );
         for cell in 0..len {
             // SAFETY: the caller's promise.
-            self.copy.push(if is_read {
-                unsafe { self.address(cell).read() }
-            } else {
-                T::default()
-            });
+            let value = is_read.then(|| unsafe { self.address(cell).read() });
+            self.copy.push(value.unwrap_or_default());
         }
         Ok(self.copy.as_mut_ptr())
     }

@@ -15,6 +15,7 @@ use crate::base::error::Result;
 /// [`arguments::Lift`] makes it, and so knows types only as tags.
 macro_rules! define {
     ($docs:tt [$($name:ident: $real:ty, $other:ty;)+] $parameters:tt $body:block) => {
+        #[allow(dead_code, reason = "not every entry uses each alias")]
         const _: () = {
             type Real = f32;
             type Other = f32;
@@ -65,7 +66,7 @@ mod prelude {
     pub(super) use super::types::*;
     pub(super) use super::{define, run};
     pub(super) use crate::base::error::Result;
-    pub(super) use crate::base::operand::{Layout, Operand, Output};
+    pub(super) use crate::base::operand::{Layout, Output};
     pub(super) use crate::base::settings::triangle::Triangle::{Lower, Upper};
     pub(super) use crate::base::settings::{Quantum, Transpose, Update};
     pub(super) use crate::capi::boundary::geometry::{MatrixDim, dim3};

@@ -9,12 +9,10 @@ use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, Indices, Whole};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::simd::{Compensated, Real, for_vectors};
 
+type ReduceRows<'a, T> = dyn Fn(GridMut<T>, Grid<T>) -> Result<()> + Sync + 'a;
+
 /// A row of groups is a small matrix, with a group in each row.
-fn reduce_groups<T: Real>(
-    y: GridMut<T>,
-    x: Grid<T>,
-    reduce_rows: &(dyn Fn(GridMut<T>, Grid<T>) -> Result<()> + Sync),
-) -> Result<()> {
+fn reduce_groups<T: Real>(y: GridMut<T>, x: Grid<T>, reduce_rows: &ReduceRows<T>) -> Result<()> {
     let (groups @ 1.., work) = (y.cols(), 4 * x.row_bytes()) else { return Ok(()) };
     parallel::for_rows((y, x), y.rows(), work, |_, (y, x)| {
         for row in 0..y.rows() {

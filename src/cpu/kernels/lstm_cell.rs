@@ -149,8 +149,8 @@ pub fn backward<T: Real>(
                 Strip { dx, x, dy, dropout, peepholes: load(rows_of(peepholes), 0, at), pushes }
                     .run(at);
             let Some((d_peepholes, repaired, totals)) = statistics else { continue };
-            for gate in 0..3 {
-                d_peepholes.row(gate).store(at, sums[gate]);
+            for (gate, &sum) in sums[..3].iter().enumerate() {
+                d_peepholes.row(gate).store(at, sum);
             }
             for unit in 0..5 {
                 repaired.row(unit).store(at, weak[unit] * rows as f64);

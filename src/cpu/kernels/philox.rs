@@ -17,10 +17,9 @@ const BATCH: usize = 32;
 #[inline(always)]
 fn words(seed: u64, stream: u32, first: u64) -> [[u32; BATCH]; 4] {
     let mut words = [[0; BATCH], [0; BATCH], [stream; BATCH], [0; BATCH]];
-    for k in 0..BATCH {
-        let counter = first.wrapping_add(k as u64);
-        (words[0][k], words[1][k]) = (counter as u32, (counter >> 32) as u32);
-    }
+    let counter = |k: usize| first.wrapping_add(k as u64);
+    words[0] = std::array::from_fn(|k| counter(k) as u32);
+    words[1] = std::array::from_fn(|k| (counter(k) >> 32) as u32);
     let mut key = [seed as u32, (seed >> 32) as u32];
     for _ in 0..10 {
         let [a, b, c, d] = &mut words;

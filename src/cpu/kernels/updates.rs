@@ -82,7 +82,7 @@ pub fn scale_by_share(
     [target, most, total]: [f64; 3],
 ) -> Result<()> {
     y.fill(|row, col| match (y.get(row, col), counts.get(row, col) / total) {
-        (y, share) if share < 0.0 || share >= 1.01 => {
+        (y, share) if !(0.0..1.01).contains(&share) && !share.is_nan() => {
             flag.set(0, 1);
             y
         }

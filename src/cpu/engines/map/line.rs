@@ -52,6 +52,9 @@ pub struct Line<'a, T, F, const N: usize, const K: usize> {
 }
 
 impl<'a, T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<'a, T, F, N, K> {
+    /// It triples the code, so only cheap formulas that are worth a variant for short rows get it.
+    const UNROLLS: bool = F::SHORT_ROWS && !F::COSTLY;
+
     #[inline(always)]
     pub fn new(y: RowMut<'a, T>, sources: [Source<'a, T>; N], scalars: [T; K]) -> Self {
         Self { y, sources, scalars, formula: PhantomData }
@@ -106,17 +109,17 @@ impl<'a, T: Real, F: Formula<N, K>, const N: usize, const K: usize> Line<'a, T, 
         // a read out of order would upset the hardware's prefetching.
         let (last, mut done) = (At::full(simd, len - width), 0);
         let aligned = At::full(simd, y.cells_before_aligned(size_of::<Vector<T, S>>()));
-        if !F::COSTLY && aligned.index > 0 && len >= 4 * BLOCK * width {
+        if Self::UNROLLS && aligned.index > 0 && len >= 4 * BLOCK * width {
             let head = self.apply(At::full(simd, 0));
             y.store(aligned, self.apply(aligned));
             y.store(At::full(simd, 0), head);
             done = aligned.index + width;
         }
-        while !F::COSTLY && done + BLOCK * width <= last.index {
+        while Self::UNROLLS && done + BLOCK * width <= last.index {
             done = self.store_block(simd, done);
         }
         let tail = self.apply(last);
-        if !F::COSTLY && done + BLOCK * width <= len {
+        if Self::UNROLLS && done + BLOCK * width <= len {
             done = self.store_block(simd, done);
         }
         while done < last.index {

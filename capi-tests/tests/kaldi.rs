@@ -1,0 +1,126 @@
+//! librekern_kaldi in a link, and conda-forge's CUDA Kaldi under `rekern-run kaldi`.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
+
+use xtask::package::Package;
+use xtask::{Run, declarations, fresh_dir, lock, root, tools, work_dir};
+
+const RIGHT: &str = "0.953 0.136 0.731\n0.953 0.136 0.731\n";
+
+fn rekern_run(prefix: &Path) -> Command {
+    let mut command = Command::new(prefix.join("bin/rekern-run"));
+    command.arg("kaldi").env_remove("LD_PRELOAD");
+    command
+}
+
+#[test]
+fn every_symbol_passes_a_case() {
+    let package = Package::standard();
+    let mut survey = Command::new(env!("CARGO_BIN_EXE_conformance"));
+    let passed = survey.arg(package.library()).args(["--survey", "kaldi"]).read().unwrap();
+    let declared =
+        declarations::symbols_in(&package.prefix.join("include/rekern/kaldi.h")).unwrap();
+    assert_eq!(declared.len(), 290);
+    assert_eq!(passed.lines().map(String::from).collect::<BTreeSet<_>>(), declared);
+}
+
+#[test]
+fn no_order_of_cmake_targets_binds_to_tnets_symbols() {
+    let source = root().join("capi-tests/kaldi/consumer");
+    let built = Package::standard().build_consumer(&source, "kaldi/consumer").unwrap();
+    for order in ["before", "after"] {
+        for other in ["rekern", "static", "hostrt"] {
+            assert_eq!(Command::new(built.join(format!("{order}_{other}"))).read().unwrap(), RIGHT);
+        }
+    }
+}
+
+#[test]
+fn no_order_of_pkg_config_files_binds_to_tnets_symbols() {
+    let run = |flags: &str| {
+        let arguments =
+            ["capi-tests/kaldi/consumer/caller.c"].into_iter().chain(flags.split_whitespace());
+        let program = support::program("kaldi_caller", "cc", "c99", &arguments.collect::<Vec<_>>());
+        Command::new(program).env("LD_PRELOAD", Package::standard().library()).read().ok()
+    };
+    for modules in
+        [["rekern-hostrt", "rekern-kaldi"], ["rekern-kaldi", "rekern"], ["rekern", "rekern-kaldi"]]
+    {
+        let flags = modules.map(|module| {
+            let mut pkg_config = tools::pkg_config().unwrap();
+            pkg_config.env("PKG_CONFIG_PATH", Package::standard().lib_dir().join("pkgconfig"));
+            pkg_config.args(["--libs", module]).read().unwrap()
+        });
+        assert_eq!(run(&flags.join(" ")).as_deref(), Some(RIGHT));
+    }
+    assert_ne!(run("-lrekern -lrekern_kaldi").as_deref(), Some(RIGHT), "the flags are not needed");
+}
+
+#[test]
+fn other_programs_run_under_it_unharmed() {
+    let prefix = &Package::standard().prefix;
+    let tnet = support::program(
+        "tnet_trainer",
+        "c++",
+        "c++98",
+        &["capi-tests/hostrt/trainer.cpp", "-Ihostrt/include", "-lrekern_hostrt", "-lrekern"],
+    );
+    assert_eq!(rekern_run(prefix).arg(&tnet).read().unwrap(), Command::new(&tnet).read().unwrap());
+    let script = "seq 3 | awk '{ s += $1 } END { print s }'; python3 -c 'print(7)'; exit 4";
+    let output = rekern_run(prefix).args(["sh", "-c", script]).output().unwrap();
+    assert_eq!(
+        (output.status.code(), &output.stdout[..], &output.stderr[..]),
+        (Some(4), &b"6\n7\n"[..], &b""[..])
+    );
+}
+
+#[test]
+fn no_stand_in_lies_beside_the_libraries() {
+    let mut find = Command::new("find");
+    let found = find
+        .arg(Package::standard().lib_dir())
+        .args(["-name", "lib[cn]*", "-printf", "%P\n"])
+        .read()
+        .unwrap();
+    assert_eq!(found.lines().filter(|path| path.starts_with("rekern/stand-ins/")).count(), 9);
+    assert_eq!(found.lines().count(), 9, "{found}");
+}
+
+fn check(name: &str) {
+    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
+        return;
+    }
+    // The first to come installs Kaldi.
+    let _alone = lock("kaldi").unwrap();
+    let mut python = tools::python("kaldi", &[("numpy", "numpy==2.3.4")]).unwrap();
+    python.current_dir(root()).args(["-m", "capi-tests.kaldi.check_packaged"]);
+    python.arg(&Package::standard().prefix).arg(work_dir("bench").unwrap());
+    python.arg(fresh_dir(&format!("kaldi/{name}")).unwrap()).arg(name);
+    println!("{}", python.read().unwrap_or_else(|error| panic!("{error:#}")));
+}
+
+macro_rules! checks {
+    ($($test:ident: $name:literal,)*) => {$(
+        #[test]
+        fn $test() {
+            check($name);
+        }
+    )*};
+}
+
+checks! {
+    it_has_each_of_the_packages_kernels_with_its_signature: "symbols",
+    a_script_inherits_it_and_binds_each_kernel_to_it: "bindings",
+    a_kernel_that_it_lacks_stops_the_program_by_name: "missing",
+    a_chain_tdnn_f_trains_as_on_the_cpu: "chain",
+    an_lstm_trains_as_on_the_cpu: "lstm",
+    a_gru_trains_as_on_the_cpu: "gru",
+    a_convolutional_network_trains_as_on_the_cpu: "convolutional",
+    attention_trains_as_on_the_cpu: "attention",
+    statistics_pooling_trains_as_on_the_cpu: "statistics",
+    the_other_components_train_as_on_the_cpu: "others",
+}
