@@ -17,8 +17,9 @@ RK_INLINE Size own_col(Matrix<T> x) {
 constexpr int kGroup = 4;
 
 // Calls `body(packs, count)` for each group of this thread's rows. Packs past `count` are 0.
-template <class T, class Body>
-RK_INLINE void for_groups(Matrix<T> x, Body body) {
+// With `Multiplies`, each is the product of that pack of `x` and of `factors`.
+template <bool Multiplies = false, class T, class Body>
+RK_INLINE void for_groups(Matrix<T> x, Body body, Matrix<T> factors = {}) {
   const Size col = own_col(x), step = Size(gridDim.y) * blockDim.y;
   for (Size row = blockIdx.y * blockDim.y + threadIdx.y; row < x.rows; row += kGroup * step) {
     Array<Pack<T>, kGroup> packs;
@@ -27,6 +28,10 @@ RK_INLINE void for_groups(Matrix<T> x, Body body) {
     for (int g = 0; g < kGroup; ++g) {
       const bool exists = row + g * step < x.rows;
       packs[g] = load(x.row(row + g * step), col, exists ? x.cols : 0);
+      if constexpr (Multiplies) {
+        const Pack<T> by = load(factors.row(row + g * step), col, exists ? x.cols : 0);
+        packs[g] = pack_of<T>([&](int k) { return packs[g][k] * by[k]; });
+      }
       count += exists;
     }
     body(packs, count);
@@ -46,14 +51,15 @@ RK_INLINE V join_down(V value, Join join) {
   return partial[own];
 }
 
-template <class T>
-RK_INLINE void col_sum(Matrix<T> y, T alpha, Matrix<T> x, T beta) {
+template <bool Multiplies, class T>
+RK_INLINE void col_sum(Matrix<T> y, T alpha, Matrix<T> x, T beta, Matrix<T> factors = {}) {
   Compensated<T> totals[kLanes<T>];
-  for_groups(x, [&](const Array<Pack<T>, kGroup> &packs, int) {
+  const auto add = [&](const Array<Pack<T>, kGroup> &packs, int) {
     const Pack<T> sum = (packs[0] + packs[1]) + (packs[2] + packs[3]);
 #pragma unroll
     for (int k = 0; k < kLanes<T>; ++k) totals[k].add(sum[k]);
-  });
+  };
+  for_groups<Multiplies>(x, add, factors);
   const Pack<T> sums = join_down(pack_of<T>([&](int k) { return totals[k].total(); }), Plus());
   if (threadIdx.y > 0) return;
   T *out = y.row(blockIdx.y);
@@ -63,4 +69,7 @@ RK_INLINE void col_sum(Matrix<T> y, T alpha, Matrix<T> x, T beta) {
 }
 
 RK_KERNEL(col_sum, kBlock, (Matrix<T> y, double alpha, Matrix<T> x, double beta),
-          col_sum(y, T(alpha), x, T(beta)))
+          col_sum<false>(y, T(alpha), x, T(beta)))
+RK_KERNEL(col_dot, kBlockWithoutSpills,
+          (Matrix<T> y, double alpha, Matrix<T> a, double beta, Matrix<T> b),
+          col_sum<true>(y, T(alpha), a, T(beta), b))

@@ -3,31 +3,42 @@
 
 #include "engines/rows.cuh"
 
+// y = alpha * sum + beta * y. With `beta` 0 it is not read.
+struct Blend {
+  double alpha, beta;
+
+  template <class T>
+  RK_INLINE void operator()(T *y, T sum) const {
+    *y = beta == 0 ? T(alpha) * sum : fma(T(alpha), sum, T(beta) * *y);
+  }
+};
+
 template <class T>
-RK_INLINE void row_sum(Split split, Matrix<T> y, Matrix<T> x) {
+RK_INLINE void row_sum(Split split, Matrix<T> y, Matrix<T> x, Blend blend) {
   const Segment<T, 1> segment(split, x);
   const auto cells = segment.load(x, 0);
   T sum = segment.sum([&](int p, int k) { return cells[p][k]; });
-  if (segment.complete(sum) && segment.leads()) *y.row(segment.row()) = sum;
+  if (segment.complete(sum) && segment.leads()) blend(y.row(segment.row()), sum);
 }
 
 template <class T>
-RK_INLINE void row_dot(Split split, Matrix<T> y, Matrix<T> a, Matrix<T> b) {
+RK_INLINE void row_dot(Split split, Matrix<T> y, Matrix<T> a, Matrix<T> b, Blend blend) {
   const Segment<T, 2> segment(split, a);
   const auto as = segment.load(a, 0), bs = segment.load(b, 0);
   T dot = segment.sum([&](int p, int k) { return as[p][k] * bs[p][k]; });
-  if (segment.complete(dot) && segment.leads()) *y.row(segment.row()) = dot;
+  if (segment.complete(dot) && segment.leads()) blend(y.row(segment.row()), dot);
 }
 
+// With a `sign` of -1, it is the minimum.
 template <class T>
-RK_INLINE void row_max(Split split, Matrix<T> y, Matrix<T> x) {
+RK_INLINE void row_max(Split split, Matrix<T> y, Matrix<T> x, T sign) {
   const Segment<T, 1> segment(split, x);
   const T none = -INFINITY;
-  const auto cells = segment.load(x, none);
+  const auto cells = segment.load(x, sign * none);
   T max = none;
-  segment.each([&](int p, int k) { max = fmax(max, cells[p][k]); });
+  segment.each([&](int p, int k) { max = fmax(max, sign * cells[p][k]); });
   max = reduce_team(max, none, Max());
-  if (segment.complete(max, none, Max()) && segment.leads()) *y.row(segment.row()) = max;
+  if (segment.complete(max, none, Max()) && segment.leads()) *y.row(segment.row()) = sign * max;
 }
 
 template <class T>
@@ -41,13 +52,6 @@ RK_INLINE void row_close(Split split, Indices close, Matrix<T> a, Matrix<T> b, T
   });
   if (segment.complete(apart) && segment.leads()) close.set(segment.row(), apart == 0);
 }
-
-struct MaxOrNan {
-  template <class T>
-  RK_INLINE T operator()(T a, T b) const {
-    return a > b || a != a ? a : b;
-  }
-};
 
 // The greatest |x|, and the sum of (|x| / unit)^p. Powers above 1 take the peak as their unit, so
 // that they neither overflow nor vanish; the others lie between |x| and 1 as they are.
@@ -97,10 +101,12 @@ RK_INLINE void row_norm(Split split, Matrix<T> y, Matrix<T> x, T p) {
     *y.row(segment.row()) = is_peak() ? row.peak : row.unit(p) * root<AnyOrder>(row.sum, p);
 }
 
-RK_KERNEL(row_sum, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x), row_sum(split, y, x))
-RK_KERNEL(row_dot, kRowThreads, (Split split, Matrix<T> y, Matrix<T> a, Matrix<T> b),
-          row_dot(split, y, a, b))
-RK_KERNEL(row_max, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x), row_max(split, y, x))
+RK_KERNEL(row_sum, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x, Blend blend),
+          row_sum(split, y, x, blend))
+RK_KERNEL(row_dot, kRowThreads, (Split split, Matrix<T> y, Matrix<T> a, Matrix<T> b, Blend blend),
+          row_dot(split, y, a, b, blend))
+RK_KERNEL(row_max, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x, double sign),
+          row_max(split, y, x, T(sign)))
 RK_KERNEL(row_close, kRowThreads,
           (Split split, Indices close, Matrix<T> a, Matrix<T> b, double absolute, double relative),
           row_close(split, close, a, b, T(absolute), T(relative)))

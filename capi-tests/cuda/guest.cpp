@@ -4,6 +4,8 @@
 #include <rekern/cukernels.h>
 #include <rekern/rekern.h>
 
+#include <dlfcn.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -194,7 +196,105 @@ void a_reset_leaves_nothing_stale() {
   CHECK(use(0) == before);
   use_every_resource();
   OK(rk_synchronize(cuda(upload({0}))));
-  CHECK(emulator_calls("cublasCreate_v2") == 2 && emulator_calls("cuMemPoolCreate") == 2);
+  CHECK(emulator_calls("cublasCreate_v2") == 2 && emulator_calls("cuMemPoolCreate") == 1);
+}
+
+void a_stream_of_another_device_is_refused() {
+  keep_going();
+  use(1);
+  CUstream elsewhere = nullptr;
+  OK(cuStreamCreate(&elsewhere, 0));
+  use(0);
+  float *cell = upload({1});
+  rk_set_stream(elsewhere);
+  CHECK(set(cell, 2) == RK_ERROR_PLACE && said("stream belongs to another context"));
+  CHECK(rk_synchronize(cuda(cell)) == RK_ERROR_PLACE && first(cell) == 1);
+}
+
+void scratch_needs_no_memory_pool() {
+  use(0);
+  float *ones = upload(Cells(kTall, 1)), *result = upload({0});
+  OK(set(result, 0));
+  const int allocations = emulator_allocations();
+  emulator_fail_next("cuMemPoolCreate", CUDA_ERROR_NOT_SUPPORTED);
+  for (int turn = 0; turn < 2; ++turn)
+    cudaF_add_col_sum(1, 1, 1, ones, 1, result, MatrixDim{kTall, 1, 1});
+  CHECK(first(result) == 2 * kTall && emulator_allocations() == allocations);
+  CHECK(emulator_calls("cuMemPoolCreate") == 1 && emulator_calls("cuMemAllocFromPoolAsync") == 0);
+}
+
+void a_pointer_that_no_context_knows_is_the_hosts_if_it_can_be_read() {
+  keep_going();
+  use(0);
+  float *cell = upload({1}), on_host = 0;
+  emulator_fail_next("cuPointerGetAttributes", CUDA_ERROR_INVALID_CONTEXT);
+  CHECK(set(&on_host, 2) == RK_OK && on_host == 2);
+  emulator_fail_next("cuPointerGetAttributes", CUDA_ERROR_INVALID_CONTEXT);
+  CHECK(set(cell, 2) == RK_ERROR_DEVICE && first(cell) == 1);
+}
+
+void each_stream_has_its_own_cublas_handle() {
+  use(0);
+  CUstream streams[20];
+  for (CUstream &stream : streams) OK(cuStreamCreate(&stream, 0));
+  const auto use_on = [](CUstream stream) { rk_set_stream(stream), use_every_resource(); };
+  for (const int k : {0, 1, 0, 1}) use_on(streams[k]);
+  CHECK(emulator_calls("cublasCreate_v2") == 2);
+  // This one name stands for a stream of each thread.
+  use_on(CU_STREAM_PER_THREAD);
+  std::thread([&] { use(0), use_on(CU_STREAM_PER_THREAD); }).join();
+  CHECK(emulator_calls("cublasCreate_v2") == 4);
+  for (CUstream stream : streams) use_on(stream);
+  CHECK(emulator_calls("cublasCreate_v2") - emulator_calls("cublasDestroy_v2") <= 16);
+}
+
+// Kaldi's symbols cannot be declared beside TNet's.
+template <class... Argument>
+void kaldi(const char *name, Argument... arguments) {
+  void *symbol = dlsym(dlopen("librekern_kaldi.so.1", RTLD_NOW), name);
+  CHECK(symbol != nullptr);
+  reinterpret_cast<void (*)(Argument...)>(symbol)(arguments...);
+}
+
+void kaldis_symbols_use_the_per_thread_stream() {
+  use(0);
+  float *cell = upload({1});
+  const auto scale = [&] { kaldi("cudaF_scale", dim3(), dim3(), cell, 2.0F, MatrixDim{1, 1, 1}); };
+  scale();
+  CHECK(emulator_last_stream() == CU_STREAM_PER_THREAD && first(cell) == 2);
+  kaldi("cuda_legacy_noop");
+  CHECK(emulator_last_stream() == CU_STREAM_LEGACY && emulator_calls("cuLaunchKernel") == 2);
+  CUstream chosen = nullptr;
+  OK(cuStreamCreate(&chosen, 0));
+  rk_set_stream(chosen);
+  scale();
+  CHECK(emulator_last_stream() == chosen && emulator_calls("cuStreamSynchronize") == 0);
+  keep_going();
+  float on_host = 3;
+  kaldi("cudaF_vec_mul_elements", 1, 1, &on_host, cell, 1);
+  CHECK(rk_take_error() == RK_ERROR_PLACE && said("v is on the host") && on_host == 3);
+}
+
+// One query for each operand, one for the context, and the launches. Scratch memory takes two more.
+void calls_to_the_driver_are_few() {
+  use(0);
+  float *y = upload({1, 2}), *x = upload(Cells(kTall, 1)), *z = upload({0, 0});
+  const MatrixDim d{1, 2, 2};
+  const auto costs = [](int most, auto call) {
+    call();
+    const int before = emulator_all_calls();
+    call();
+    const int calls = emulator_all_calls() - before;
+    if (calls > most) std::fprintf(stderr, "%d calls; expected at most %d\n", calls, most);
+    CHECK(rk_take_error() == RK_OK && calls <= most);
+  };
+  costs(1 + 2, [&] { set(y, 1); });
+  costs(3 + 2, [&] { cudaF_diff_sigmoid(dim3(), dim3(2), y, x, z, d); });
+  costs(3 + 2, [&] { cudaF_randomize(dim3(), dim3(2), y, x, reinterpret_cast<int *>(z), d, d); });
+  costs(2 + 5, [&] { cudaF_add_col_sum(1, 1, 1, x, 0, y, MatrixDim{kTall, 1, 1}); });
+  costs(3 + 2, [&] { kaldi("cudaF_copy_rows", dim3(), dim3(), y, x, z, d, 2); });
+  // Two operations: the sum, and the zeros in the other parts.
+  costs(2 + 2 * 2, [&] { kaldi("cudaF_vec_sum", 2, 256, x, y, 9, 1); });
 }
 
 void a_tree_survives_a_reset_and_frees_only_its_own_memory() {
@@ -383,6 +483,12 @@ int main(int argc, char **argv) {
       NAMED(failures_are_reported_and_not_remembered),
       NAMED(a_bad_index_is_reported_once_on_its_device),
       NAMED(randomize_within_one_allocation),
+      NAMED(a_stream_of_another_device_is_refused),
+      NAMED(scratch_needs_no_memory_pool),
+      NAMED(a_pointer_that_no_context_knows_is_the_hosts_if_it_can_be_read),
+      NAMED(each_stream_has_its_own_cublas_handle),
+      NAMED(kaldis_symbols_use_the_per_thread_stream),
+      NAMED(calls_to_the_driver_are_few),
       NAMED(offsets_have_64_bits),
       NAMED(device_calls_do_nothing_at_exit),
       NAMED(the_stub_is_not_taken_for_host_memory),

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "controls.h"
+#include "device.h"
 #include "state.h"
 
 struct CUevent_st {
@@ -49,7 +50,9 @@ CUcontext emulator::current() { return stack[top]; }
 
 CUresult emulator::enqueue(CUstream stream) {
   const bool is_builtin = !stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
-  if (!is_builtin && stream->context != current()) return CUDA_ERROR_INVALID_HANDLE;
+  // The driver does not refuse this: a kernel would run in the stream's context.
+  if (!is_builtin && stream->context != current())
+    fault("work went to a stream of another context");
   machine.last_context = current();
   machine.last_stream = stream;
   return CUDA_SUCCESS;
@@ -60,6 +63,11 @@ void emulator_fail_next(const char *function, CUresult status) {
 }
 void emulator_fail_all(CUresult status) { machine.lasting_fault = status; }
 int emulator_calls(const char *function) { return machine.calls[function]; }
+int emulator_all_calls() {
+  int total = 0;
+  for (const auto &function : machine.calls) total += function.second;
+  return total;
+}
 CUcontext emulator_last_context() { return machine.last_context; }
 CUstream emulator_last_stream() { return machine.last_stream; }
 
@@ -87,6 +95,7 @@ CUresult cuGetErrorName(CUresult status, const char **name) {
     NAME(CUDA_ERROR_NO_BINARY_FOR_GPU);
     NAME(CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
     NAME(CUDA_ERROR_LAUNCH_FAILED);
+    NAME(CUDA_ERROR_NOT_SUPPORTED);
     default:
       *name = nullptr;
       return CUDA_ERROR_INVALID_VALUE;
@@ -169,6 +178,12 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
 CUresult cuStreamCreate(CUstream *stream, unsigned) {
   ENTER(kContext);
   *stream = new CUstream_st{stack[top]};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
+  ENTER(kInit);
+  *context = stream->context;
   return CUDA_SUCCESS;
 }
 

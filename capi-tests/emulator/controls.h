@@ -11,6 +11,7 @@ void emulator_fail_next(const char *function, CUresult status);
 void emulator_fail_all(CUresult status);
 // How often the named function has been called.
 int emulator_calls(const char *function);
+int emulator_all_calls();
 // The allocations that are live, and the context and stream of the last kernel or product.
 int emulator_allocations();
 CUcontext emulator_last_context();

@@ -11,6 +11,7 @@ enum Status { kSuccess = 0, kNotInitialized = 1, kInvalidValue = 7, kExecutionFa
 struct Handle {
   unsigned long long context_id;
   CUstream stream;
+  bool is_used = false;
 };
 
 template <class T>
@@ -26,6 +27,7 @@ int gemm(Handle *handle, int trans_a, int trans_b, int64_t m, int64_t n, int64_t
   if (call.status || handle->context_id != emulator::current()->id) return kExecutionFailed;
   if (lda < (trans_a ? k : m) || ldb < (trans_b ? n : k) || ldc < m) return kInvalidValue;
   if (emulator::enqueue(handle->stream)) return kExecutionFailed;
+  handle->is_used = true;
   a = on_host(a), b = on_host(b), c = on_host(c);
   for (int64_t j = 0; j < n; ++j) {
     for (int64_t i = 0; i < m; ++i) {
@@ -51,11 +53,15 @@ int cublasCreate_v2(Handle **handle) {
 }
 
 int cublasDestroy_v2(Handle *handle) {
+  const emulator::Call call(__func__, emulator::Call::kContext);
+  if (call.status || handle->context_id != emulator::current()->id) return kNotInitialized;
   delete handle;
   return kSuccess;
 }
 
 int cublasSetStream_v2(Handle *handle, CUstream stream) {
+  // Its workspace would be shared with work that is still queued on the other stream.
+  if (handle->is_used && handle->stream != stream) return kExecutionFailed;
   handle->stream = stream;
   return kSuccess;
 }

@@ -45,7 +45,7 @@ CUresult enqueue(CUstream stream);
 CUresult allocate(CUdeviceptr *address, size_t bytes, CUcontext context, int device);
 void free_all_of(CUcontext context);
 
-// Where the host finds the bytes behind a device address. Other values are returned unchanged.
+// NOLINTNEXTLINE(readability-redundant-declaration): device.h clashes with the runtime's header.
 unsigned long long rebased(unsigned long long word);
 
 // Lets the current device reach its own memory only, or else the host reach that of both.

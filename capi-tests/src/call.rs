@@ -28,6 +28,17 @@ macro_rules! attempt {
 /// Calls the `cudaF_` or `cudaD_` symbol for the trial's type, and gives its [`Outcome`].
 #[macro_export]
 macro_rules! legacy {
+    (@pass $real:ty, $call:ident, $symbol:ident, [$($value:ident)*] $next:expr, $($rest:expr,)*) => {{
+        let value = $crate::call::Argument::<$real>::pass(&$next, &$call);
+        $crate::legacy!(@pass $real, $call, $symbol, [$($value)* value] $($rest,)*)
+    }};
+    (@pass $real:ty, $call:ident, $symbol:ident, [$($value:ident)*]) => {{
+        $call.make(&|repeats| {
+            // SAFETY: a test passes the header's types, and a mismatch would fail it.
+            let function: extern "C" fn($($crate::raw!(@infer $value)),*) = unsafe { $crate::library::symbol(&$symbol) };
+            $crate::host::invoke(&(|| (0..repeats).for_each(|_| function($($value),*))) as &dyn Fn())
+        })
+    }};
     ($trial:expr, $name:ident($($argument:expr),*)) => {{
         $crate::legacy!($trial, "" [$trial.typed_name(stringify!($name))]($($argument),*))
     }};
@@ -36,9 +47,9 @@ macro_rules! legacy {
         let symbol = format!("{}{name}", $library);
         let call = $crate::call::Call::new($trial, name);
         if $trial.real == $crate::matrix::DType::F32 {
-            $crate::raw!([&symbol]($($crate::call::Argument::<f32>::pass(&$argument, &call)),*) -> ());
+            $crate::legacy!(@pass f32, call, symbol, [] $($argument,)*);
         } else {
-            $crate::raw!([&symbol]($($crate::call::Argument::<f64>::pass(&$argument, &call)),*) -> ());
+            $crate::legacy!(@pass f64, call, symbol, [] $($argument,)*);
         }
         call.returned(|| $crate::raw!(rk_take_error() -> i32))
     }};
@@ -162,6 +173,11 @@ impl<'a> Call<'a> {
         let (output, spoiled) = Default::default();
         host::limit_next_call(trial.allocations);
         Self { trial, name, output, spoiled, before: snapshot(trial) }
+    }
+
+    /// `symbol` makes the call as often as it is told.
+    pub fn make(&self, symbol: &dyn Fn(u32)) {
+        crate::peer::beside(self.trial, &self.name, symbol);
     }
 
     /// Registers an argument, and returns its fault if it is to have one.

@@ -14,5 +14,6 @@ pub mod host;
 pub mod library;
 pub mod matrix;
 pub mod memory;
+pub mod peer;
 pub mod runner;
 pub mod trial;

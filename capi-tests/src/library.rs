@@ -36,6 +36,10 @@ pub unsafe fn symbol<F: Copy>(name: &str) -> F {
     let (library, name) =
         name.strip_prefix("kaldi::").map_or((&LIBRARY, name), |name| (&KALDI, name));
     // SAFETY: the caller's promise.
+    if let Some(theirs) = unsafe { crate::peer::symbol(name) } {
+        return theirs;
+    }
+    // SAFETY: the caller's promise.
     let symbol = unsafe { library.get().expect("a library is loaded").get::<F>(name.as_bytes()) };
     *symbol.unwrap_or_else(|error| panic!("{error}"))
 }

@@ -143,6 +143,14 @@ impl Operand {
     /// All cells as they are now, row by row. The matrix counts as an output from here on.
     pub fn result(&self) -> Vec<f64> {
         self.is_output.set(true);
+        self.now()
+    }
+
+    pub fn restore(&self, bytes: &[u8]) {
+        self.allocation.write(bytes);
+    }
+
+    pub fn now(&self) -> Vec<f64> {
         let (bytes, size) = (self.bytes(), self.dtype.size());
         let cell = |(i, j)| self.dtype.decode(&bytes[(i * self.stride + j) * size..][..size]);
         cells(self.rows, self.cols).map(cell).collect()

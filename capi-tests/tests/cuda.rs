@@ -1,5 +1,7 @@
 //! The CUDA back end without a GPU: its kernels run on the emulated driver, and nvcc compiles them.
 
+mod support;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -7,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
 
-use xtask::cuda::{Emulator, runtime_and_cublas, toolkit};
+use xtask::cuda::{oldest_nvcc, runtime_and_cublas, toolkit};
+use xtask::emulator::Emulator;
 use xtask::package::Package;
 use xtask::{Run, fresh_dir, gpu_check, root, tools};
 
@@ -88,7 +91,19 @@ fn every_architecture_compiles_without_spills_to_the_kernels_that_rust_launches(
     assert!(faults.is_empty(), "{faults:#?}");
 
     let ptx = fs::read_to_string(dir.join("all.compute_120.ptx")).unwrap();
-    assert!(!ptx.contains("atom.global.add") && !ptx.contains("red.global"), "sums are unordered");
+    let is_unordered = |code: &&str| {
+        ["atom.add", "atom.global.add", "\tred.", ".cas."].iter().any(|word| code.contains(word))
+    };
+    let unordered =
+        ptx.split(".entry ").filter(is_unordered).map(|code| code.split('(').next().unwrap());
+    let documented = [
+        "add_to_cells_f64",
+        "hmm_backward_f32",
+        "log_likelihood_f64",
+        "write_picked_f32",
+        "write_picked_f64",
+    ];
+    assert_eq!(unordered.collect::<BTreeSet<_>>(), documented.into());
     for kernel in ["Sigmoid_f32(", "softmax_f32(", "col_sum_f32(", "gather_rows_f32("] {
         let code = ptx.split(".entry ").find(|entry| entry.starts_with(kernel)).unwrap();
         assert!(
@@ -102,6 +117,53 @@ fn every_architecture_compiles_without_spills_to_the_kernels_that_rust_launches(
     let differing = |name: &&String| compiled.get(*name) != LAUNCHED.get(*name);
     let names: BTreeSet<_> = compiled.keys().chain(LAUNCHED.keys()).filter(differing).collect();
     assert!(names.is_empty(), "never launched, or launched with other parameters: {names:?}");
+}
+
+/// What a compiler makes of one file of `kernels/`.
+fn ptx_of(nvcc: &Path, file: &str, architecture: u32) -> String {
+    let ptx = fresh_dir(&format!("cuda/ptx/{file}")).unwrap().join("module.ptx");
+    let mut compile = Command::new(nvcc);
+    compile.args(["-x", "cu"]).arg(root().join("kernels").join(file));
+    compile.arg(format!("-arch=compute_{architecture}"));
+    compile.args(["-std=c++17", "-allow-unsupported-compiler", "-ptx", "-o"]).arg(&ptx);
+    compile.read().unwrap();
+    fs::read_to_string(ptx).unwrap()
+}
+
+#[test]
+fn the_table_passes_on_the_code_that_nvcc_generates() {
+    let ptx = ptx_of(&toolkit().unwrap().join("bin/nvcc"), "all.cu", 90);
+    table(&Emulator::of_ptx("ptx", &ptx).unwrap()).arg("--seed=2").read().unwrap();
+}
+
+/// The cases that depend on CUDA's mathematics, and need only `formulas.cuh`.
+const ELEMENTARY: [&str; 4] =
+    ["functions on a sample", "functions at their edges", "functions of special", "rk_pow"];
+
+#[test]
+fn the_oldest_nvcc_builds_every_kernel_and_its_mathematics_is_accurate() {
+    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
+        return;
+    }
+    let (nvcc, mut script) =
+        (oldest_nvcc().unwrap(), build_script(&fresh_dir("cuda/oldest").unwrap()));
+    script.env("REKERN_NVCC", &nvcc).env("NVCC_APPEND_FLAGS", "-allow-unsupported-compiler");
+    assert!(script.env("CUDAARCHS", "52-real").read().unwrap().contains("ARCHITECTURES=sm_52"));
+    let emulator = Emulator::of_ptx("oldest", &ptx_of(&nvcc, "formulas.cuh", 52)).unwrap();
+    table(&emulator).args(ELEMENTARY).read().unwrap();
+}
+
+#[test]
+fn a_fault_in_generated_code_is_caught_and_an_unknown_instruction_is_an_error() {
+    let ptx = ptx_of(&toolkit().unwrap().join("bin/nvcc"), "transpose.cuh", 90);
+    let passes = |ptx: &str| {
+        Emulator::of_ptx("faulty", ptx)
+            .map(|emulator| table(&emulator).arg("rk_transpose").read().is_ok())
+    };
+    assert!(passes(&ptx).unwrap());
+    assert!(!passes(&ptx.replace("bar.sync \t0;", "")).unwrap());
+    let error = passes(&ptx.replace("mul.lo.s64", "mul24.lo.s64")).unwrap_err().to_string();
+    assert!(error.contains("the translator does not know: mul24.lo.s64"), "{error}");
 }
 
 #[test]
@@ -238,13 +300,23 @@ fn the_gpu_check_runs_on_the_emulator() {
     // The wheels have no names to link by, so the linker goes on to the emulator's.
     run.env("CUDA_HOME", runtime_and_cublas().unwrap()).env("LIBRARY_PATH", &emulator.dir);
     run.env("TIMINGS", "--tiny").env_remove("ORIGINAL");
+    // Our own library plays Kaldi's, which must then agree in every bit.
+    let kaldi = fresh_dir("cuda/kaldi").unwrap();
+    for name in ["libkaldi-cudamatrix.so", "libkaldi-chain.so"] {
+        std::os::unix::fs::symlink(bundle.join("lib/librekern_kaldi.so.1"), kaldi.join(name))
+            .unwrap();
+    }
+    run.env("KALDI", kaldi).env("ROWS", "3");
     // `calls` needs NVIDIA's own runtime, so it fails here, and must not stop the steps after it.
-    let ran = run.args(["calls", "mixed", "timings"]).output().unwrap();
+    let ran = run.args(["calls", "mixed", "timings", "kaldi"]).output().unwrap();
     let report = std::fs::read_to_string(bundle.join("report.md")).unwrap();
     assert_eq!(ran.status.code(), Some(1), "{report}");
-    for verdict in ["| calls | FAILED", "| mixed | passed", "| timings | passed"] {
+    for verdict in
+        ["| calls | FAILED", "| mixed | passed", "| timings | passed", "| kaldi | passed"]
+    {
         assert!(report.contains(verdict), "{report}");
     }
     assert!(report.contains("device 1 agrees with the host after a reset"), "{report}");
     assert!(report.contains("| bitcode_mul_grad_weight | f64 |"), "{report}");
+    assert!(report.contains("| cudaD_diff_lstm_nonlinearity | 0e0 |"), "{report}");
 }

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
+use xtask::emulator::Emulator;
 use xtask::package::Package;
 use xtask::{Run, declarations, fresh_dir, lock, root, tools, work_dir};
 
@@ -18,14 +19,17 @@ fn rekern_run(prefix: &Path) -> Command {
 }
 
 #[test]
-fn every_symbol_passes_a_case() {
+fn every_symbol_passes_a_case_on_each_back_end() {
     let package = Package::standard();
-    let mut survey = Command::new(env!("CARGO_BIN_EXE_conformance"));
-    let passed = survey.arg(package.library()).args(["--survey", "kaldi"]).read().unwrap();
     let declared =
         declarations::symbols_in(&package.prefix.join("include/rekern/kaldi.h")).unwrap();
     assert_eq!(declared.len(), 290);
-    assert_eq!(passed.lines().map(String::from).collect::<BTreeSet<_>>(), declared);
+    for place in [None, Some("--device")] {
+        let mut survey = Emulator::standard().command(env!("CARGO_BIN_EXE_conformance"));
+        let passed =
+            survey.arg(package.library()).args(["--survey", "kaldi"]).args(place).read().unwrap();
+        assert_eq!(passed.lines().map(String::from).collect::<BTreeSet<_>>(), declared);
+    }
 }
 
 #[test]
@@ -75,6 +79,15 @@ fn other_programs_run_under_it_unharmed() {
     assert_eq!(
         (output.status.code(), &output.stdout[..], &output.stderr[..]),
         (Some(4), &b"6\n7\n"[..], &b""[..])
+    );
+}
+
+#[test]
+fn the_mode_for_a_gpu_leaves_nvidias_libraries_in_place() {
+    let mut run = Command::new(Package::standard().prefix.join("bin/rekern-run"));
+    let maps = run.args(["kaldi-gpu", "cat", "/proc/self/maps"]).read().unwrap();
+    assert!(
+        maps.contains("librekern_kaldi") && !maps.contains("hostrt") && !maps.contains("stand-ins")
     );
 }
 

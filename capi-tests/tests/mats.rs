@@ -1,6 +1,7 @@
 //! `mul_mats` and the GPU, on the emulated driver. The table of cases has the rest of `mats.h`.
 
-use xtask::cuda::{Emulator, toolkit};
+use xtask::cuda::toolkit;
+use xtask::emulator::Emulator;
 use xtask::package::Package;
 use xtask::{Run, fresh_dir};
 

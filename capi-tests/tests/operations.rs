@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::read_to_string;
 
-use xtask::cuda::Emulator;
+use xtask::emulator::Emulator;
 use xtask::package::Package;
 use xtask::{Run, root};
 

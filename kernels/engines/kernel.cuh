@@ -87,6 +87,19 @@ extern "C" {
 __device__ BadIndex rk_bad_index;  // NOLINT(bugprone-dynamic-static-initializers)
 }
 
+// Whether an index lies below `limit`. If not, the next synchronise reports it.
+RK_INLINE bool is_below(Size index, Size limit) {
+  if (index >= 0 && index < limit) return true;
+  if (atomicExch(&rk_bad_index.seen, 1ULL) == 0) {
+    rk_bad_index.value = index;
+    rk_bad_index.limit = limit;
+  }
+  return false;
+}
+
+// The limit of an `int` that indexes a matrix whose size is not known.
+constexpr Size kUnbounded = Size(1) << 31;
+
 // A vector of 32-bit or 64-bit integers.
 struct Indices {
   void *data;
@@ -104,14 +117,9 @@ struct Indices {
     }
   }
 
-  // Index `i` if it is below `limit`. Otherwise -1, and the next synchronise reports it.
+  // Index `i` if it is below `limit`. Otherwise -1.
   RK_INLINE Size below(Size limit, Size i) const {
     const Size value = (*this)[i];
-    if (value >= 0 && value < limit) return value;
-    if (atomicExch(&rk_bad_index.seen, 1ULL) == 0) {
-      rk_bad_index.value = value;
-      rk_bad_index.limit = limit;
-    }
-    return -1;
+    return is_below(value, limit) ? value : -1;
   }
 };

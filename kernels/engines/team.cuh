@@ -21,6 +21,13 @@ struct Max {
   }
 };
 
+struct MaxOrNan {
+  template <class T>
+  RK_INLINE T operator()(T a, T b) const {
+    return a > b || a != a ? a : b;
+  }
+};
+
 // A running sum, with the rounding error of each addition kept beside it.
 template <class T>
 struct Compensated {

@@ -78,6 +78,19 @@ pub struct Mapping {
     pub ordinal: i32,
     /// Whether it is one device's own memory, and not managed or pinned, which all can reach.
     pub is_resident: bool,
+    /// The bytes from the pointer to the end of its allocation.
+    pub room: usize,
+}
+
+impl Mapping {
+    /// That of a pointer further into the same allocation.
+    pub fn skip(self, bytes: usize) -> Self {
+        Self {
+            address: self.address.wrapping_add(bytes as u64),
+            room: self.room.saturating_sub(bytes),
+            ..self
+        }
+    }
 }
 
 /// A matrix argument that may be read, with the name that its caller knows it by.
@@ -197,6 +210,12 @@ impl Operand<'_> {
         Self { mapping, ..self }
     }
 
+    /// For a single row on a device that stands for as many as indices there reach.
+    pub fn keeping_stride(self, stride: usize) -> Self {
+        let stride = if self.place == Place::Cuda { stride } else { self.stride() };
+        Self { layout: Layout { stride, ..self.layout }, ..self }
+    }
+
     #[inline(always)]
     pub fn mapping(self) -> Option<Mapping> {
         self.mapping
@@ -260,7 +279,7 @@ impl Operand<'_> {
         let (rows, cols) = (rows.len(), cols.len());
         let stride = if rows > 1 && cols > 0 { self.stride() } else { cols };
         let (data, layout) = (self.data.wrapping_add(offset), Layout { rows, cols, stride });
-        Self { data, layout, mapping: None, ..self }
+        Self { data, layout, mapping: self.mapping.map(|mapping| mapping.skip(offset)), ..self }
     }
 
     /// An empty matrix of this type and place.

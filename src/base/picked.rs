@@ -11,7 +11,7 @@ use super::operand::{Layout, Operand};
 pub struct Picked<'a, X> {
     name: &'static str,
     picks: Operand<'a>,
-    /// The first row and the stride, unless the picks are addresses.
+    /// The first row, as the back end addresses it, and the stride, unless the picks are addresses.
     matrix: Option<(*mut u8, usize)>,
     dtype: DType,
     cols: usize,
@@ -35,6 +35,10 @@ impl<'a, X> Picked<'a, X> {
 
     pub fn picks(&self) -> Operand<'a> {
         self.picks
+    }
+
+    pub fn matrix(&self) -> Option<(*mut u8, usize)> {
+        self.matrix
     }
 
     /// Whether its rows have the type and the length of those of `dense`.

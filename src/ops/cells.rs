@@ -1,6 +1,6 @@
 //! Operations on single cells that coordinates name. Without `rows`, the k-th cell is in row k.
 
-use super::{check, untyped};
+use super::{check, dispatch};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
@@ -21,28 +21,28 @@ pub fn look_up(
 ) -> Result<()> {
     check::all_apart(&[Some(y)], &[Some(x), rows, Some(cols)])?;
     within(transpose.apply(x.rows(), x.cols()), rows, cols)?;
-    untyped!(y, cells::look_up(y, x, transpose, rows, cols))
+    dispatch!(untyped y, cells::look_up(y, x, transpose, rows, cols))
 }
 
 /// Adds `alpha · values` to the named cells, in order.
 pub fn add(y: Output, alpha: f64, values: Operand, [rows, cols]: [Operand; 2]) -> Result<()> {
     check::apart(*y, [values, rows, cols])?;
     within((y.rows(), y.cols()), Some(rows), cols)?;
-    untyped!(y, cells::add(y, alpha, Some(values), Some(rows), cols))
+    dispatch!(untyped y, cells::add(y, alpha, values, [rows, cols]))
 }
 
 /// Adds `value` to one cell of each row, or to none where the column is negative.
 pub fn add_in_each_row(y: Output, value: f64, cols: Operand) -> Result<()> {
     check::apart(*y, [cols])?;
     check::in_range_or_none(cols, y.cols())?;
-    untyped!(y, cells::add(y, value, None::<Operand>, None::<Operand>, cols))
+    dispatch!(untyped y, cells::add_in_each_row(y, value, cols))
 }
 
 /// Takes the logarithm of each row's labelled probability, at least `floor`, and subtracts 1 from it.
 pub fn cross_entropy_step(y: Output, log_probs: Output, labels: Operand, floor: f64) -> Result<()> {
     check::all_apart(&[Some(y), Some(log_probs)], &[Some(labels)])?;
     check::in_range(labels, y.cols())?;
-    untyped!(y, cells::cross_entropy_step(y, log_probs, labels, floor))
+    dispatch!(untyped y, cells::cross_entropy_step(y, log_probs, labels, floor))
 }
 
 /// Overwrites `totals` with Σ weight · ln x and Σ weight over the named cells, and adds the gradient
@@ -56,5 +56,5 @@ pub fn log_likelihood(
 ) -> Result<()> {
     check::all_apart(&[Some(totals), Some(dx)], &[x, weights, rows, cols].map(Some))?;
     within((x.rows().min(dx.rows()), x.cols().min(dx.cols())), Some(rows), cols)?;
-    untyped!(dx, cells::log_likelihood(totals, dx, x, weights, [rows, cols]))
+    dispatch!(untyped dx, cells::log_likelihood(totals, dx, x, weights, [rows, cols]))
 }

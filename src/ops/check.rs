@@ -1,7 +1,7 @@
 //! The rules that operands must meet together. Each is inlined, with its message out of line.
 
 use crate::base::element::DType;
-use crate::base::error::{Error, Result, error, no_kernel, require};
+use crate::base::error::{Error, Result, error, require};
 use crate::base::operand::{AnyOperand, Operand, Output, Place};
 use crate::cpu::grid::Indices;
 
@@ -34,10 +34,6 @@ pub fn same_place(operand: Operand, lead: Operand) -> Result<()> {
         return Err(places_differ(operand.name(), operand.place(), lead.name(), lead.place()));
     }
     Ok(())
-}
-
-pub fn on_host(operand: Operand) -> Result<()> {
-    if operand.place() == Place::Host { Ok(()) } else { Err(no_kernel(operand.name())) }
 }
 
 #[inline(always)]
@@ -109,20 +105,23 @@ pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
 
 /// As [`in_range`], where a negative index stands for none.
 pub fn in_range_or_none(indices: Operand, limit: usize) -> Result<()> {
-    let (name, most) = (indices.name(), extent(indices)?);
+    let (name, most) = (indices.name(), extent(indices).unwrap_or(0));
     require!(most <= limit, Index, "{name} holds {}; expected less than {limit}", most - 1);
     Ok(())
 }
 
-/// One more than the greatest of a column of indices: what they need of a matrix whose size is not given.
-pub fn extent(indices: Operand) -> Result<usize> {
-    on_host(indices)?;
-    Ok(Indices::from(indices).bounds().map_or(0, |(_, most)| (most + 1).max(0) as usize))
+/// One more than the greatest of a column of indices: what they need of a matrix whose size is not
+/// given. Indices on a device cannot be read.
+pub fn extent(indices: Operand) -> Option<usize> {
+    let on_host = (indices.place() == Place::Host).then(|| Indices::from(indices))?;
+    Some(on_host.bounds().map_or(0, |(_, most)| (most + 1).max(0) as usize))
 }
 
 /// Each row of `ranges` is a start and an end. One that is not empty lies within `0..limit`.
 pub fn ranges(ranges: Operand, limit: usize) -> Result<()> {
-    on_host(ranges)?;
+    if ranges.place() != Place::Host {
+        return Ok(());
+    }
     let (name, ranges) = (ranges.name(), Indices::from(ranges));
     for (at, [start, end]) in (0..ranges.len()).map(|at| (at, [0, 1].map(|k| ranges.cell(at, k)))) {
         require!(

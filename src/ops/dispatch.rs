@@ -83,12 +83,23 @@ macro_rules! on_host {
     }};
 }
 
-/// Calls `$module::$kernel` of the back end that holds `$lead`.
+/// Calls a CPU kernel that is compiled once, whatever the types of its operands.
+macro_rules! once_on_host {
+    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
+        use $crate::cpu::platform::float_mode::{KernelMode, Rounding};
+        use $crate::ops::dispatch::Convert;
+        let _mode = KernelMode::enter(Rounding::ToNearest);
+        $crate::cpu::kernels::$module::$kernel($($argument.convert()),*)
+    }};
+}
+
+/// Calls `$module::$kernel` of the back end that holds `$lead`. After `untyped`, the CPU's is not generic.
 macro_rules! dispatch {
-    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
+    (untyped $($call:tt)*) => { dispatch!(@once_on_host $($call)*) };
+    (@$on_host:ident $lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
         match $lead.place() {
             $crate::base::operand::Place::Host => {
-                $crate::ops::on_host!($lead, $module::$kernel($($argument),*))
+                $crate::ops::dispatch::$on_host!($lead, $module::$kernel($($argument),*))
             }
             #[cfg(feature = "cuda")]
             $crate::base::operand::Place::Cuda => {
@@ -99,29 +110,19 @@ macro_rules! dispatch {
             $crate::base::operand::Place::Cuda => Err($crate::base::error::no_cuda($lead.name())),
         }
     };
+    ($($call:tt)*) => { dispatch!(@on_host $($call)*) };
 }
 
 /// As `dispatch!`, for an operation that has no CUDA kernel.
 macro_rules! host_only {
-    ($lead:expr, $module:ident::$kernel:ident $arguments:tt) => {
+    (untyped $($call:tt)*) => { host_only!(@once_on_host $($call)*) };
+    (@$on_host:ident $lead:expr, $($call:tt)*) => {
         match $lead.place() {
-            $crate::base::operand::Place::Host => {
-                $crate::ops::on_host!($lead, $module::$kernel $arguments)
-            }
+            $crate::base::operand::Place::Host => $crate::ops::dispatch::$on_host!($lead, $($call)*),
             $crate::base::operand::Place::Cuda => Err($crate::base::error::no_kernel($lead.name())),
         }
     };
+    ($($call:tt)*) => { host_only!(@on_host $($call)*) };
 }
 
-/// As `host_only!`, for a kernel that is compiled once, whatever the types of its operands.
-macro_rules! untyped {
-    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
-        use $crate::cpu::platform::float_mode::{KernelMode, Rounding};
-        use $crate::ops::dispatch::Convert;
-        $crate::ops::check::on_host($lead.into())?;
-        let _mode = KernelMode::enter(Rounding::ToNearest);
-        $crate::cpu::kernels::$module::$kernel($($argument.convert()),*)
-    }};
-}
-
-pub(super) use {dispatch, host_only, on_host, rounding_in, untyped};
+pub(super) use {dispatch, host_only, on_host, once_on_host, rounding_in};

@@ -1,25 +1,25 @@
 //! Sums that are scaled and added to their output: `y = alpha · Σ + beta · y`.
 
-use super::{check, host_only, untyped};
+use super::{check, dispatch};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 
 /// Into a column.
 pub fn add_row_sums(y: Output, alpha: f64, x: Operand, beta: f64) -> Result<()> {
     check::apart(*y, [x])?;
-    host_only!(y, dots::add_row_sums(y, alpha, x, beta))
+    dispatch!(y, dots::add_row_sums(y, alpha, x, beta))
 }
 
 /// The diagonal of `a · bᵀ`, into a column.
 pub fn add_row_dots(y: Output, alpha: f64, a: Operand, b: Operand, beta: f64) -> Result<()> {
     check::apart(*y, [a, b])?;
-    host_only!(y, dots::add_row_dots(y, alpha, a, b, beta))
+    dispatch!(y, dots::add_row_dots(y, alpha, a, b, beta))
 }
 
 /// The diagonal of `aᵀ · b`, into a row.
 pub fn add_col_dots(y: Output, alpha: f64, a: Operand, b: Operand, beta: f64) -> Result<()> {
     check::apart(*y, [a, b])?;
-    host_only!(y, columns::col_dot(y, alpha, a, b, beta))
+    dispatch!(y, columns::col_dot(y, alpha, a, b, beta))
 }
 
 /// The diagonal of `a · b`, into a column.
@@ -31,17 +31,17 @@ pub fn add_product_diagonal(
     beta: f64,
 ) -> Result<()> {
     check::apart(*y, [a, b])?;
-    untyped!(y, dots::add_product_diagonal(y, alpha, a, b, beta))
+    dispatch!(untyped y, dots::add_product_diagonal(y, alpha, a, b, beta))
 }
 
 /// Adds the trace of `a · bᵀ` to one cell.
 pub fn add_whole_dot(y: Output, a: Operand, b: Operand) -> Result<()> {
     check::apart(*y, [a, b])?;
-    host_only!(y, dots::add_whole_dot(y, a, b))
+    dispatch!(y, dots::add_whole_dot(y, a, b))
 }
 
 /// Overwrites one cell with the trace of `a · b`.
 pub fn product_trace(y: Output, a: Operand, b: Operand) -> Result<()> {
     check::apart(*y, [a, b])?;
-    untyped!(y, dots::product_trace(y, a, b))
+    dispatch!(untyped y, dots::product_trace(y, a, b))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use super::{check, dispatch, elementwise, host_only};
+use super::{check, dispatch, elementwise};
 use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output};
 use crate::base::picked::Picked;
@@ -42,26 +42,23 @@ pub fn splice(y: Output, x: Operand, offsets: Operand) -> Result<()> {
     dispatch!(y, gather::splice(y, x, offsets))
 }
 
-/// Adds to each column of `y` the column of `x` that its index names, if there is one.
-pub fn add_cols(y: Output, x: Operand, indices: Operand) -> Result<()> {
-    check::floats([*y, x])?;
-    check::shape(x, y.rows(), x.cols())?;
-    let indices = check::integers(indices, y.cols(), *y)?;
+/// Updates each column of `y` with the one picked for it. Where none is, assigning clears the column.
+pub fn from_picked_cols(y: Output, x: Operand, indices: Operand, update: Update) -> Result<()> {
     check::apart(*y, [x, indices])?;
-    host_only!(y, gather::add_cols(y, x, indices))
+    dispatch!(y, picked::read_cols(y, x, indices, update))
 }
 
 /// Updates each row of `y` with the row picked for it. Where none is, assigning clears the row.
 pub fn from_picked(y: Output, x: Picked<Operand>, update: Update) -> Result<()> {
     check::integers(x.picks(), y.rows(), *y)?;
     check::apart(*y, [x.picks()])?;
-    host_only!(y, picked::read(y, x, update))
+    dispatch!(y, picked::read(y, x, update))
 }
 
-/// Updates each picked row with its row of `x`, in order.
+/// Updates each picked row with its row of `x`. On a device, rows that repeat take them in any order.
 pub fn to_picked(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
     check::integers(y.picks(), x.rows(), x)?;
-    host_only!(x, picked::write(y, x, update))
+    dispatch!(x, picked::write(y, x, update))
 }
 
 /// Overwrites `y` with the rows of `x` from `first` on, each number clamped to `within`.

@@ -2,7 +2,7 @@
 //!
 //! A row is cut into equal groups, one for each column of the narrower operand.
 
-use super::{check, elementwise, host_only, untyped};
+use super::{check, dispatch};
 use crate::base::error::{Result, require, shown};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
@@ -22,32 +22,32 @@ fn check_power(p: f64, x: Operand) -> Result<()> {
 
 pub fn max(y: Output, x: Operand) -> Result<()> {
     check::apart(*y, [x])?;
-    host_only!(y, groups::max(y, x))
+    dispatch!(y, groups::max(y, x))
 }
 
 /// With `p` 0, it counts the cells that are not 0.
 pub fn norm(y: Output, x: Operand, p: f64) -> Result<()> {
     check_power(p, x)?;
     check::apart(*y, [x])?;
-    host_only!(y, groups::norm(y, x, p))
+    dispatch!(y, groups::norm(y, x, p))
 }
 
 pub fn norm_grad(dx: Output, x: Operand, y: Operand, dy: Operand, p: f64) -> Result<()> {
     check_power(p, x)?;
     check::apart_or_same(*dx, [x, y, dy])?;
-    host_only!(dx, groups::norm_grad(dx, x, y, dy, p))
+    dispatch!(dx, groups::norm_grad(dx, x, y, dy, p))
 }
 
 /// Multiplies each group by its factor.
 pub fn scale(y: Output, factors: Operand) -> Result<()> {
     check::apart_or_same(*y, [factors])?;
-    host_only!(y, groups::scale(y, factors))
+    dispatch!(y, groups::scale(y, factors))
 }
 
 /// Overwrites `y` with 1 where `x` equals its group's maximum, else 0.
 pub fn mark_maxima(y: Output, x: Operand, maxima: Operand) -> Result<()> {
     check::apart_or_same(*y, [x, maxima])?;
-    host_only!(y, groups::mark_maxima(y, x, maxima))
+    dispatch!(y, groups::mark_maxima(y, x, maxima))
 }
 
 /// Adds to each row of `y` its range of the rows of `x`.
@@ -55,7 +55,7 @@ pub fn add_row_ranges(y: Output, x: Operand, ranges: Operand) -> Result<()> {
     check::shape(x, x.rows(), y.cols())?;
     check::apart(*y, [x, ranges])?;
     check::ranges(ranges, x.rows())?;
-    host_only!(y, groups::add_row_ranges(y, x, ranges))
+    dispatch!(y, groups::add_row_ranges(y, x, ranges))
 }
 
 /// Overwrites each column of `y` with the sum of its range of the columns of `x`.
@@ -63,7 +63,7 @@ pub fn sum_col_ranges(y: Output, x: Operand, ranges: Operand) -> Result<()> {
     check::shape(x, y.rows(), x.cols())?;
     check::apart(*y, [x, ranges])?;
     check::ranges(ranges, x.cols())?;
-    untyped!(y, groups::sum_col_ranges(y, x, ranges))
+    dispatch!(untyped y, groups::sum_col_ranges(y, x, ranges))
 }
 
 /// Adds `alpha` times each block of `x`, or its transpose, to `y`.
@@ -75,7 +75,7 @@ pub fn add_blocks(y: Output, alpha: f64, x: Operand, transpose: Transpose) -> Re
     if y.is_empty() || x.is_empty() {
         return Ok(());
     }
-    host_only!(y, groups::add_blocks(y, alpha, x, transpose))
+    dispatch!(y, groups::add_blocks(y, alpha, x, transpose))
 }
 
 /// Adds `alpha · x` to each block of `y`. The last blocks may be cut short.
@@ -90,11 +90,5 @@ pub fn add_to_blocks(y: Output, alpha: f64, x: Operand) -> Result<()> {
         "{name} is {height} x {width}; expected at least 1 x 1 to repeat"
     );
     check::apart_or_same(*y, [x])?;
-    for top in (0..y.rows()).step_by(height) {
-        for left in (0..y.cols()).step_by(width) {
-            let y = y.block(top..y.rows().min(top + height), left..y.cols().min(left + width));
-            elementwise::add(y, alpha, x.block(0..y.rows(), 0..y.cols()), 1.0, *y)?;
-        }
-    }
-    Ok(())
+    dispatch!(y, groups::add_to_blocks(y, alpha, x))
 }

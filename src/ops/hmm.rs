@@ -1,9 +1,9 @@
 //! One frame of the forward and backward passes through a hidden Markov model. Each matrix has a
 //! column for each sequence.
 
-use super::{check, untyped};
+use super::{check, dispatch};
 use crate::base::error::{Result, require};
-use crate::base::operand::{Operand, Output};
+use crate::base::operand::{Operand, Output, Place};
 use crate::cpu::kernels::hmm;
 
 /// The arcs of some states, checked.
@@ -12,7 +12,8 @@ pub struct Graph<'a> {
     ranges: Operand<'a>,
     weights: Operand<'a>,
     ends: Operand<'a>,
-    /// The rows that its arcs need of the likelihoods, and of the frame beside.
+    /// The rows that its arcs need of the likelihoods, and of the frame beside. On a device, where arcs
+    /// cannot be read, the first row stands for them all.
     pub labels: usize,
     pub states: usize,
 }
@@ -21,7 +22,10 @@ impl<'a> Graph<'a> {
     /// `ranges` gives each state's arcs. An arc has a weight, and in `ends` a label and another state.
     pub fn new(ranges: Operand<'a>, weights: Operand<'a>, ends: Operand<'a>) -> Result<Self> {
         check::ranges(ranges, ends.rows())?;
-        let [labels, states] = hmm::extents(ranges.into(), ends.into());
+        let [labels, states] = match ranges.place() {
+            Place::Host => hmm::extents(ranges.into(), ends.into()),
+            _ => [ends.rows().min(1); 2],
+        };
         let is_valid = labels.max(states) <= 1 << 31;
         require!(is_valid, Index, "{} holds a negative label or state; expected none", ends.name());
         Ok(Self { ranges, weights, ends, labels, states })
@@ -40,10 +44,7 @@ pub fn forward(
 ) -> Result<()> {
     graph.apart_from(&[Some(alpha)])?;
     check::apart(*alpha, [likelihoods, before, scales])?;
-    untyped!(
-        alpha,
-        hmm::forward(alpha, graph.ranges, [graph.weights, likelihoods, before, scales], graph.ends)
-    )
+    dispatch!(untyped alpha, hmm::forward(alpha, graph.ranges, [graph.weights, likelihoods, before, scales], graph.ends))
 }
 
 /// As [`forward`], from the frame after. Each term times `alpha / scales` is added to its label's occupancy.
@@ -57,5 +58,5 @@ pub fn backward(
     graph.apart_from(&outputs)?;
     check::all_apart(&outputs, &[likelihoods, after, scales, alpha].map(Some))?;
     let inputs = [graph.weights, likelihoods, after, scales, alpha];
-    untyped!(beta, hmm::backward([beta, occupancy], graph.ranges, inputs, graph.ends))
+    dispatch!(untyped beta, hmm::backward([beta, occupancy], graph.ranges, inputs, graph.ends))
 }

@@ -1,16 +1,16 @@
 //! One step of an LSTM with peepholes, after its products. The kernel's file has the layouts.
 
 use super::dispatch::Convert;
-use super::{check, host_only};
+use super::{check, dispatch};
 use crate::base::element::Element;
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
+pub use crate::base::settings::lstm_cell::{Repair, Statistics};
 use crate::cpu::grid::{Grid, GridMut};
-pub use crate::cpu::kernels::lstm_cell::{Repair, Statistics};
 
 pub fn forward(y: Output, x: Operand, peepholes: Operand) -> Result<()> {
     check::apart(*y, [x, peepholes])?;
-    host_only!(y, lstm_cell::forward(y, x, peepholes))
+    dispatch!(y, lstm_cell::forward(y, x, peepholes))
 }
 
 /// The sums of slopes that decide a repair may be those that it adds to.
@@ -20,15 +20,15 @@ pub fn backward(
     [x, peepholes, dy]: [Operand; 3],
     repair: Repair<Operand, Operand>,
 ) -> Result<()> {
-    let [d_peepholes, repaired, values, slopes] = statistics
-        .map_or([None; 4], |s| [s.d_peepholes, s.repaired, s.sums[0], s.sums[1]].map(Some));
+    let [d_peepholes, repaired, values, slopes] =
+        statistics.map_or([None; 4], |statistics| statistics.all().map(Some));
     let is_shared = slopes.is_some_and(|slopes| slopes.is(repair.slope_sums));
     let inputs = [x, peepholes, dy, repair.settings, repair.slope_sums].map(Some);
     check::all_apart(
         &[dx, d_peepholes, repaired, values, slopes],
         &inputs[..5 - usize::from(is_shared)],
     )?;
-    host_only!(x, lstm_cell::backward(dx, statistics, [x, peepholes, dy], repair))
+    dispatch!(x, lstm_cell::backward(dx, statistics, [x, peepholes, dy], repair))
 }
 
 impl<'a, T: Element> Convert<Option<Statistics<GridMut<'a, T>, GridMut<'a, f64>>>>

@@ -24,7 +24,7 @@ pub mod tree;
 pub mod triangle;
 pub mod updates;
 
-use dispatch::{dispatch, host_only, on_host, untyped};
+use dispatch::{dispatch, host_only, on_host};
 
 /// Waits for the work that is queued where `x` lies.
 #[cfg(any(feature = "cuda", feature = "capi"))]
@@ -33,4 +33,11 @@ pub fn synchronize(x: crate::base::operand::Operand) -> crate::base::error::Resu
         crate::base::operand::Place::Host => Ok(()),
         crate::base::operand::Place::Cuda => crate::cuda::driver::synchronize(x),
     }
+}
+
+/// Makes the work on each blocking stream of this thread's device wait for that on the others.
+pub fn order_streams() -> crate::base::error::Result<()> {
+    #[cfg(feature = "cuda")]
+    crate::cuda::plans::updates::barrier()?;
+    Ok(())
 }

@@ -1,6 +1,6 @@
 //! Scaling each row to a given root mean square, and the gradient of that.
 
-use super::{check, host_only};
+use super::{check, dispatch};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 
@@ -8,7 +8,7 @@ use crate::base::operand::{Operand, Output};
 pub fn normalize(y: Output, log_rms: Option<Output>, x: Operand, target: f64) -> Result<()> {
     check::same_shape(*y, [x])?;
     check::all_apart(&[log_rms], &[Some(x)])?;
-    host_only!(y, normalize::normalize(y, log_rms, x, target))
+    dispatch!(y, normalize::normalize(y, log_rms, x, target))
 }
 
 /// Adds to `dx`, unless that is `dy`, which it then overwrites.
@@ -21,5 +21,5 @@ pub fn normalize_grad(
 ) -> Result<()> {
     check::same_shape(*dx, [x, dy])?;
     check::all_apart(&[Some(dx)], &[d_log_rms])?;
-    host_only!(dx, normalize::normalize_grad(dx, [x, dy], d_log_rms, target))
+    dispatch!(dx, normalize::normalize_grad(dx, [x, dy], d_log_rms, target))
 }

@@ -1,6 +1,6 @@
 //! Operations that give one value for each row or each column.
 
-use super::{check, dispatch, host_only, untyped};
+use super::{check, dispatch};
 use crate::base::error::{Result, require, shown};
 use crate::base::operand::{Operand, Output};
 
@@ -40,7 +40,7 @@ pub fn extremes(y: Output, x: Operand, sign: f64) -> Result<()> {
     check::floats([*y, x])?;
     let y = check::vector(y, if y.rows() * y.cols() == 1 { 1 } else { x.rows() })?;
     check::apart(*y, [x])?;
-    host_only!(y, reduce::extremes(y, x, sign))
+    dispatch!(y, reduce::extremes(y, x, sign))
 }
 
 #[inline(always)]
@@ -111,11 +111,10 @@ pub fn argmax(index: Output, x: Operand, mask: Option<Operand>) -> Result<()> {
 
 /// [`argmax`] that passes over cells up to `floor`, and can give the maxima too.
 pub fn argmax_above(index: Output, maxima: Option<Output>, x: Operand, floor: f64) -> Result<()> {
-    check::on_host(x)?;
     let maxima = maxima.map(|maxima| per_row(maxima, [x])).transpose()?;
     check::all_apart(&[Some(index), maxima], &[Some(x)])?;
     argmax(index, x, None)?;
-    untyped!(x, cells::keep_maxima_above(check::vector(index, x.rows())?, maxima, x, floor))
+    dispatch!(untyped x, cells::keep_maxima_above(check::vector(index, x.rows())?, maxima, x, floor))
 }
 
 /// `matches[i]` is 1 where row `i` of `a` and of `b` have their first maximum in one column, else 0.

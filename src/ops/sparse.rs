@@ -1,9 +1,9 @@
 //! Operations on matrices in compressed sparse rows.
 
 use super::dispatch::Convert;
-use super::{check, untyped};
+use super::{check, dispatch, host_only};
 use crate::base::error::{Result, require};
-use crate::base::operand::{Operand, Output};
+use crate::base::operand::{Operand, Output, Place};
 use crate::base::settings::{Transpose, Update};
 use crate::base::sparse::Sparse;
 use crate::cpu::grid::Indices;
@@ -25,7 +25,6 @@ impl<'a> Convert<RowsMut<'a>> for Sparse<Output<'a>> {
 
 /// The starts ascend within `len` entries. Returns the first and the last.
 fn check_starts(starts: Operand, base: i64, len: usize) -> Result<[usize; 2]> {
-    check::on_host(starts)?;
     let (name, starts, end) = (starts.name(), Indices::from(starts), base + len as i64);
     let mut least = base;
     for (at, start) in starts.iter().enumerate() {
@@ -47,6 +46,9 @@ fn check_matrix(
 ) -> Result<()> {
     check::shape(x.starts, rows + 1, 1)?;
     check::all_apart(outputs, &[x.starts, x.columns, x.values].map(Some))?;
+    if x.starts.place() != Place::Host {
+        return Ok(());
+    }
     let [first, end] = check_starts(x.starts, x.base, x.columns.rows())?;
     let (name, columns, valid) =
         (x.columns.name(), Indices::from(x.columns), x.base..x.base + cols as i64);
@@ -65,7 +67,7 @@ fn check_matrix(
 /// Updates the cells of `y` for which `x`, or its transpose, has an entry.
 pub fn to_dense(y: Output, x: Sparse<Operand>, transpose: Transpose, update: Update) -> Result<()> {
     check_matrix(x, transpose.apply(y.rows(), y.cols()), &[Some(y)])?;
-    untyped!(y, sparse::to_dense(y, x, transpose, update))
+    dispatch!(untyped y, sparse::to_dense(y, x, transpose, update))
 }
 
 /// Overwrites a column with each entry of `x`, or of its transpose, times that cell of `dense`.
@@ -77,7 +79,7 @@ pub fn entry_products(
 ) -> Result<()> {
     check::apart(*y, [dense])?;
     check_matrix(x, transpose.apply(dense.rows(), dense.cols()), &[Some(y)])?;
-    untyped!(y, sparse::entry_products(y, dense, x, transpose))
+    dispatch!(untyped y, sparse::entry_products(y, dense, x, transpose))
 }
 
 /// Fills in the entries of a matrix whose `starts` are known, from the given rows of `x`.
@@ -89,16 +91,24 @@ pub fn select_rows(
 ) -> Result<()> {
     let (outputs, height) = ([Some(columns), Some(values)], x.starts.rows() - 1);
     check::all_apart(&outputs, &[Some(starts), Some(rows)])?;
-    check::in_range(rows, height)?;
     check_matrix(x, (height, i32::MAX as usize), &outputs)?;
-    check_starts(starts, 0, columns.rows())?;
-    let len =
-        |starts: Operand, row| Indices::from(starts).get(row + 1) - Indices::from(starts).get(row);
-    for (row, from) in Indices::from(rows).iter().enumerate() {
-        let (name, room, needed) = (starts.name(), len(starts, row), len(x.starts, from as usize));
+    if rows.place() == Place::Host {
+        check_selection(starts, columns.rows(), x.starts, rows)?;
+    }
+    dispatch!(untyped values, sparse::select_rows(starts, columns, values, x, rows))
+}
+
+/// Each of `rows` exists, and `starts` leaves just its room among `len` entries.
+fn check_selection(starts: Operand, len: usize, from: Operand, rows: Operand) -> Result<()> {
+    check::in_range(rows, from.rows() - 1)?;
+    check_starts(starts, 0, len)?;
+    let (name, [starts, from, rows]) = (starts.name(), [starts, from, rows].map(Indices::from));
+    for row in 0..rows.len() {
+        let [room, needed] = [(starts, row), (from, rows.checked(row))]
+            .map(|(starts, at)| starts.get(at + 1) - starts.get(at));
         require!(room == needed, Shape, "{name} gives row {row} {room} entries; expected {needed}");
     }
-    untyped!(values, sparse::select_rows(starts, columns, values, x, rows))
+    Ok(())
 }
 
 /// Overwrites `y` with the transpose of `x`. If `y` has no values, it gets only the pattern.
@@ -108,7 +118,7 @@ pub fn transpose(y: Sparse<Output>, x: Sparse<Operand>) -> Result<()> {
         (x.starts.rows() - 1, y.starts.rows() - 1),
         &[y.starts, y.columns, y.values].map(Some),
     )?;
-    untyped!(y.starts, sparse::transpose(y, x))
+    host_only!(untyped y.starts, sparse::transpose(y, x))
 }
 
 /// `c = alpha · a · b + beta · c`, where each of `c`, `a` and `b` may be stored transposed.
@@ -128,5 +138,5 @@ pub fn multiply(
     check::shape(b, b_rows, b_cols)?;
     check::apart(*c, [b])?;
     check_matrix(a, trans_a.apply(rows, depth), &[Some(c)])?;
-    untyped!(c, sparse::multiply(c, alpha, a, b, beta, transposes))
+    host_only!(untyped c, sparse::multiply(c, alpha, a, b, beta, transposes))
 }

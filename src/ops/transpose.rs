@@ -1,6 +1,6 @@
 //! Transposed copies and sums.
 
-use super::{check, dispatch, host_only};
+use super::{check, dispatch};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 
@@ -27,5 +27,5 @@ pub fn add_transposed(
         check::alike([*y, factor])?;
         check::broadcasts(factor, y.rows(), y.cols())?;
     }
-    host_only!(y, transpose::add_transposed(y, alpha, x, factor, beta))
+    dispatch!(y, transpose::add_transposed(y, alpha, x, factor, beta))
 }

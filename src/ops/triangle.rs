@@ -1,7 +1,7 @@
 //! Operations on triangular and symmetric matrices. A packed one is a row, and a vector a column.
 //! Unless an operation says otherwise, it is the lower half that is packed.
 
-use super::{check, host_only, untyped};
+use super::{check, dispatch, host_only};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::triangle::{Triangle, Triangular};
@@ -15,23 +15,23 @@ fn square(x: Operand) -> Result<()> {
 pub fn unpack(y: Output, packed: Operand, half: Option<Triangle>) -> Result<()> {
     square(*y)?;
     check::apart(*y, [packed])?;
-    untyped!(y, triangle::unpack(y, packed, half))
+    dispatch!(untyped y, triangle::unpack(y, packed, half))
 }
 
 /// Packs one half of `x`, or else the mean of both.
 pub fn pack(packed: Output, x: Operand, half: Option<Triangle>) -> Result<()> {
     square(x)?;
     check::apart(*packed, [x])?;
-    untyped!(x, triangle::pack(packed, x, half))
+    dispatch!(untyped x, triangle::pack(packed, x, half))
 }
 
 pub fn mirror(y: Output, from: Triangle) -> Result<()> {
     square(*y)?;
-    untyped!(y, triangle::mirror(y, from))
+    dispatch!(untyped y, triangle::mirror(y, from))
 }
 
 pub fn clear_above_diagonal(y: Output) -> Result<()> {
-    untyped!(y, triangle::clear_above_diagonal(y))
+    dispatch!(untyped y, triangle::clear_above_diagonal(y))
 }
 
 pub fn update_packed_diagonal(
@@ -40,12 +40,12 @@ pub fn update_packed_diagonal(
     update: Update,
     value: f64,
 ) -> Result<()> {
-    untyped!(packed, triangle::update_packed_diagonal(packed, size, update, value))
+    dispatch!(untyped packed, triangle::update_packed_diagonal(packed, size, update, value))
 }
 
 pub fn packed_diagonal(y: Output, packed: Operand) -> Result<()> {
     check::apart(*y, [packed])?;
-    untyped!(y, triangle::packed_diagonal(y, packed))
+    dispatch!(untyped y, triangle::packed_diagonal(y, packed))
 }
 
 /// `y = alpha · xᵀ · x + beta · y`, for the lower half of `x`.
@@ -53,7 +53,7 @@ pub fn add_triangular_square(y: Output, alpha: f64, x: Operand, beta: f64) -> Re
     square(*y)?;
     check::shape(x, y.rows(), y.cols())?;
     check::apart(*y, [x])?;
-    untyped!(y, triangle::add_triangular_square(y, alpha, x, beta))
+    dispatch!(untyped y, triangle::add_triangular_square(y, alpha, x, beta))
 }
 
 /// BLAS's spmv: `y = alpha · packed · x + beta · y`, for a symmetric matrix.
@@ -66,19 +66,19 @@ pub fn add_packed_product(
     beta: f64,
 ) -> Result<()> {
     check::apart(*y, [packed, x])?;
-    untyped!(y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
+    host_only!(untyped y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
 }
 
 /// BLAS's spr: adds `alpha · x · xᵀ` to a symmetric matrix.
 pub fn add_packed_outer(packed: Output, half: Triangle, alpha: f64, x: Operand) -> Result<()> {
     check::apart(*packed, [x])?;
-    untyped!(packed, triangle::add_packed_outer(packed, half, alpha, x))
+    host_only!(untyped packed, triangle::add_packed_outer(packed, half, alpha, x))
 }
 
 /// BLAS's tpmv: `x = factor · x`.
 pub fn multiply_by_packed(x: Output, packed: Operand, factor: Triangular) -> Result<()> {
     check::apart(*x, [packed])?;
-    untyped!(x, triangle::multiply_by_packed(x, packed, factor))
+    host_only!(untyped x, triangle::multiply_by_packed(x, packed, factor))
 }
 
 /// BLAS's trsm: `x = alpha · factor⁻¹ · x`, where `x` may be stored transposed.
@@ -90,7 +90,7 @@ pub fn solve(
     factor: Triangular,
 ) -> Result<()> {
     check::apart(*x, [a])?;
-    untyped!(x, triangle::solve(x, trans_x, alpha, a, factor))
+    host_only!(untyped x, triangle::solve(x, trans_x, alpha, a, factor))
 }
 
 /// BLAS's syrk: `c = alpha · a · aᵀ + beta · c` in one half, where `a` may be stored transposed.

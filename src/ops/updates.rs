@@ -1,6 +1,6 @@
 //! Element-wise steps with a second output or a fourth input.
 
-use super::{check, host_only, untyped};
+use super::{check, dispatch};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 
@@ -8,26 +8,26 @@ use crate::base::operand::{Operand, Output};
 pub fn two_slopes(y: Output, signs: Operand, x: Operand, slopes: [Operand; 2]) -> Result<()> {
     check::same_shape(*y, [signs, x])?;
     check::apart(*y, slopes)?;
-    host_only!(y, updates::two_slopes(y, [signs, x], slopes))
+    dispatch!(y, updates::two_slopes(y, [signs, x], slopes))
 }
 
 /// Moves to `limit` the cells that lie beyond it in the direction of `sign`, and marks those with 1.
 pub fn limit_and_mark(y: Output, marks: Output, limit: f64, sign: f64) -> Result<()> {
     check::apart(*y, [*marks])?;
-    untyped!(y, updates::limit_and_mark(y, marks, limit, sign))
+    dispatch!(untyped y, updates::limit_and_mark(y, marks, limit, sign))
 }
 
 /// `y = ln y`. A negative cell stays, and sets the flag.
 pub fn log_or_flag(y: Output, flag: Output) -> Result<()> {
     check::apart(*y, [*flag])?;
-    untyped!(y, updates::log_or_flag(y, flag))
+    dispatch!(untyped y, updates::log_or_flag(y, flag))
 }
 
 /// Moves each weight towards 0 by `l1`. One that a step along its gradient would then take across 0
 /// is cleared, with its gradient.
 pub fn l1_step(weights: Output, gradient: Output, l1: f64, rate: f64) -> Result<()> {
     check::apart(*weights, [*gradient])?;
-    host_only!(weights, updates::l1_step(weights, gradient, l1, rate))
+    dispatch!(weights, updates::l1_step(weights, gradient, l1, rate))
 }
 
 /// Multiplies `y` by the ratio of `counts / total` to `target`, kept within a factor of `most`. A share
@@ -39,5 +39,5 @@ pub fn scale_by_share(
     [target, most, total]: [f64; 3],
 ) -> Result<()> {
     check::all_apart(&[Some(y), Some(flag)], &[Some(counts)])?;
-    untyped!(y, updates::scale_by_share(y, flag, counts, [target, most, total]))
+    dispatch!(untyped y, updates::scale_by_share(y, flag, counts, [target, most, total]))
 }

@@ -36,7 +36,7 @@ pub fn assemble(name: &str, package: &Package, conformance: &Path) -> Result<Pat
     copy(&sources.map(|name| tests.join("gpu-check").join(name)), &dir)?;
     let trainer = tests.join("hostrt/trainer.cpp");
     copy(&[trainer, conformance.into(), package.prefix.join("include")], &dir)?;
-    copy(&[package.library()], &lib)?;
+    copy(&[package.library(), package.lib_dir().join("librekern_kaldi.so.1")], &lib)?;
     std::os::unix::fs::symlink("librekern.so.1", lib.join("librekern.so"))?;
     Ok(dir)
 }

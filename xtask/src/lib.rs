@@ -2,6 +2,7 @@
 
 pub mod cuda;
 pub mod declarations;
+pub mod emulator;
 pub mod gpu_check;
 pub mod package;
 pub mod tools;

@@ -9,19 +9,22 @@ use std::sync::atomic::Ordering::Relaxed;
 use capi_tests::device::Device;
 use capi_tests::memory::{GuardedHost, Memory};
 use capi_tests::runner::Runner;
-use capi_tests::{cases, host, library};
+use capi_tests::{cases, host, library, peer};
 
-const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--seed=N] [--every-float] [--survey] [PART_OF_A_NAME...]";
+const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--seed=N] [--every-float] \
+    [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     library::load(arguments.next().expect(USAGE).as_ref());
     let mut memory: Box<dyn Memory> = Box::new(GuardedHost);
     let (mut seed, mut filters, mut cases) = (1, Vec::new(), cases::all());
-    let mut surveys = false;
+    let (mut surveys, mut kaldi, mut rows) = (false, None, 512);
     for argument in arguments {
         match argument.split_once('=') {
             Some(("--seed", value)) => seed = value.parse().expect(USAGE),
+            Some(("--beside-kaldi", folder)) => kaldi = Some(folder.to_owned()),
+            Some(("--rows", value)) => rows = value.parse().expect(USAGE),
             None if argument == "--device" => memory = Box::new(Device::open()),
             None if argument == "--hostile" => host::IS_HOSTILE.store(true, Relaxed),
             None if argument == "--every-float" => cases = cases::EVERY_FLOAT.to_vec(),
@@ -41,6 +44,16 @@ fn main() -> ExitCode {
         let symbols = cases.iter().filter(|case| case.sweeps).flat_map(|&case| runner.survey(case));
         symbols.for_each(|symbol| println!("{symbol}"));
         return ExitCode::SUCCESS;
+    }
+
+    if let Some(folder) = kaldi {
+        peer::load(folder.as_ref());
+        println!("{}", peer::HEADER);
+        cases.retain(|case| case.sweeps && case.name.starts_with("kaldi"));
+        let failures = cases.iter().filter_map(|&case| runner.run_at(case, rows, 2 * rows).err());
+        return ExitCode::from(u8::from(
+            failures.inspect(|trial| println!("FAILED: {trial}")).count() > 0,
+        ));
     }
 
     println!("instruction set: {}", library::text("rk_instruction_set"));

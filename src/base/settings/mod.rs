@@ -3,6 +3,7 @@
 pub mod conv;
 pub mod dropout;
 pub mod lrn;
+pub mod lstm_cell;
 pub mod pool;
 pub mod rnn;
 pub mod shape;

@@ -5,10 +5,10 @@ use std::cell::Cell;
 use super::geometry::{MatrixDim, dim3};
 use super::report;
 use super::status::RK_OK;
-use crate::base::element::{DType, Element};
+use crate::base::element::Element;
 use crate::base::error::{ErrorKind, Result};
 use crate::base::operand::{Layout, Operand, Output, Place};
-use crate::cuda::driver::{self, Memory};
+use crate::cuda::driver;
 
 /// Exports legacy symbols. Each body is a `Result<()>` that makes its operands through the [`Call`] in
 /// `$call`. `$pointers` says where the ABI's pointers may lie.
@@ -91,32 +91,19 @@ impl Call {
         data: *const T,
         layout: Layout,
     ) -> Result<Operand<'_>> {
-        self.operand(name, data.cast_mut().cast(), T::DTYPE, layout)
-    }
-
-    #[inline(always)]
-    pub fn operand(
-        &self,
-        name: &'static str,
-        data: *mut u8,
-        dtype: DType,
-        layout: Layout,
-    ) -> Result<Operand<'_>> {
         let (place, mapping) = if self.pointers == Pointers::OnHost {
             (Place::Host, None)
         } else if layout.is_empty() {
             // An operand with no cells may point anywhere, so it goes wherever the first one went.
             (self.first.get().unwrap_or(Place::Host), None)
         } else {
-            match driver::locate(name, data)? {
-                Memory::Host => (Place::Host, None),
-                Memory::Mapped { mapping, .. } => (Place::Cuda, Some(mapping)),
-                Memory::Unknowable => (Place::Cuda, None),
-            }
+            driver::locate(name, data.cast()).map(|memory| (memory.place(), memory.mapping()))?
         };
         self.first.set(self.first.get().or(Some(place)));
         // SAFETY: the promise made to `run`, and the mapping is this pointer's.
-        unsafe { Ok(Operand::new(name, data, layout, dtype, place)?.mapped(mapping)) }
+        unsafe {
+            Ok(Operand::new(name, data.cast_mut().cast(), layout, T::DTYPE, place)?.mapped(mapping))
+        }
     }
 
     #[inline(always)]

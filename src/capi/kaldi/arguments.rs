@@ -2,20 +2,23 @@
 
 use std::marker::PhantomData;
 
+use super::Launch;
 use super::types::*;
 use crate::base::element::DType;
 use crate::base::error::{Result, require};
-use crate::base::operand::{Layout, Operand, Output};
+use crate::base::operand::{Layout, Operand, Output, Place};
 use crate::base::picked::Picked;
 use crate::base::settings::Transpose;
 use crate::base::settings::triangle::packed_len;
 use crate::capi::boundary::geometry::{MatrixDim, dim3};
-use crate::capi::boundary::legacy::{Call, Parameter};
-use crate::ops::check;
+use crate::capi::boundary::legacy::Parameter;
+use crate::cuda::driver::{self, Memory};
+
+const ADDRESS: DType = if size_of::<usize>() == 8 { DType::I64 } else { DType::I32 };
 
 pub trait Lift {
     type Lifted<'a>;
-    fn lift<'a>(self, call: &'a Call, name: &'static str) -> Result<Self::Lifted<'a>>;
+    fn lift<'a>(self, call: &'a Launch, name: &'static str) -> Result<Self::Lifted<'a>>;
 }
 
 macro_rules! lifts {
@@ -23,7 +26,7 @@ macro_rules! lifts {
         impl Lift for $type {
             type Lifted<'a> = $lifted;
 
-            fn lift(self, _: &Call, $name: &'static str) -> Result<$lifted> {
+            fn lift(self, _: &Launch, $name: &'static str) -> Result<$lifted> {
                 let $value = self;
                 Ok($body)
             }
@@ -96,9 +99,10 @@ impl<'a> Access<'a> for Output<'a> {
 /// A pointer argument, which becomes an `X` once its shape is known.
 #[derive(Clone, Copy)]
 pub struct Pointer<'a, X> {
-    call: &'a Call,
+    call: &'a Launch,
     name: &'static str,
     data: *mut u8,
+    memory: Memory,
     dtype: DType,
     /// The bytes of one pointee.
     size: usize,
@@ -111,22 +115,17 @@ pub type Out<'a> = Pointer<'a, Output<'a>>;
 impl<T: Pointee> Lift for *mut T {
     type Lifted<'a> = Out<'a>;
 
-    fn lift<'a>(self, call: &'a Call, name: &'static str) -> Result<Out<'a>> {
-        Ok(Pointer {
-            call,
-            name,
-            data: self.cast(),
-            dtype: T::DTYPE,
-            size: size_of::<T>(),
-            access: PhantomData,
-        })
+    fn lift<'a>(self, call: &'a Launch, name: &'static str) -> Result<Out<'a>> {
+        let (data, dtype, size) = (self.cast::<u8>(), T::DTYPE, size_of::<T>());
+        Pointer { call, name, data, memory: Memory::Host, dtype, size, access: PhantomData }
+            .located()
     }
 }
 
 impl<T: Pointee> Lift for *const T {
     type Lifted<'a> = In<'a>;
 
-    fn lift<'a>(self, call: &'a Call, name: &'static str) -> Result<In<'a>> {
+    fn lift<'a>(self, call: &'a Launch, name: &'static str) -> Result<In<'a>> {
         self.cast_mut().lift(call, name).map(Pointer::with_access)
     }
 }
@@ -146,8 +145,8 @@ impl<'a, X: Access<'a>> Pointer<'a, X> {
 
     /// For a parameter whose C type says more or less than the kernel does with it.
     pub fn with_access<Y>(self) -> Pointer<'a, Y> {
-        let Self { call, name, data, dtype, size, .. } = self;
-        Pointer { call, name, data, dtype, size, access: PhantomData }
+        let Self { call, name, data, memory, dtype, size, .. } = self;
+        Pointer { call, name, data, memory, dtype, size, access: PhantomData }
     }
 
     pub fn skip(self, pointees: usize) -> Self {
@@ -156,24 +155,69 @@ impl<'a, X: Access<'a>> Pointer<'a, X> {
 
     /// Null stays null, to be refused.
     fn skip_bytes(self, bytes: usize) -> Self {
-        Self { data: self.optional().map_or(self.data, |_| self.data.wrapping_add(bytes)), ..self }
+        let memory = self
+            .memory
+            .mapping()
+            .map_or(self.memory, |mapping| Memory::Mapped(mapping.skip(bytes)));
+        self.optional().map_or(self, |_| Self {
+            data: self.data.wrapping_add(bytes),
+            memory,
+            ..self
+        })
+    }
+
+    /// Asks the driver, once for all that is made of this pointer.
+    fn located(self) -> Result<Self> {
+        let memory =
+            if self.data.is_null() { Memory::Host } else { driver::locate(self.name, self.data)? };
+        if memory.place() == Place::Cuda {
+            self.call.place.set(Place::Cuda);
+        }
+        Ok(Self { memory, ..self })
     }
 
     /// A pointer that was found in this one's array.
-    pub fn follow<Y>(self, address: i64, dtype: DType) -> Pointer<'a, Y> {
+    pub fn follow<Y: Access<'a>>(self, address: i64, dtype: DType) -> Result<Pointer<'a, Y>> {
         let data = std::ptr::with_exposed_provenance_mut(address as usize);
-        Pointer { data, dtype, size: dtype.size(), ..self.with_access() }
+        Pointer { data, dtype, size: dtype.size(), ..self.with_access() }.located()
     }
 
+    /// An operand with no cells may point anywhere, so it goes wherever the call's others are.
     pub fn of(self, layout: Layout) -> Result<X> {
-        let operand = self.call.operand(self.name, self.data, self.dtype, layout)?;
-        check::on_host(operand)?;
-        // SAFETY: the promise made to `Call::run`.
-        Ok(unsafe { X::over(operand) })
+        let (name, place) = (self.name, self.call.place.get());
+        let operand = self.placed(layout, place)?;
+        let is_astray = !layout.is_empty() && self.memory.place() != place;
+        require!(
+            !is_astray,
+            Place,
+            "{name} is on the host; expected it on {place}, like the others"
+        );
+        Ok(operand)
+    }
+
+    fn placed(self, layout: Layout, place: Place) -> Result<X> {
+        // SAFETY: holding the `Launch` is the proof, and the mapping is this pointer's.
+        unsafe {
+            let operand = Operand::new(self.name, self.data, layout, self.dtype, place)?;
+            Ok(X::over(operand.mapped(self.memory.mapping())))
+        }
+    }
+
+    /// An array of integers or of pointers that the host reads, wherever the matrices are.
+    pub fn list(self, len: usize) -> Result<X> {
+        let dtype = if self.dtype == DType::I32 { DType::I32 } else { ADDRESS };
+        Self { dtype, ..self }.placed(Layout::packed(len, 1), Place::Host)
     }
 
     pub fn shaped(self, rows: usize, cols: usize, stride: usize) -> Result<X> {
         self.of(Layout { rows, cols, stride })
+    }
+
+    /// As [`Self::shaped`], where indices gave the height. On a device they give at most one row.
+    pub fn reached(self, rows: usize, cols: usize, stride: usize) -> Result<X> {
+        let operand: Operand = self.shaped(rows, cols, stride)?.into();
+        // SAFETY: these are the same cells.
+        Ok(unsafe { X::over(operand.keeping_stride(stride)) })
     }
 
     /// The shape of `d`, with another stride.
@@ -207,7 +251,7 @@ impl<'a, X: Access<'a>> Pointer<'a, X> {
 
     /// A row for each of `len` structs, with the `cols` fields of one type that start at `offset`.
     pub fn fields(self, len: usize, offset: usize, dtype: DType, cols: usize) -> Result<X> {
-        Self { dtype, ..self.skip_bytes(offset) }.shaped(len, cols, self.size / dtype.size())
+        Self { dtype, ..self.skip_bytes(offset) }.reached(len, cols, self.size / dtype.size())
     }
 
     /// The two integers that each of `len` structs starts with.
@@ -217,28 +261,28 @@ impl<'a, X: Access<'a>> Pointer<'a, X> {
 
     /// The pointers at `offset` in each of `len` pointees, as integers.
     pub fn addresses(self, len: usize, offset: usize) -> Result<X> {
-        self.fields(len, offset, if size_of::<usize>() == 8 { DType::I64 } else { DType::I32 }, 1)
+        self.fields(len, offset, ADDRESS, 1)
     }
 
     /// The rows of this matrix that the indices name, one for each row of `d`.
     pub fn picked(self, stride: usize, indices: In<'a>, d: Layout) -> Result<Picked<'a, X>> {
-        // SAFETY: the promise made to `Call::run`.
-        Ok(unsafe {
-            Picked::new(
-                self.name,
-                indices.column(d.rows)?,
-                Some((self.data, stride)),
-                self.dtype,
-                d.cols,
-            )
-        })
+        let mut first = self.data;
+        // On the host each row is checked, and on a device only the first can be.
+        if self.call.place.get() == Place::Cuda {
+            self.shaped(d.rows.min(1), d.cols, stride)?;
+            first = first
+                .with_addr(self.memory.mapping().map_or(0, |mapping| mapping.address as usize));
+        }
+        let (picks, matrix) = (indices.column(d.rows)?, Some((first, stride)));
+        // SAFETY: holding the `Launch` is the proof.
+        Ok(unsafe { Picked::new(self.name, picks, matrix, self.dtype, d.cols) })
     }
 }
 
 impl<'a> In<'a> {
     /// The rows that this array's pointers lead to, one for each row of `d`.
     pub fn pointed_to<X>(self, d: Layout) -> Result<Picked<'a, X>> {
-        // SAFETY: the promise made to `Call::run`.
+        // SAFETY: holding the `Launch` is the proof.
         Ok(unsafe { Picked::new(self.name, self.addresses(d.rows, 0)?, None, self.dtype, d.cols) })
     }
 }

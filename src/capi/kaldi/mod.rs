@@ -4,12 +4,18 @@
 #![allow(clippy::too_many_arguments, reason = "Kaldi defines the signatures")]
 
 mod arguments;
+mod indexed;
 mod layouts;
+mod lists;
 mod symbols;
 mod types;
 
+use std::cell::Cell;
+
 use super::boundary::legacy::{Call, Pointers};
 use crate::base::error::Result;
+use crate::base::operand::Place;
+use crate::cuda::driver::DefaultStream;
 
 /// Defines the symbols of one entry of the table. They share one body, which sees each parameter as
 /// [`arguments::Lift`] makes it, and so knows types only as tags.
@@ -40,7 +46,7 @@ macro_rules! define {
         #[unsafe(export_name = concat!("rekern_private_", stringify!($name)))]
         unsafe extern "C-unwind" fn symbol($($parameter: $type),*) {
             let is_on_device = || false $(|| Parameter::is_on_device($parameter))*;
-            let body = |_call: &Call| $function($($parameter.lift(_call, stringify!($parameter))?),*);
+            let body = |_call: &Launch| $function($($parameter.lift(_call, stringify!($parameter))?),*);
             // SAFETY: as for the original, each pointer must be valid for the sizes beside it.
             unsafe { run(stringify!($name), &is_on_device, &body) }
         }
@@ -49,12 +55,22 @@ macro_rules! define {
 
 use define;
 
-/// [`Call::run`], compiled once.
+/// One call. Holding it is the proof that the call's pointers are valid.
+pub struct Launch {
+    /// A device, once any pointer has been found on one.
+    place: Cell<Place>,
+}
+
+/// [`Call::run`], compiled once. Kaldi does all its work on the per-thread stream.
 unsafe fn run(
     symbol: &'static str,
     is_on_device: &dyn Fn() -> bool,
-    body: &dyn Fn(&Call) -> Result<()>,
+    body: &dyn Fn(&Launch) -> Result<()>,
 ) {
+    let body = |_: &Call| {
+        let _stream = DefaultStream::per_thread();
+        body(&Launch { place: Cell::new(Place::Host) })
+    };
     // SAFETY: the caller's promise.
     unsafe { Call::run(symbol, Pointers::Anywhere, is_on_device, body) }
 }
@@ -62,15 +78,17 @@ unsafe fn run(
 /// What the table's entries use.
 mod prelude {
     pub(super) use super::arguments::*;
+    pub(super) use super::indexed::*;
     pub(super) use super::layouts::*;
+    pub(super) use super::lists::*;
     pub(super) use super::types::*;
-    pub(super) use super::{define, run};
+    pub(super) use super::{Launch, define, run};
     pub(super) use crate::base::error::Result;
     pub(super) use crate::base::operand::{Layout, Output};
     pub(super) use crate::base::settings::triangle::Triangle::{Lower, Upper};
     pub(super) use crate::base::settings::{Quantum, Transpose, Update};
     pub(super) use crate::capi::boundary::geometry::{MatrixDim, dim3};
-    pub(super) use crate::capi::boundary::legacy::{Call, Parameter};
+    pub(super) use crate::capi::boundary::legacy::Parameter;
     pub(super) use crate::ops::elementwise::formulas::*;
     pub(super) use crate::ops::elementwise::map;
     pub(super) use crate::ops::*;

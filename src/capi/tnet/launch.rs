@@ -4,11 +4,10 @@ use std::ffi::c_int;
 
 use crate::base::element::Element;
 use crate::base::error::{Result, require};
-use crate::base::operand::{Layout, Operand, Place};
+use crate::base::operand::{Layout, Mapping, Operand, Place};
 use crate::capi::boundary::geometry::dim3;
 use crate::capi::boundary::legacy::Call;
 use crate::cpu::grid::Indices;
-use crate::cuda::driver::{self, Memory};
 use crate::ops::check;
 
 /// The blocks of a `*_reduce` launch and the threads in each. One block reduces one row or column.
@@ -40,10 +39,17 @@ pub fn source_rows<'a, T: Element>(
         }
         return source((last + 1) as usize);
     }
-    let Memory::Mapped { room, .. } = driver::locate("x", x.cast())? else { return source(1) };
+    let first = source(1)?;
+    let Some(mapping @ Mapping { room, .. }) = first.mapping() else { return Ok(first) };
     let within = |bytes: usize| {
         let after_first = (bytes / size_of::<T>()).saturating_sub(y.cols());
-        source(limit.min(1 + after_first.checked_div(stride).unwrap_or(0)))
+        let rows = limit.min(1 + after_first.checked_div(stride).unwrap_or(0));
+        let layout = Layout { rows, cols: y.cols(), stride };
+        // SAFETY: the driver has vouched for those bytes, and the mapping is this pointer's.
+        unsafe {
+            Ok(Operand::new("x", first.data(), layout, T::DTYPE, Place::Cuda)?
+                .mapped(Some(mapping)))
+        }
     };
     let whole = within(room)?;
     if whole.overlaps(y) { within(y.data().addr().saturating_sub(x.addr())) } else { Ok(whole) }

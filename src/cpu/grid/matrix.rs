@@ -164,6 +164,7 @@ impl<'a, T: Element> GridMut<'a, T> {
     }
 
     #[inline(always)]
+    #[cfg(feature = "system-blas")]
     pub fn as_mut_ptr(self) -> *mut T {
         self.data
     }

@@ -23,16 +23,14 @@ pub fn look_up(
     Ok(())
 }
 
-pub fn add(
-    y: FloatsMut,
-    alpha: f64,
-    values: Option<Floats>,
-    rows: Option<Indices>,
-    cols: Indices,
-) -> Result<()> {
-    for (at, row, col) in named(rows, cols) {
-        y.blend(row, col, alpha * values.map_or(1.0, |values| values.get(at, 0)), 1.0);
-    }
+pub fn add(y: FloatsMut, alpha: f64, values: Floats, [rows, cols]: [Indices; 2]) -> Result<()> {
+    named(Some(rows), cols)
+        .for_each(|(at, row, col)| y.blend(row, col, alpha * values.get(at, 0), 1.0));
+    Ok(())
+}
+
+pub fn add_in_each_row(y: FloatsMut, value: f64, cols: Indices) -> Result<()> {
+    named(None, cols).for_each(|(_, row, col)| y.blend(row, col, value, 1.0));
     Ok(())
 }
 

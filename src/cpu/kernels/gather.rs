@@ -222,23 +222,6 @@ fn pick_in<T: Real, I: Element + Into<i64>, const N: usize>(
     }
 }
 
-/// Adds to each column of `y` the column of `x` that its index names, if there is one.
-pub fn add_cols<T: Real>(y: GridMut<T>, x: Grid<T>, indices: Grid<i32>) -> Result<()> {
-    let work = 6 * y.row_bytes();
-    parallel::for_rows((y, x, Whole(indices)), y.rows(), work, |_, (y, x, Whole(indices))| {
-        for (y, x) in (0..y.rows()).map(|row| (y.row(row), x.row(row))) {
-            for col in 0..y.len() {
-                // A negative index becomes a huge one.
-                let from = indices.get(col, 0) as usize;
-                if from < x.len() {
-                    y.set(col, y.get(col) + x.get(from));
-                }
-            }
-        }
-    });
-    Ok(())
-}
-
 pub fn splice<T: Real>(y: GridMut<T>, x: Grid<T>, offsets: Indices) -> Result<()> {
     /// Rows that share one reading of the offsets.
     const GROUP: usize = 8;

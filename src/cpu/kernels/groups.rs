@@ -1,9 +1,11 @@
 //! Reductions over groups, ranges and blocks of cells, and their gradients.
 
+use super::formulas::Add;
 use super::{norm, reduce};
 use crate::base::error::Result;
 use crate::base::settings::Transpose;
 use crate::cpu::engines::columns::{self, Total};
+use crate::cpu::engines::map::map;
 use crate::cpu::engines::parallel;
 use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, Indices, Whole};
 use crate::cpu::platform::isa::with_simd;
@@ -149,5 +151,14 @@ pub fn add_blocks<T: Real>(
             }));
         }
     });
+    Ok(())
+}
+
+pub fn add_to_blocks<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>) -> Result<()> {
+    for rows in parallel::pieces(y.rows(), x.rows()) {
+        for y in parallel::pieces(y.cols(), x.cols()).map(|cols| y.block(rows.clone(), cols)) {
+            map(Add, y, [x.block(0..y.rows(), 0..y.cols()), y.read_only()], [alpha, 1.0]);
+        }
+    }
     Ok(())
 }

@@ -4,6 +4,7 @@
 //! output gate, and then the cell as it was. The output has two: the new cell, and the hidden state.
 
 use crate::base::error::Result;
+use crate::base::settings::lstm_cell::{Repair, Statistics};
 use crate::cpu::engines::parallel;
 use crate::cpu::grid::{Access, Grid, GridMut, Whole};
 use crate::cpu::platform::isa::with_simd;
@@ -90,26 +91,6 @@ pub fn forward<T: Real>(y: GridMut<T>, x: Grid<T>, peepholes: Grid<T>) -> Result
         },
     );
     Ok(())
-}
-
-/// The gradient of the peepholes, and how the units have been doing. `F` and `D` are matrices of the
-/// cell's type and of doubles.
-#[derive(Clone, Copy)]
-pub struct Statistics<F, D> {
-    pub d_peepholes: F,
-    /// The number of rows for a unit that was repaired, else 0.
-    pub repaired: F,
-    /// Each nonlinearity's values, and its slopes, are added to these.
-    pub sums: [D; 2],
-}
-
-/// A unit whose slopes have summed to less than its threshold is pushed towards its linear range.
-#[derive(Clone, Copy)]
-pub struct Repair<F, D> {
-    pub slope_sums: D,
-    /// A row of five thresholds for each of `count` frames, then five strengths.
-    pub settings: F,
-    pub count: f64,
 }
 
 pub fn backward<T: Real>(

@@ -1,12 +1,12 @@
-//! Rows that move between a dense matrix and the places that indices or addresses pick.
+//! Rows and columns that move between a dense matrix and the places that indices or addresses pick.
 
-use super::gather::copy;
+use super::gather::{copy, gather_cols};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::picked::Picked;
 use crate::base::settings::Update;
 use crate::cpu::engines::parallel::{self, AssertSync};
-use crate::cpu::grid::{Grid, GridMut, PickedRows, Row, RowMut};
+use crate::cpu::grid::{Grid, GridMut, PickedRows, Row, RowMut, Whole};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::simd::Real;
 
@@ -56,4 +56,28 @@ fn update_row<T: Real>(y: RowMut<T>, x: Row<T>, update: Update) {
             |at| y.load(at) * x.load(at)
         ),
     });
+}
+
+pub fn read_cols<T: Real>(
+    y: GridMut<T>,
+    x: Grid<T>,
+    indices: Operand,
+    update: Update,
+) -> Result<()> {
+    if update == Update::Assign {
+        return gather_cols(y, x, indices.into(), 0.0);
+    }
+    let views = (y, x, Whole(Grid::<i32>::from(indices)));
+    parallel::for_rows(views, y.rows(), 6 * y.row_bytes(), |_, (y, x, Whole(indices))| {
+        for (y, x) in (0..y.rows()).map(|row| (y.row(row), x.row(row))) {
+            for col in 0..y.len() {
+                // A negative index becomes a huge one.
+                let from = indices.get(col, 0) as usize;
+                if from < x.len() {
+                    y.set(col, T::of(update.apply(y.get(col).to_f64(), x.get(from).to_f64())));
+                }
+            }
+        }
+    });
+    Ok(())
 }

@@ -3,6 +3,7 @@
 use super::loader::CUdeviceptr;
 use crate::base::element::DType;
 use crate::base::operand::Operand;
+use crate::base::settings::{Transpose, Update};
 
 /// A matrix at the address that kernels see.
 #[derive(Clone, Copy)]
@@ -21,6 +22,16 @@ impl Matrix {
     pub fn of(operand: Operand, address: CUdeviceptr) -> Self {
         let (rows, cols, stride) = (operand.rows(), operand.cols(), operand.stride());
         Self { address, rows, cols, stride, dtype: operand.dtype() }
+    }
+
+    pub fn cells(self) -> usize {
+        self.rows * self.cols
+    }
+
+    /// A column of consecutive cells as a row.
+    pub fn as_row(self) -> Self {
+        assert!(self.cols == 1 && self.stride == 1);
+        Self { rows: 1, cols: self.rows, stride: self.rows, ..self }
     }
 
     /// The cells in a pack of 16 bytes.
@@ -44,15 +55,19 @@ impl Matrix {
 #[derive(Clone, Copy)]
 pub struct Indices(pub Matrix);
 
+/// A matrix whose float type is a tag.
+#[derive(Clone, Copy)]
+pub struct Floats(pub Matrix);
+
 /// The arguments of one launch, on the stack.
 pub struct Words {
-    words: [u64; 32],
+    words: [u64; 48],
     len: usize,
 }
 
 impl Words {
     pub fn of(arguments: impl Argument) -> Self {
-        let mut words = Self { words: [0; 32], len: 0 };
+        let mut words = Self { words: [0; 48], len: 0 };
         arguments.append_to(&mut words);
         words
     }
@@ -77,6 +92,35 @@ impl Argument for u64 {
 impl Argument for usize {
     fn append_to(self, words: &mut Words) {
         (self as u64).append_to(words);
+    }
+}
+
+impl Argument for i64 {
+    fn append_to(self, words: &mut Words) {
+        (self as u64).append_to(words);
+    }
+}
+
+impl Argument for Transpose {
+    fn append_to(self, words: &mut Words) {
+        u64::from(self == Self::Yes).append_to(words);
+    }
+}
+
+impl Argument for Update {
+    fn append_to(self, words: &mut Words) {
+        match self {
+            Self::Assign => (0_u64, 0.0),
+            Self::Add(alpha) => (1, alpha),
+            Self::Multiply => (2, 0.0),
+        }
+        .append_to(words);
+    }
+}
+
+impl Argument for Floats {
+    fn append_to(self, words: &mut Words) {
+        (self.0, u64::from(self.0.dtype == DType::F64)).append_to(words);
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use cudarc::cublas::sys::{self, cublasHandle_t, cublasOperation_t, cublasStatus_t};
 
 use super::loader::{self, call, entry_points};
-use super::{Device, Matrix};
+use super::{Device, Matrix, stream};
 use crate::base::element::DType;
 use crate::base::error::{Result, error};
 use crate::base::settings::Transpose;
 
 entry_points! { Cublas:
     cublasCreate_v2(*mut cublasHandle_t);
+    cublasDestroy_v2(cublasHandle_t);
     cublasSetStream_v2(cublasHandle_t, sys::cudaStream_t);
     cublasSgemm_v2_64(
         cublasHandle_t, cublasOperation_t, cublasOperation_t, i64, i64, i64,
@@ -55,16 +56,20 @@ impl Cublas {
         }
     }
 
-    /// Lends a handle on the call's stream, which no other thread has meanwhile.
+    /// Lends the handle of the call's stream, which no other thread has meanwhile. Streams cannot share
+    /// one, since their products would share its workspace.
     fn with_handle(
         &self,
         device: &Device,
         work: impl FnOnce(cublasHandle_t) -> Result<()>,
     ) -> Result<()> {
-        static IDLE: Mutex<Vec<(u64, usize)>> = Mutex::new(Vec::new());
+        /// The one used last comes last.
+        static IDLE: Mutex<Vec<(Owner, usize)>> = Mutex::new(Vec::new());
         let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-        let id = device.context.id()?;
-        let lent = idle().extract_if(.., |handle| handle.0 == id).next();
+        // SAFETY: it has no requirements.
+        let thread = (device.stream == stream::PER_THREAD).then(|| unsafe { libc::pthread_self() });
+        let owner = Owner { context: device.context.id()?, stream: device.stream.addr(), thread };
+        let lent = idle().extract_if(.., |handle| handle.0 == owner).next();
         let mut handle = lent.map_or(null_mut(), |handle| handle.1 as cublasHandle_t);
         // SAFETY: the handle belongs to the current context.
         let ready = unsafe {
@@ -74,12 +79,29 @@ impl Cublas {
             call!(self, cublasSetStream_v2(handle, device.stream.cast()))
         };
         let result = ready.and_then(|()| work(handle));
-        let mut idle = idle();
+        let (mut idle, is_near) = (idle(), |other: &Owner| other.context == owner.context);
+        if idle.iter().filter(|handle| is_near(&handle.0)).count() >= MOST_HANDLES
+            && let Some((_, oldest)) = idle.extract_if(.., |handle| is_near(&handle.0)).next()
+        {
+            // SAFETY: it belongs to the current context, and no thread has it.
+            unsafe { (self.cublasDestroy_v2)(oldest as cublasHandle_t) };
+        }
         if idle.try_reserve(1).is_ok() {
-            idle.push((id, handle as usize));
+            idle.push((owner, handle as usize));
         }
         result
     }
+}
+
+/// The idle handles of a context. A program may make streams without end.
+const MOST_HANDLES: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Owner {
+    context: u64,
+    stream: usize,
+    /// For the stream of which each thread has its own.
+    thread: Option<libc::pthread_t>,
 }
 
 impl Device {

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ptr::null_mut;
 
 use super::context::Context;
-use super::loader::{CUcontext, CUstream, Driver, call};
+use super::loader::{self, CUcontext, CUstream, Driver, Loaded, call};
 use super::{Matrix, Memory, locate, module, stream};
 use crate::base::error::{Result, error, no_cuda, require};
 use crate::base::operand::{Mapping, Operand};
@@ -80,9 +80,21 @@ impl Device {
         Self::enter(driver, context, ordinal)
     }
 
+    /// The thread's context, if the program has started CUDA and made one current.
+    pub fn of_thread() -> Result<Option<Self>> {
+        let (Loaded::Ready(driver), mut context) = (loader::loaded()?, null_mut()) else {
+            return Ok(None);
+        };
+        // SAFETY: it writes only its output.
+        let is_started =
+            unsafe { (driver.cuCtxGetCurrent)(&mut context) } == 0 && !context.is_null();
+        (is_started && module::has_kernels()).then(Self::start).transpose()
+    }
+
     fn enter(driver: &'static Driver, context: CUcontext, ordinal: c_int) -> Result<Self> {
         let context = Context::enter(driver, context, ordinal)?;
-        Ok(Self { driver, context, stream: stream::current(), ordinal })
+        let stream = stream::current(driver, context.handle)?;
+        Ok(Self { driver, context, stream, ordinal })
     }
 }
 
@@ -93,7 +105,7 @@ fn mapping_of(operand: Operand) -> Result<Option<Mapping>> {
     }
     let (name, data) = (operand.name(), operand.data());
     match locate(name, data)? {
-        Memory::Mapped { mapping, .. } => Ok(Some(mapping)),
+        Memory::Mapped(mapping) => Ok(Some(mapping)),
         Memory::Unknowable => Ok(None),
         Memory::Host => Err(error!(
             Place,

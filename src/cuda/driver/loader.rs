@@ -71,6 +71,7 @@ entry_points! { Driver:
     cuMemcpyHtoDAsync_v2(CUdeviceptr, *const c_void, usize, CUstream);
     cuMemsetD8Async(CUdeviceptr, u8, usize, CUstream);
     cuPointerGetAttributes(c_uint, *mut sys::CUpointer_attribute, *mut *mut c_void, CUdeviceptr);
+    cuStreamGetCtx(CUstream, *mut CUcontext);
     cuStreamSynchronize(CUstream);
 }
 

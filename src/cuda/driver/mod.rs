@@ -12,10 +12,10 @@ mod resident;
 mod scratch;
 mod stream;
 
-pub use arguments::{Argument, Indices, Matrix, Words};
+pub use arguments::{Argument, Floats, Indices, Matrix, Words};
 pub use device::{Device, with_device};
 pub use launch::Extents;
 pub use module::ARCHITECTURES;
 pub use pointer::{Memory, locate, place_of};
-pub use scratch::Scratch;
-pub use stream::{set_stream, synchronize};
+pub use scratch::{Scratch, download};
+pub use stream::{DefaultStream, set_stream, synchronize};

@@ -2,9 +2,9 @@
 //! nothing here goes stale when the program resets a device.
 
 use std::ptr::null_mut;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
-use std::sync::{Mutex, PoisonError};
 
 use super::loader::{CUdeviceptr, CUresult, Driver, call, sys};
 use crate::base::element::DType;
@@ -25,9 +25,13 @@ pub fn has_kernels() -> bool {
 }
 
 fn library(driver: &Driver) -> Result<sys::CUlibrary> {
-    static LIBRARY: Mutex<AtomicPtr<sys::CUlib_st>> = Mutex::new(AtomicPtr::new(null_mut()));
-    let mut guard = LIBRARY.lock().unwrap_or_else(PoisonError::into_inner);
-    if guard.get_mut().is_null() {
+    static LIBRARY: AtomicPtr<sys::CUlib_st> = AtomicPtr::new(null_mut());
+    static LOADING: Mutex<()> = Mutex::new(());
+    let is_missing = || LIBRARY.load(Acquire).is_null();
+    if is_missing()
+        && let _alone = LOADING.lock()
+        && is_missing()
+    {
         let (mut library, code, none) = (null_mut(), FATBIN.0.as_ptr().cast(), null_mut());
         // SAFETY: the code is a fatbin that lasts as long as the process, and there are no options.
         unsafe {
@@ -36,9 +40,9 @@ fn library(driver: &Driver) -> Result<sys::CUlibrary> {
                 cuLibraryLoadData(&mut library, code, null_mut(), none, 0, null_mut(), none, 0)
             )
         }?;
-        *guard.get_mut() = library;
+        LIBRARY.store(library, Release);
     }
-    Ok(*guard.get_mut())
+    Ok(LIBRARY.load(Acquire))
 }
 
 /// A place in the table of kernels. A launch takes no lock, and a key is never removed.

@@ -9,15 +9,24 @@ use super::loader::{self, CUcontext, CUdeviceptr, CUresult, Loaded, Queries, sys
 use crate::base::error::{Result, error};
 use crate::base::operand::{Mapping, Place};
 
+#[derive(Clone, Copy)]
 pub enum Memory {
     Host,
-    Mapped {
-        mapping: Mapping,
-        /// The bytes from the pointer to the end of its allocation.
-        room: usize,
-    },
+    Mapped(Mapping),
     /// The process is ending, and CUDA's memory may be gone.
     Unknowable,
+}
+
+impl Memory {
+    #[inline(always)]
+    pub fn place(self) -> Place {
+        if matches!(self, Self::Host) { Place::Host } else { Place::Cuda }
+    }
+
+    #[inline(always)]
+    pub fn mapping(self) -> Option<Mapping> {
+        if let Self::Mapped(mapping) = self { Some(mapping) } else { None }
+    }
 }
 
 static NO_DRIVER: AtomicBool = AtomicBool::new(false);
@@ -26,7 +35,7 @@ static NO_DRIVER: AtomicBool = AtomicBool::new(false);
 /// the device back end then returns without touching it.
 #[inline(always)]
 pub fn place_of(name: &str, pointer: *const u8) -> Result<Place> {
-    Ok(if matches!(locate(name, pointer)?, Memory::Host) { Place::Host } else { Place::Cuda })
+    locate(name, pointer).map(Memory::place)
 }
 
 #[inline(always)]
@@ -38,6 +47,7 @@ pub fn locate(name: &str, pointer: *const u8) -> Result<Memory> {
 fn ask_driver(name: &str, pointer: *const u8) -> Result<Memory> {
     const NOT_INITIALIZED: u32 = CUresult::CUDA_ERROR_NOT_INITIALIZED as u32;
     const DEINITIALIZED: u32 = CUresult::CUDA_ERROR_DEINITIALIZED as u32;
+    const INVALID_CONTEXT: u32 = CUresult::CUDA_ERROR_INVALID_CONTEXT as u32;
     const STUB_LIBRARY: u32 = CUresult::CUDA_ERROR_STUB_LIBRARY as u32;
     const NO_DEVICE: u32 = CUresult::CUDA_ERROR_NO_DEVICE as u32;
 
@@ -55,6 +65,8 @@ fn ask_driver(name: &str, pointer: *const u8) -> Result<Memory> {
     match ask(queries, pointer) {
         Ok(memory) => Ok(memory),
         Err(NOT_INITIALIZED | NO_DEVICE) => Ok(Memory::Host),
+        // The driver may say this of memory that no context knows.
+        Err(INVALID_CONTEXT) if is_readable(pointer) => Ok(Memory::Host),
         Err(DEINITIALIZED) => {
             Ok(if is_readable(pointer) { Memory::Host } else { Memory::Unknowable })
         }
@@ -118,10 +130,10 @@ fn ask(queries: &Queries, pointer: *const u8) -> Result<Memory, u32> {
         context: context.expose_provenance(),
         ordinal,
         is_resident: is_device && is_managed == 0,
+        room: match at.checked_sub(start) {
+            Some(offset) if offset < size as u64 => size - offset as usize,
+            _ => usize::MAX,
+        },
     };
-    let room = match at.checked_sub(start) {
-        Some(offset) if offset < size as u64 => size - offset as usize,
-        _ => usize::MAX,
-    };
-    Ok(Memory::Mapped { mapping, room })
+    Ok(Memory::Mapped(mapping))
 }

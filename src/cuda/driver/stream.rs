@@ -2,28 +2,66 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::ptr::without_provenance_mut;
+use std::ptr::{null_mut, without_provenance_mut};
 
-use super::loader::{CUstream, call};
+use super::loader::{CUcontext, CUstream, Driver, call};
 use super::{Device, module, with_device};
-use crate::base::error::{Result, error};
+use crate::base::error::{Result, error, require};
 use crate::base::operand::Operand;
 
 /// `CU_STREAM_LEGACY`, which orders with every blocking stream of the program.
 const LEGACY: CUstream = without_provenance_mut(1);
 
+/// `CU_STREAM_PER_THREAD`
+pub(super) const PER_THREAD: CUstream = without_provenance_mut(2);
+
 thread_local! {
-    static STREAM: Cell<CUstream> = const { Cell::new(LEGACY) };
+    /// Null unless the program has chosen one.
+    static CHOSEN: Cell<CUstream> = const { Cell::new(null_mut()) };
+    static DEFAULT: Cell<CUstream> = const { Cell::new(LEGACY) };
 }
 
 /// # Safety
 /// The stream must be null or stay valid for as long as it is this thread's.
 pub unsafe fn set_stream(stream: *mut c_void) {
-    STREAM.set(if stream.is_null() { LEGACY } else { stream.cast() });
+    CHOSEN.set(stream.cast());
 }
 
-pub fn current() -> CUstream {
-    STREAM.get()
+/// While it lives, this thread's default is its own stream and not the legacy one.
+pub struct DefaultStream;
+
+impl DefaultStream {
+    pub fn per_thread() -> Self {
+        DEFAULT.set(PER_THREAD);
+        Self
+    }
+}
+
+impl Drop for DefaultStream {
+    fn drop(&mut self) {
+        DEFAULT.set(LEGACY);
+    }
+}
+
+/// The stream for work in `context`. On that of another, the driver would run a kernel in that one.
+pub(super) fn current(driver: &Driver, context: CUcontext) -> Result<CUstream> {
+    let (chosen, mut owner) = (CHOSEN.get(), context);
+    if chosen.addr() > PER_THREAD.addr() {
+        // SAFETY: the promise made to `set_stream`.
+        unsafe { call!(driver, cuStreamGetCtx(chosen, &mut owner)) }?;
+    }
+    require!(
+        owner == context,
+        Place,
+        "this thread's stream belongs to another context; expected that of the operands"
+    );
+    Ok(if chosen.is_null() { DEFAULT.get() } else { chosen })
+}
+
+impl Device {
+    pub fn on_legacy_stream(self) -> Self {
+        Self { stream: LEGACY, ..self }
+    }
 }
 
 /// Waits for this thread's stream where `x` lies, and reports an index that a kernel skipped there.

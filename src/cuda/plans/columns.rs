@@ -9,15 +9,32 @@ use crate::cuda::driver::{Device, Extents, Matrix, Scratch, with_device};
 const ROWS_EACH: usize = 16;
 
 pub fn col_sum(y: Operand, alpha: f64, x: Operand, beta: f64) -> Result<()> {
-    with_device([y, x], |device, [y, x]| {
-        let ([_, bands], _) = plan(x);
-        if bands == 1 {
-            return sum_bands(device, y, alpha, x, beta);
-        }
-        let (_scratch, band_sums) = Scratch::matrix(device, bands, x.cols, x.dtype)?;
-        sum_bands(device, band_sums, 1.0, x, 0.0)?;
-        sum_bands(device, y, alpha, band_sums, beta)
-    })
+    with_device([y, x], |device, [y, x]| sum(device, y, alpha, x, None, beta))
+}
+
+pub fn col_dot(y: Operand, alpha: f64, a: Operand, b: Operand, beta: f64) -> Result<()> {
+    with_device([y, a, b], |device, [y, a, b]| sum(device, y, alpha, a, Some(b), beta))
+}
+
+/// `y = alpha · Σ x · factors + beta · y`
+pub fn sum(
+    device: &Device,
+    y: Matrix,
+    alpha: f64,
+    x: Matrix,
+    factors: Option<Matrix>,
+    beta: f64,
+) -> Result<()> {
+    if y.cols == 0 {
+        return Ok(());
+    }
+    let ([_, bands], _) = plan(x);
+    if bands == 1 {
+        return sum_bands(device, y, alpha, x, factors, beta);
+    }
+    let (_scratch, band_sums) = Scratch::matrix(device, bands, x.cols, x.dtype)?;
+    sum_bands(device, band_sums, 1.0, x, factors, 0.0)?;
+    sum_bands(device, y, alpha, band_sums, None, beta)
 }
 
 pub fn col_var(y: Operand, x: Operand) -> Result<()> {
@@ -37,9 +54,20 @@ pub fn col_var(y: Operand, x: Operand) -> Result<()> {
 }
 
 /// Cuts `x` into as many bands as `y` has rows, and sums each into its row.
-fn sum_bands(device: &Device, y: Matrix, alpha: f64, x: Matrix, beta: f64) -> Result<()> {
+fn sum_bands(
+    device: &Device,
+    y: Matrix,
+    alpha: f64,
+    x: Matrix,
+    factors: Option<Matrix>,
+    beta: f64,
+) -> Result<()> {
     let ([strips, _], block) = plan(x);
-    device.launch(("col_sum", x.dtype), [strips, y.rows], block, (y, alpha, x, beta))
+    let (grid, arguments) = ([strips, y.rows], (y, alpha, x, beta));
+    match factors {
+        None => device.launch(("col_sum", x.dtype), grid, block, arguments),
+        Some(factors) => device.launch(("col_dot", x.dtype), grid, block, (arguments, factors)),
+    }
 }
 
 /// The grid, as strips of columns by bands of rows, and the block.

@@ -3,21 +3,34 @@
 
 pub mod argmax;
 pub mod bitcode;
+pub mod cells;
 pub mod columns;
+pub mod convert;
+pub mod dots;
+mod each_cell;
 pub mod gather;
 pub mod gemm;
+pub mod groups;
+pub mod hmm;
 pub mod hsigmoid;
+pub mod lstm_cell;
 pub mod map;
 pub mod mask;
 pub mod norm;
+pub mod normalize;
 pub mod offload;
 mod paths;
+pub mod picked;
+pub mod quantize;
 pub mod random;
 pub mod reduce;
 mod rows;
 pub mod softmax;
+pub mod sparse;
 mod sweep;
 pub mod transpose;
+pub mod triangle;
+pub mod updates;
 
 /// The threads of a warp.
 const WARP: usize = 32;

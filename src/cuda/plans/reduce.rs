@@ -1,26 +1,36 @@
 //! One value for each row: `kernels/reduce.cuh`.
 
+use super::dots;
 use super::rows::{self, Writes::OneValueForEachRow};
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::cuda::driver::{Indices, with_device};
-
-fn reduce<const N: usize>(kernel: &'static str, operands: [Operand; N]) -> Result<()> {
-    with_device(operands, |device, all| {
-        rows::launch(device, kernel, (all[1], N - 1), OneValueForEachRow, all)
-    })
-}
+use crate::cuda::driver::{Indices, Matrix, Scratch, with_device};
 
 pub fn row_sum(y: Operand, x: Operand) -> Result<()> {
-    reduce("row_sum", [y, x])
+    dots::add_row_sums(y, 1.0, x, 0.0)
 }
 
 pub fn row_dot(y: Operand, a: Operand, b: Operand) -> Result<()> {
-    reduce("row_dot", [y, a, b])
+    dots::add_row_dots(y, 1.0, a, b, 0.0)
 }
 
 pub fn row_max(y: Operand, x: Operand) -> Result<()> {
-    reduce("row_max", [y, x])
+    extremes(y, x, 1.0)
+}
+
+pub fn extremes(y: Operand, x: Operand, sign: f64) -> Result<()> {
+    with_device([y, x], |device, [y, x]| {
+        let of_rows =
+            |y, x| rows::launch(device, "row_max", (x, 1), OneValueForEachRow, (y, x, sign));
+        if y.rows == x.rows {
+            return of_rows(y, x);
+        }
+        let (_scratch, row) = Scratch::matrix(device, 1, x.rows, x.dtype)?;
+        if x.rows > 0 {
+            of_rows(Matrix { rows: x.rows, cols: 1, stride: 1, ..row }, x)?;
+        }
+        of_rows(y, row)
+    })
 }
 
 pub fn row_close(

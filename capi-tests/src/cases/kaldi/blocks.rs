@@ -1,37 +1,32 @@
 use super::prelude::*;
-use crate::call::MatrixDim;
 use crate::cases::elementwise::scaled_sum;
-
-#[repr(C)]
-struct Descriptor {
-    corner: [i32; 2],
-    dim: MatrixDim,
-    data: *mut u8,
-}
+use crate::memory::Allocation;
 
 /// A block-diagonal matrix.
 struct Diagonal {
     blocks: Vec<(usize, usize, Matrix)>,
-    descriptors: Vec<Descriptor>,
     rows: usize,
     cols: usize,
 }
 
 impl Diagonal {
     fn new(t: &Trial<'_>) -> Self {
-        let mut whole = Self { blocks: Vec::new(), descriptors: Vec::new(), rows: 0, cols: 0 };
+        let mut whole = Self { blocks: Vec::new(), rows: 0, cols: 0 };
         for _ in 0..=t.below(3) {
             let (block, top, left) =
                 (t.random(1 + t.below(20), 1 + t.below(20)), whole.rows, whole.cols);
-            whole.descriptors.push(Descriptor {
-                corner: [top as i32, left as i32],
-                dim: dim(&block),
-                data: block.address(),
-            });
             (whole.rows, whole.cols) = (top + block.rows, left + block.cols);
             whole.blocks.push((top, left, block));
         }
         whole
+    }
+
+    /// As `CuBlockMatrixData`: five `int`s and a pointer each.
+    fn descriptors(&self, t: &Trial<'_>) -> Box<dyn Allocation> {
+        let words = |(top, left, x): &(usize, usize, Matrix)| {
+            [top | left << 32, x.rows | x.cols << 32, x.stride, x.address().addr()]
+        };
+        table(t, &self.blocks.iter().flat_map(words).collect::<Vec<_>>())
     }
 
     fn at(&self, i: usize, j: usize) -> f64 {
@@ -79,11 +74,12 @@ pub const CASES: &[Case] = &[
             (Diagonal::new(t), t.rows.min(99), [(); 2].map(|()| t.below(2) == 0), t.scalar());
         let (depth, cols) = if trans_b { (b.cols, b.rows) } else { (b.rows, b.cols) };
         let (a, y) = (stored(t, rows, depth, trans_a), t.random(rows, cols));
-        let ((down, across), blocks) = (strides(&a, trans_a), b.descriptors.as_ptr());
+        let ((down, across), blocks) = (strides(&a, trans_a), b.descriptors(t));
+        let launch = (Dim3(rows.div_ceil(16) as u32, 1, 1), Dim3(16, 16, 1));
         kaldi!(
             t,
             add_mat_blockmat(
-                ..cells(&y),
+                ..launch,
                 y,
                 dim(&y),
                 a,
@@ -91,7 +87,7 @@ pub const CASES: &[Case] = &[
                 N(depth),
                 down,
                 across,
-                blocks,
+                blocks.address(),
                 N(b.blocks.len()),
                 1.5,
                 beta,
@@ -108,6 +104,7 @@ pub const CASES: &[Case] = &[
     case!("block_add_mat_mat", |t| {
         let (b, depth, [trans_c, trans_d], beta) =
             (Diagonal::new(t), t.cols.min(99), [(); 2].map(|()| t.below(2) == 0), t.scalar());
+        let blocks = b.descriptors(t);
         let (c, d) = (stored(t, b.rows, depth, trans_c), stored(t, depth, b.cols, trans_d));
         let (of_c, of_d, launch) =
             (strides(&c, trans_c), strides(&d, trans_d), (Dim3(1, 2, 2), Dim3(4, 16, 16)));
@@ -115,7 +112,7 @@ pub const CASES: &[Case] = &[
             t,
             block_add_mat_mat(
                 ..launch,
-                b.descriptors.as_ptr(),
+                blocks.address(),
                 N(b.blocks.len()),
                 c,
                 N(depth),
@@ -140,12 +137,23 @@ pub const CASES: &[Case] = &[
         let inputs = [t.input(), t.random(2, 3), t.random(0, 4)];
         let outputs = inputs.each_ref().map(|x| t.stale(x.rows, x.cols));
         let sizes =
-            |of: &[Matrix; 3], size: fn(&Matrix) -> usize| t.ints(3, |k| size(&of[k]) as i64);
+            |of: &[Matrix; 3], size: fn(&Matrix) -> usize| of.each_ref().map(|x| size(x) as i32);
         let (rows, cols) = (sizes(&inputs, |x| x.rows), sizes(&inputs, |x| x.cols));
         let [(from, ldi), (to, ldo)] = [&inputs, &outputs]
             .map(|all| (all.each_ref().map(|x| x.address()), sizes(all, |x| x.stride)));
-        kaldi!(t, batched_copy_mats(N(3), rows, cols, from.as_ptr(), ldi, to.as_ptr(), ldo))
-            .succeeds();
+        kaldi!(
+            t,
+            batched_copy_mats(
+                N(3),
+                rows.as_ptr(),
+                cols.as_ptr(),
+                from.as_ptr(),
+                ldi.as_ptr(),
+                to.as_ptr(),
+                ldo.as_ptr()
+            )
+        )
+        .succeeds();
         outputs.iter().zip(&inputs).for_each(|(y, x)| y.expect(|i, j| Exact(x.at(i, j))));
     }),
 ];

@@ -28,6 +28,10 @@ impl Frame {
             .collect();
         // Kaldi keeps the arcs of the other direction in the same array.
         let all = [vec![(0.0, 0, 0); 2 * states.min(1)], arcs.concat()].concat();
+        // Occupancies stay below 1, as they do in training.
+        let alpha = |state, _| {
+            t.between(0.1, 2.0) / if state < states { 100 * (states + 9) } else { 1 } as f64
+        };
         let start = |state: usize| 2 + arcs[..state].iter().map(Vec::len).sum::<usize>() as i64;
         let field = |k: usize, at: usize| {
             [(all[k].0 as f32).to_bits().into(), all[k].1 as i64, all[k].2 as i64][at]
@@ -36,7 +40,7 @@ impl Frame {
             ranges: records(t, states, 2, |state, k| start(state + k)),
             transitions: records(t, all.len(), 3, field),
             likelihoods: t.typed(DType::F32, LABELS, sequences, |_, _| t.between(0.1, 2.0)),
-            alpha: positive(t, states + 1, sequences),
+            alpha: t.strided(DType::F32, [states + 1, sequences, sequences], alpha),
             states,
             sequences,
             arcs,
@@ -89,7 +93,7 @@ pub const CASES: &[Case] = &[
         let f = Frame::new(t);
         let ([after, beta], probs) =
             ([(); 2].map(|()| positive(t, f.states, f.sequences)), &f.likelihoods);
-        let occupancy = t.typed(DType::F32, LABELS, f.sequences, |_, _| t.between(0.0, 1.0));
+        let occupancy = t.typed(DType::F32, LABELS, f.sequences, |_, _| t.below(3) as f64 / 64.0);
         kaldi!(
             t,
             ["cuda_chain_hmm_backward"](
@@ -116,7 +120,13 @@ pub const CASES: &[Case] = &[
                     .filter(move |term| term.0 == label)
                     .map(move |term| term.1 * alpha)
             };
-            Sum::of((0..f.states).flat_map(of_state)).plus(occupancy.at(label, s)).like_blas()
+            let sum = Sum::of((0..f.states).flat_map(of_state)).plus(occupancy.at(label, s));
+            // A device rounds each term to a multiple of ε.
+            if t.on_host() {
+                sum.like_blas()
+            } else {
+                Epsilons(sum.value(), 4.0 * sum.magnitude + sum.terms as f64 / 2.0)
+            }
         });
     }),
     case!("penalize_out_of_range", |t| {

@@ -2,31 +2,29 @@ use super::prelude::*;
 
 /// Small integers in rows with padding, between guard bytes.
 struct Compressed {
-    bytes: Vec<u8>,
+    words: Matrix,
     size: usize,
     stride: usize,
 }
 
 impl Compressed {
-    const GUARD: u8 = 0xa5;
-
     fn new(t: &Trial<'_>, size: usize) -> Self {
         let stride = t.cols + t.below(3);
-        Self { bytes: vec![Self::GUARD; (t.rows * stride + 4) * size], size, stride }
+        Self { words: t.ints((t.rows * stride + 4) * size / 4 + 1, |_| 0x5555_5555), size, stride }
     }
 
-    fn address(&mut self) -> *mut u8 {
-        self.bytes[2 * self.size..].as_mut_ptr()
+    fn address(&self) -> *mut u8 {
+        self.words.address().wrapping_add(2 * self.size)
     }
 
     #[track_caller]
     fn expect(&self, t: &Trial<'_>, integer: impl Fn(usize, usize) -> i32) {
-        let mut expected = vec![Self::GUARD; self.bytes.len()];
+        let mut expected = vec![0x55; 4 * self.words.result().len()];
         for (i, j) in (0..t.rows).flat_map(|i| (0..t.cols).map(move |j| (i, j))) {
             let at = (2 + i * self.stride + j) * self.size;
             expected[at..][..self.size].copy_from_slice(&integer(i, j).to_le_bytes()[..self.size]);
         }
-        assert!(self.bytes == expected);
+        assert!(self.words.bytes() == expected);
     }
 }
 
@@ -40,8 +38,7 @@ fn compress(t: &Trial<'_>, name: &str, size: usize, low: i32) {
         whole if clamps => whole.clamp(low, low + span - 1),
         whole => (whole - low).rem_euclid(span) + low,
     };
-    let (mut packed, y) =
-        (Compressed::new(t, size), t.typed(DType::F32, t.rows, t.cols, |_, _| NAN));
+    let (packed, y) = (Compressed::new(t, size), t.typed(DType::F32, t.rows, t.cols, |_, _| NAN));
     let (address, stride) = (packed.address(), N(packed.stride));
     kaldi!(
         t,
@@ -82,7 +79,9 @@ pub const CASES: &[Case] = &[
             let (y, z) = (t.stale(t.rows, t.cols), t.stale(t.cols, t.rows));
             kaldi!(t, [&name](..cells(&y), y, x, dim(&y), dim(&x))).succeeds();
             y.expect(|i, j| Exact(x.at(i, j)));
-            kaldi!(t, [name + "_trans"](..cells(&z), z, x, dim(&z), dim(&x))).succeeds();
+            let squares =
+                (Dim3(x.cols.div_ceil(32) as u32, x.rows.div_ceil(32) as u32, 1), Dim3(32, 8, 1));
+            kaldi!(t, [name + "_trans"](..squares, z, x, dim(&z), dim(&x))).succeeds();
             z.expect(|i, j| Exact(x.at(j, i)));
         }
     }),
@@ -114,7 +113,7 @@ pub const CASES: &[Case] = &[
         y.expect(|i, j| Exact(y.at(i, j) - 16_777_217.0));
         kaldi!(t, ["cuda_int32_set_const"](..cells(&y), y, Plain(-3), dim(&y))).succeeds();
         y.expect(|_, _| Exact(-3.0));
-        kaldi!(t, ["cuda_int32_sequence"](..each_row(1), v, N(t.cols), Plain(-2))).succeeds();
+        kaldi!(t, ["cuda_int32_sequence"](..items(t.cols), v, N(t.cols), Plain(-2))).succeeds();
         kaldi!(t, ["cuda_legacy_noop"]()).succeeds();
         v.expect(|_, j| Exact(j as f64 - 2.0));
     }),
@@ -123,7 +122,7 @@ pub const CASES: &[Case] = &[
     case!("compress_int16", |t| compress(t, "int16", 2, -32_768)),
     case!("compress_uint16", |t| compress(t, "uint16", 2, 0)),
     case!("compress_uint8_sign", |t| {
-        let (x, mut signs) =
+        let (x, signs) =
             (t.typed(DType::F32, t.rows, t.cols, |_, _| t.value()), Compressed::new(t, 1));
         let address = signs.address();
         kaldi!(t, ["cuda_compress_uint8_sign"](..cells(&x), x, dim(&x), address, N(signs.stride)))

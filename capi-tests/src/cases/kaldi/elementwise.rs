@@ -142,7 +142,10 @@ pub const CASES: &[Case] = &[
     // Kaldi cuts this grid short, and its kernel loops.
     in_place!(
         "div_rows_vec",
-        |t, y, a, v: rows| kaldi!(t, div_rows_vec(..each_row(1), y, v, dim(&y))),
+        |t, y, a, v: rows| kaldi!(
+            t,
+            div_rows_vec(..(Dim3(1, t.rows.div_ceil(4) as u32, 1), Dim3(64, 4, 1)), y, v, dim(&y))
+        ),
         |i, j| { Exact(y.at(i, j) / v.at(0, i)) }
     ),
     in_place!(

@@ -1,10 +1,19 @@
 use super::prelude::*;
 use crate::cases::elementwise::scaled_sum;
 use crate::cases::gather::{maybe_outside, offset, picked_col, spliced};
+use crate::memory::Allocation;
 
 /// Indices below `limit`, which may repeat. Any but the first may be -1.
 fn picks(t: &Trial<'_>, len: usize, limit: usize) -> Matrix {
-    let ascends = t.below(3) == 0 && len <= limit;
+    ordered_picks(t, len, limit, t.below(3) == 0 && len <= limit)
+}
+
+/// On a device, terms for one target land in any order, so they may repeat only where bits are not compared.
+fn may_repeat(t: &Trial<'_>) -> bool {
+    t.on_host() || t.rows * t.cols < 20_000
+}
+
+fn ordered_picks(t: &Trial<'_>, len: usize, limit: usize, ascends: bool) -> Matrix {
     t.ints(len, |k| match k > 0 && t.below(5) == 0 {
         true => -1,
         false => (if ascends { k } else { t.below(limit) }) as i64,
@@ -15,9 +24,9 @@ fn pick(picks: &Matrix, k: usize) -> Option<usize> {
     (picks.at(0, k) >= 0.0).then_some(picks.at(0, k) as usize)
 }
 
-fn addresses(x: &Matrix, picks: &Matrix) -> Vec<*mut u8> {
-    let address = |row: usize| x.address().wrapping_add(row * x.stride * x.dtype.size());
-    (0..picks.cols).map(|k| pick(picks, k).map_or(std::ptr::null_mut(), address)).collect()
+fn addresses(t: &Trial<'_>, x: &Matrix, picks: &Matrix) -> Box<dyn Allocation> {
+    let address = |row: usize| x.address().addr() + row * x.stride * x.dtype.size();
+    table(t, &Vec::from_iter((0..picks.cols).map(|k| pick(picks, k).map_or(0, address))))
 }
 
 /// For each row of `y`, the rows that pick it, in order.
@@ -36,10 +45,14 @@ struct Cells {
 impl Cells {
     fn new(t: &Trial<'_>) -> Self {
         let len = (t.rows * t.cols).min(40);
-        Self {
-            at: (0..len).map(|_| [t.below(t.rows), t.below(t.cols)]).collect(),
-            weights: t.random(1, len),
-        }
+        let cell = |k| {
+            if may_repeat(t) {
+                [t.below(t.rows), t.below(t.cols)]
+            } else {
+                [k / t.cols, k % t.cols]
+            }
+        };
+        Self { at: (0..len).map(cell).collect(), weights: t.random(1, len) }
     }
 
     fn pairs(&self, t: &Trial<'_>) -> Matrix {
@@ -66,8 +79,8 @@ pub const CASES: &[Case] = &[
             (t.random(t.rows + 2, t.cols), t.stale(t.rows, t.cols), t.stale(t.rows, t.cols));
         let picks = picks(t, t.rows, x.rows);
         kaldi!(t, copy_rows(..cells(&y), y, x, picks, dim(&y), N(x.stride))).succeeds();
-        let table = addresses(&x, &picks);
-        kaldi!(t, copy_rows_direct(..cells(&z), z, table.as_ptr(), dim(&z))).succeeds();
+        let table = addresses(t, &x, &picks);
+        kaldi!(t, copy_rows_direct(..cells(&z), z, table.address(), dim(&z))).succeeds();
         [y, z]
             .iter()
             .for_each(|y| y.expect(|i, j| Exact(pick(&picks, i).map_or(0.0, |row| x.at(row, j)))));
@@ -77,8 +90,8 @@ pub const CASES: &[Case] = &[
             (t.random(t.rows + 2, t.cols), [(); 3].map(|()| t.input()), t.scalar());
         let picks = picks(t, t.rows, x.rows);
         kaldi!(t, add_rows(..cells(&y), alpha, y, x, picks, dim(&y), N(x.stride))).succeeds();
-        let table = addresses(&x, &picks);
-        kaldi!(t, add_rows_direct(..cells(&z), alpha, z, table.as_ptr(), dim(&z))).succeeds();
+        let table = addresses(t, &x, &picks);
+        kaldi!(t, add_rows_direct(..cells(&z), alpha, z, table.address(), dim(&z))).succeeds();
         for y in [y, z] {
             y.expect(|i, j| {
                 pick(&picks, i)
@@ -91,17 +104,27 @@ pub const CASES: &[Case] = &[
     case!("rows to their targets, which may repeat", |t| {
         let (x, [y, z, w]) =
             (t.random(t.rows, t.cols), [(); 3].map(|()| t.random(t.rows + 2, t.cols)));
-        let picks = picks(t, t.rows, y.rows);
-        let (pickers, [to_z, to_w]) = (pickers(&y, &picks), [&z, &w].map(|y| addresses(y, &picks)));
+        let picks = ordered_picks(t, t.rows, y.rows, !may_repeat(t) || t.below(3) == 0);
+        let (pickers, [to_z, to_w]) =
+            (pickers(&y, &picks), [&z, &w].map(|y| addresses(t, y, &picks)));
         kaldi!(t, add_to_rows(..cells(&x), 1.5, y, x, picks, dim(&x), N(y.stride))).succeeds();
-        kaldi!(t, add_to_rows_direct(..cells(&x), 1.5, to_z.as_ptr(), x, dim(&x))).succeeds();
+        kaldi!(t, add_to_rows_direct(..cells(&x), 1.5, to_z.address(), x, dim(&x))).succeeds();
         for y in [y, z] {
             y.expect(|i, j| {
                 blended(1.5, pickers[i].iter().map(|&k| x.at(k, j)), 1.0, y.at(i, j)).within(16.0)
             });
         }
-        kaldi!(t, copy_to_rows_direct(..cells(&x), to_w.as_ptr(), x, dim(&x))).succeeds();
-        w.expect(|i, j| Exact(pickers[i].last().map_or(w.at(i, j), |&k| x.at(k, j))));
+        kaldi!(t, copy_to_rows_direct(..cells(&x), to_w.address(), x, dim(&x))).succeeds();
+        let result = w.result();
+        w.expect(|i, j| {
+            let stays = |k: &&usize| t.on_host() || x.at(**k, j) == result[i * t.cols + j];
+            Exact(
+                pickers[i]
+                    .iter()
+                    .rfind(stays)
+                    .map_or(if pickers[i].is_empty() { w.at(i, j) } else { NAN }, |&k| x.at(k, j)),
+            )
+        });
     }),
     case!("randomize", |t| {
         let (x, y) = (t.random(t.rows + 9, t.cols), t.stale(t.rows, t.cols));
@@ -156,12 +179,12 @@ pub const CASES: &[Case] = &[
         let (named, [y, z, x]) = (Cells::new(t), [(); 3].map(|()| t.random(t.rows, t.cols)));
         let (pairs, elements, len) = (named.pairs(t), named.elements(t), N(named.at.len()));
         let found = t.stale(1, len.0);
-        kaldi!(t, matrix_lookup(..each_row(1), x, dim(&x), pairs, len, found)).succeeds();
+        kaldi!(t, matrix_lookup(..items(len.0), x, dim(&x), pairs, len, found)).succeeds();
         found.expect(|_, k| Exact(x.at(named.at[k][0], named.at[k][1])));
-        kaldi!(t, matrix_add_elements(..each_row(1), y, dim(&y), 1.5, elements, len)).succeeds();
+        kaldi!(t, matrix_add_elements(..items(len.0), y, dim(&y), 1.5, elements, len)).succeeds();
         kaldi!(
             t,
-            matrix_add_indexed_values(..each_row(1), dim(&z), 1.5, pairs, named.weights, len, z)
+            matrix_add_indexed_values(..items(len.0), dim(&z), 1.5, pairs, named.weights, len, z)
         )
         .succeeds();
         [y, z].iter().for_each(|y| {
@@ -203,7 +226,7 @@ pub const CASES: &[Case] = &[
         kaldi!(
             t,
             vector_copy_elements(
-                ..each_row(1),
+                ..items(t.rows),
                 found,
                 N(t.rows),
                 x,
@@ -215,7 +238,7 @@ pub const CASES: &[Case] = &[
         .succeeds();
         found.expect(|_, i| Exact(cell(&x, is_transposed, i, label(i))));
         let [y, p] = [(); 2].map(|()| t.random(t.rows, cols));
-        kaldi!(t, matrix_add_to_elements(..each_row(1), 1.5, y, dim(&y), picks)).succeeds();
+        kaldi!(t, matrix_add_to_elements(..items(t.rows), 1.5, y, dim(&y), picks)).succeeds();
         y.expect(|i, j| Exact(y.at(i, j) + if pick(&picks, i) == Some(j) { 1.5 } else { 0.0 }));
         kaldi!(t, diff_xent(..cells(&p), labels, p, found, dim(&p))).succeeds();
         found.expect(|_, i| Ulps(p.at(i, label(i)).max(1e-20).ln(), 4.0));
@@ -247,5 +270,6 @@ pub const CASES: &[Case] = &[
         y.expect(|i, j| Exact(2.0 * x.at(i, j)));
         // SAFETY: nothing points there any more.
         unsafe { libc::munmap(far, 6 * stride * size) };
-    }),
+    })
+    .host_only(),
 ];

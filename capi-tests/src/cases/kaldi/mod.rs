@@ -28,11 +28,7 @@ pub fn cases() -> Vec<Case> {
         sparse::CASES,
         triangle::CASES,
     ];
-    families
-        .concat()
-        .into_iter()
-        .map(|case| Case { varies_strides: true, ..case.host_only() })
-        .collect()
+    families.concat().into_iter().map(|case| Case { varies_strides: true, ..case }).collect()
 }
 
 /// A swept case, named so that `kaldi` selects it.
@@ -50,6 +46,7 @@ mod prelude {
     pub use crate::cases::prelude::*;
     pub use crate::cases::tnet::dim;
     pub use crate::kaldi;
+    use crate::memory::Allocation;
 
     /// A thread for each cell of a matrix.
     pub fn cells(x: &Matrix) -> (Dim3, Dim3) {
@@ -59,6 +56,19 @@ mod prelude {
     /// A thread for each cell of a vector, in `int`s.
     pub fn line(len: usize) -> (N, N) {
         (N(len.div_ceil(256)), N(256))
+    }
+
+    /// A thread for each item of a list.
+    pub fn items(len: usize) -> (Dim3, Dim3) {
+        (Dim3(len.div_ceil(256) as u32, 1, 1), Dim3(256, 1, 1))
+    }
+
+    /// Bytes that hold addresses, and so differ from run to run, in the trial's memory.
+    pub fn table(t: &Trial<'_>, words: &[usize]) -> Box<dyn Allocation> {
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_ne_bytes()).collect();
+        let table = t.memory.allocate(bytes.len(), 8, true);
+        table.write(&bytes);
+        table
     }
 
     /// A block for each row.

@@ -24,6 +24,12 @@ fn in_groups(t: &Trial<'_>) -> (Matrix, usize) {
     )
 }
 
+/// A block for each row, with some threads for each group.
+fn by_groups(t: &Trial<'_>, size: usize) -> (Dim3, Dim3) {
+    let threads = 1 << (size / 4).max(1).ilog2();
+    (Dim3(t.rows as u32, 1, 1), Dim3(threads, 256 / threads, 1))
+}
+
 fn group(x: &Matrix, size: usize, i: usize, j: usize) -> &[f64] {
     &x.row(i)[j * size..][..size]
 }
@@ -139,7 +145,7 @@ pub const CASES: &[Case] = &[
     }),
     case!("group_max and its gradient", |t| {
         let ((x, size), y) = (in_groups(t), t.stale(t.rows, t.cols));
-        kaldi!(t, group_max(..each_row(t.rows), y, x, dim(&y), N(x.stride), N(size))).succeeds();
+        kaldi!(t, group_max(..by_groups(t, size), y, x, dim(&y), N(x.stride), N(size))).succeeds();
         y.expect(|i, j| greatest(group(&x, size, i, j), 1.0));
         let (maxima, marks) = (y.result(), t.stale(x.rows, x.cols));
         kaldi!(
@@ -160,15 +166,12 @@ pub const CASES: &[Case] = &[
     }),
     case!("group_pnorm", |t| {
         let ((x, size), y) = (in_groups(t), t.stale(t.rows, t.cols));
-        for (name, p) in [
-            ("group_pnorm", t.pick(&[1.5, 3.0])),
-            ("group_spec_pnorm", t.pick(&[0.0, 1.0, 2.0, INF])),
+        for (name, launch, p) in [
+            ("group_pnorm", cells(&y), t.pick(&[1.5, 3.0])),
+            ("group_spec_pnorm", by_groups(t, size), t.pick(&[0.0, 1.0, 2.0, INF])),
         ] {
-            kaldi!(
-                t,
-                [t.typed_name(name)](..each_row(t.rows), y, x, dim(&y), N(x.stride), N(size), p)
-            )
-            .succeeds();
+            kaldi!(t, [t.typed_name(name)](..launch, y, x, dim(&y), N(x.stride), N(size), p))
+                .succeeds();
             y.expect(|i, j| match group(&x, size, i, j) {
                 group if p == 0.0 => Exact(group.iter().filter(|&&x| x != 0.0).count() as f64),
                 group => norm(group, p),

@@ -3,6 +3,21 @@
 use super::prelude::*;
 
 pub const CASES: &[Case] = &[
+    Case::once("kaldi skips an index out of range on a device", |t| {
+        let (y, x, labels) = (t.random(2, 3), t.random(2, 3), t.ints(2, |k| 3 * k as i64));
+        let (v, starts, ranges) = (
+            t.random(1, 2),
+            t.ints(3, |k| 2 * k.min(1) as i64),
+            records(t, 2, 2, |k, end| (3 * k * end) as i64),
+        );
+        let outcomes = [
+            kaldi!(t, matrix_add_to_elements(..items(2), 0.0, y, dim(&y), labels)),
+            kaldi!(t, add_smat(..items(2), y, dim(&y), 0.0, starts, labels, v)),
+            kaldi!(t, add_row_ranges(..cells(&y), y, dim(&y), x, dim(&x), ranges)),
+        ];
+        assert_eq!(outcomes.map(|outcome| outcome.status), [RK_ERROR_INDEX; 3]);
+    })
+    .device_only(),
     Case::once("kaldi refuses an index out of range", |t| {
         let (y, v, launch) = (t.random(2, 3), t.random(1, 2), each_row(1));
         let (beyond, negative, pairs) = (
@@ -22,7 +37,8 @@ pub const CASES: &[Case] = &[
         let ranges = records(t, 2, 2, |k, end| (3 * k * end) as i64);
         kaldi!(t, add_row_ranges(..launch, y, dim(&y), x, dim(&x), ranges))
             .is_refused(RK_ERROR_INDEX, &["from 0 to 3"]);
-    }),
+    })
+    .host_only(),
     Case::once("kaldi refuses a sparse matrix that is not sound", |t| {
         let (y, values, columns) = (t.random(2, 3), t.random(1, 2), t.ints(2, |k| 3 * k as i64));
         for (starts, cause) in [([0, 2, 1], "row_ptr[2] is 1"), ([0, 1, 2], "col_idx[1] is 3")] {
@@ -30,7 +46,8 @@ pub const CASES: &[Case] = &[
             kaldi!(t, add_smat(..each_row(1), y, dim(&y), 1.0, starts, columns, values))
                 .is_refused(RK_ERROR_INDEX, &[cause]);
         }
-    }),
+    })
+    .host_only(),
     Case::once("kaldi refuses a negative label in a graph", |t| {
         let (ranges, arcs) = (
             records(t, 1, 2, |_, end| end as i64),
@@ -52,14 +69,16 @@ pub const CASES: &[Case] = &[
             )
         )
         .is_refused(RK_ERROR_INDEX, &["transitions holds a negative"]);
-    }),
+    })
+    .host_only(),
     Case::once("kaldi refuses an overlap", |t| {
         let (y, rows) = (t.random(3, 3), t.ints(3, |k| 2 - k as i64));
         kaldi!(t, copy_rows(..cells(&y), y, y, rows, dim(&y), N(y.stride)))
             .is_refused(RK_ERROR_OVERLAP, &["a row of src"]);
         kaldi!(t, add_mat(..cells(&y), 1.0, y, y, dim(&y), N(y.stride), 1_u32))
             .is_refused(RK_ERROR_OVERLAP, &["dst", "src"]);
-    }),
+    })
+    .host_only(),
     Case::once("kaldi refuses a setting that makes no sense", |t| {
         let (y, x) = (t.random(2, 3), t.random(2, 9));
         kaldi!(t, mul_rows_group_mat(..cells(&y), y, x, dim(&y), N(x.stride), N(2)))
@@ -71,7 +90,8 @@ pub const CASES: &[Case] = &[
         kaldi!(t, copy_low_upp(..cells(&y), y, dim(&y))).is_refused(RK_ERROR_SHAPE, &["2 x 3"]);
     }),
     Case::once("kaldi refuses a whole batch for its last item", |t| {
-        let (x, y, sizes) = (t.random(1, 2), t.stale(1, 2), t.ints(2, |_| 1));
+        let (x, y, ones) = (t.random(1, 2), t.stale(1, 2), [1_i32; 2]);
+        let sizes = ones.as_ptr();
         let (from, to) = ([x.address(); 2], [y.address(), std::ptr::null_mut()]);
         kaldi!(t, batched_copy_mats(N(2), sizes, sizes, from.as_ptr(), sizes, to.as_ptr(), sizes))
             .is_refused(RK_ERROR_ARGUMENT, &["outputs is null"]);

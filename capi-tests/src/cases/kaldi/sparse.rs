@@ -31,6 +31,11 @@ impl Csr {
     }
 }
 
+/// A warp for each row.
+fn by_warps(rows: usize) -> (Dim3, Dim3) {
+    (Dim3(rows.div_ceil(8) as u32, 1, 1), Dim3(32, 8, 1))
+}
+
 /// Each way round: the end of a symbol's name, and what it does to a row and a column.
 type Turn = fn(usize, usize) -> (usize, usize);
 const TURNS: [(&str, Turn); 2] = [("", |i, j| (i, j)), ("_trans", |i, j| (j, i))];
@@ -42,7 +47,11 @@ pub const CASES: &[Case] = &[
         {
             let (y, x) = (t.input(), Csr::new(t, dtype, turn(t.rows, t.cols)));
             let name = format!("cuda_copy_from_smat_{}{from}{suffix}", letter(t));
-            kaldi!(t, [name](..each_row(1), y, dim(&y), x.starts, x.columns, x.values)).succeeds();
+            kaldi!(
+                t,
+                [name](..by_warps(x.starts.cols - 1), y, dim(&y), x.starts, x.columns, x.values)
+            )
+            .succeeds();
             y.expect(|i, j| Exact(x.get(turn(i, j)).unwrap_or(y.at(i, j))));
         }
     }),
@@ -52,7 +61,7 @@ pub const CASES: &[Case] = &[
             kaldi!(
                 t,
                 [t.typed_name("add_smat") + suffix](
-                    ..each_row(1),
+                    ..by_warps(x.starts.cols - 1),
                     y,
                     dim(&y),
                     1.5,
@@ -72,7 +81,15 @@ pub const CASES: &[Case] = &[
                 (t.typed_name("trace_mat_smat") + suffix, t.stale(1, x.entries.len()));
             kaldi!(
                 t,
-                [name](..each_row(1), dense, dim(&dense), x.starts, x.columns, x.values, terms)
+                [name](
+                    ..by_warps(x.starts.cols - 1),
+                    dense,
+                    dim(&dense),
+                    x.starts,
+                    x.columns,
+                    x.values,
+                    terms
+                )
             )
             .succeeds();
             let at: Vec<_> = x.entries.keys().map(|&(i, j)| turn(j, i)).collect();
@@ -93,7 +110,7 @@ pub const CASES: &[Case] = &[
         kaldi!(
             t,
             select_rows(
-                ..each_row(1),
+                ..by_warps(count),
                 starts,
                 columns,
                 values,

@@ -29,14 +29,15 @@ symbols! {
         let (y, rows) = (data.of(d)?, 0..A_num_rows);
         let a = with_strides(A, (A_num_rows, A_num_cols), [A_row_stride, A_col_stride])?;
         check::apart(*y, [a.0])?;
-        let products = blocks(B, B_num_blocks, y.dtype())?.map(|block| {
-            let Block { cells, rows: down, cols: across } = block?;
+        let blocks = Blocks::new(B, B_num_blocks)?;
+        let product = |at| {
+            let Block { cells, rows: down, cols: across } = blocks.get(at, y.dtype())?;
             let (inner, cols) = if B_trans { (across, down) } else { (down, across) };
             check::apart(*y, [*cells])?;
             factor_block((*y, Transpose::No), rows.clone(), cols.clone())?;
             Ok((y.block(rows.clone(), cols), factor_block(a, rows.clone(), inner)?, *cells))
-        });
-        for_all(products, |(y, part, b)| gemm::gemm(y, alpha, part, a.1, b, B_trans.into(), beta))
+        };
+        for_all(B_num_blocks, product, |(y, part, b)| gemm::gemm(y, alpha, part, a.1, b, B_trans.into(), beta))
     }
 
     /// Sets each block of the block-diagonal B to that part of alpha * C * D + beta * B.
@@ -45,21 +46,23 @@ symbols! {
         C_row_stride: c_int, C_col_stride: c_int, D: *const Real, D_row_stride: c_int, D_col_stride: c_int,
         alpha: Real, beta: Real
     ) {
-        let products = blocks(B.with_access(), num_blocks, C.dtype())?.map(|block| {
-            let Block { cells, rows, cols } = block?;
+        let blocks = Blocks::new(B.with_access(), num_blocks)?;
+        let product = |at| {
+            let Block { cells, rows, cols } = blocks.get(at, C.dtype())?;
             let c = with_strides(C, (rows.end, C_num_cols), [C_row_stride, C_col_stride])?;
             let d = with_strides(D, (C_num_cols, cols.end), [D_row_stride, D_col_stride])?;
             check::apart(*cells, [c.0, d.0])?;
             Ok((cells, (factor_block(c, rows, 0..C_num_cols)?, c.1), (factor_block(d, 0..C_num_cols, cols)?, d.1)))
-        });
-        for_all(products, |(y, c, d)| gemm::gemm(y, alpha, c.0, c.1, d.0, d.1, beta))
+        };
+        for_all(num_blocks, product, |(y, c, d)| gemm::gemm(y, alpha, c.0, c.1, d.0, d.1, beta))
     }
 
-    /// Overwrites each of num_mats outputs with its input.
+    /// Overwrites each of num_mats outputs with its input. The six arrays are on the host.
     fn cudaF_batched_copy_mats / cudaD_batched_copy_mats(
         num_mats: c_int, num_rows: *mut c_int, num_cols: *mut c_int, inputs: *mut *const Real, ldi: *mut c_int,
         outputs: *mut *mut Real, ldo: *mut c_int
     ) {
-        for_all(copies(num_mats, [num_rows, num_cols, ldo, ldi], [outputs, inputs])?, |(y, x)| elementwise::copy(y, x))
+        let copy = |at| batched_copy(at, [num_rows, num_cols, ldo, ldi], [outputs, inputs]);
+        for_all(num_mats, copy, |(y, x)| elementwise::copy(y, x))
     }
 }

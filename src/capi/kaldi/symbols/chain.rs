@@ -15,7 +15,7 @@ symbols! {
         let graph = graph(states, backward_transitions, transitions)?;
         let before = prev_alpha.shaped(graph.states, len, len)?;
         let scales = prev_alpha.skip(num_hmm_states * len).row(len)?;
-        let inputs = [probs.shaped(graph.labels, len, prob_stride)?, before, scales];
+        let inputs = [probs.reached(graph.labels, len, prob_stride)?, before, scales];
         hmm::forward(this_alpha.shaped(states, len, len)?, graph, inputs)
     }
 
@@ -30,8 +30,8 @@ symbols! {
         let graph = graph(states, forward_transitions, transitions)?;
         let (alpha, after) = (this_alpha.shaped(states, len, len)?, next_beta.shaped(graph.states, len, len)?);
         let scales = this_alpha.skip(num_hmm_states * len).row(len)?;
-        let inputs = [probs.shaped(graph.labels, len, prob_stride)?, after, scales, alpha];
-        let occupancy = log_prob_deriv.shaped(graph.labels, len, log_prob_deriv_stride)?;
+        let inputs = [probs.reached(graph.labels, len, prob_stride)?, after, scales, alpha];
+        let occupancy = log_prob_deriv.reached(graph.labels, len, log_prob_deriv_stride)?;
         hmm::backward(this_beta.shaped(states, len, len)?, occupancy, graph, inputs)
     }
 

@@ -121,8 +121,8 @@ symbols! {
         convert::dequantize(dest.of(dim)?, src.of(in_bytes(dim, src_stride, Quantum::U16))?, Quantum::U16, scale)
     }
 
-    /// A barrier between streams. On host memory each call has finished when it returns.
+    /// A barrier between the blocking streams of this thread's device, if it has one.
     fn cuda_legacy_noop() {
-        Ok(())
+        order_streams()
     }
 }

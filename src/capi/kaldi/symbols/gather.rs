@@ -95,8 +95,8 @@ symbols! {
         src_stride: c_int
     ) {
         let reorder = reorder.column(dst_dim.cols)?;
-        let src = src.shaped(dst_dim.rows, check::extent(reorder)?, src_stride)?;
-        gather::gather_cols(dst.of(dst_dim)?, src, reorder, 0.0)
+        let src = src.shaped(dst_dim.rows, reach(reorder, src)?, src_stride)?;
+        gather::from_picked_cols(dst.of(dst_dim)?, src, reorder, Update::Assign)
     }
 
     /// Adds column reorder[j] of src to column j of dst, unless that is negative.
@@ -105,7 +105,8 @@ symbols! {
         src_stride: c_int
     ) {
         let reorder = reorder.column(dst_dim.cols)?;
-        gather::add_cols(dst.of(dst_dim)?, src.shaped(dst_dim.rows, check::extent(reorder)?, src_stride)?, reorder)
+        let src = src.shaped(dst_dim.rows, reach(reorder, src)?, src_stride)?;
+        gather::from_picked_cols(dst.of(dst_dim)?, src, reorder, Update::Add(1.0))
     }
 
     /// Overwrites column j of y with column copy_from[j] of x, or with +inf if x has no such column.
@@ -131,7 +132,8 @@ symbols! {
         elements: *const c_int
     ) {
         let elements = elements.column(dim)?;
-        let src = src_mat.like_in(transpose.into(), Layout::packed(dim, check::extent(elements)?), mat_stride)?;
+        let (rows, cols) = Transpose::from(transpose).apply(dim, reach(elements, src_mat)?);
+        let src = src_mat.reached(rows, cols, mat_stride)?;
         cells::look_up(data.column(dim)?, src, transpose.into(), None, elements)
     }
 

@@ -62,7 +62,8 @@ symbols! {
         in_val: *const Real
     ) {
         let (rows, starts) = (row_indexes.column(num_selected_rows)?, out_row_ptr.column(num_selected_rows + 1)?);
-        let (x, len) = (csr(check::extent(rows)?, in_row_ptr, in_col_idx, in_val)?, entries(starts)?);
+        let x = csr(reach(rows, in_val)?, in_row_ptr, in_col_idx, in_val)?;
+        let len = entries(starts, out_val.with_access())?;
         sparse::select_rows(starts, [out_col_idx.column(len)?, out_val.column(len)?], x, rows)
     }
 }
