@@ -2,6 +2,7 @@
 // family.
 
 #include "argmax.cuh"
+#include "bias.cuh"
 #include "bitcode.cuh"
 #include "columns.cuh"
 #include "convert.cuh"

@@ -5,13 +5,50 @@
 
 using Byte = unsigned char;
 
-RK_UNTYPED(convert, (Floats y, Floats x, Size transposes),
-           y.fill([&](Size i, Size j) { return transposes ? x.get(j, i) : x.get(i, j); }))
+// A matrix of any element type.
+struct Numbers {
+  void *data;
+  Size rows, cols, stride;
+  enum : Size { kF32, kF64, kI32, kI64 } dtype;
 
-RK_UNTYPED(ramp, (Matrix<unsigned> y, Size keep, Size start, Size step),
+  // A single row or column is repeated.
+  template <class T>
+  RK_INLINE T &at(Size i, Size j) const {
+    return static_cast<T *>(data)[(rows == 1 ? 0 : i) * stride + (cols == 1 ? 0 : j)];
+  }
+
+  RK_INLINE Size integer(Size i, Size j) const {
+    return dtype == kI32 ? at<int>(i, j) : at<Size>(i, j);
+  }
+
+  template <class T>
+  RK_INLINE void set(Size i, Size j, T value, Size whole) const {
+    if (dtype == kF32) at<float>(i, j) = static_cast<float>(value);
+    if (dtype == kF64) at<double>(i, j) = static_cast<double>(value);
+    if (dtype == kI32)
+      at<int>(i, j) = int(lesser<Size>(greater(whole, -kUnbounded), kUnbounded - 1));
+    if (dtype == kI64) at<Size>(i, j) = whole;
+  }
+};
+
+RK_INLINE Size towards_zero(double x) {
+  constexpr Size kMost = ~0ULL >> 1;
+  return x != x ? 0 : x >= 0x1p63 ? kMost : static_cast<Size>(greater(x, -0x1p63));
+}
+
+RK_UNTYPED(cast, (Numbers y, Numbers x), each_cell(y.rows, y.cols, [&](Size i, Size j) {
+             if (x.dtype >= Numbers::kI32) return y.set(i, j, x.integer(i, j), x.integer(i, j));
+             const double value = x.dtype == Numbers::kF32 ? x.at<float>(i, j) : x.at<double>(i, j);
+             y.set(i, j, value, towards_zero(value));
+           }))
+
+RK_UNTYPED(cast_transposed, (Floats y, Floats x),
+           y.fill([&](Size i, Size j) { return x.get(j, i); }))
+
+RK_UNTYPED(ramp, (Numbers y, Size keep, Size start, Size step),
            each_cell(y.rows, y.cols, [&](Size i, Size j) {
-             y.row(i)[j] =
-                 static_cast<unsigned>((keep ? keep * y.row(i)[j] : 0) + start + step * j);
+             const Size value = (keep ? keep * y.integer(i, j) : 0) + start + step * j;
+             y.set(i, j, value, y.dtype == Numbers::kI32 ? static_cast<int>(value) : value);
            }))
 
 RK_UNTYPED(signs, (Matrix<Byte> y, Matrix<float> x),

@@ -45,6 +45,18 @@ RK_INLINE void write_picked(Matrix<T> x, Picked<T> y, Update update) {
   });
 }
 
+// A thread owns one column of the rows in one residue class, so it adds their terms in order.
+template <class T>
+RK_INLINE void add_in_order(Matrix<T> y, T alpha, Matrix<T> x, Indices indices, Size classes) {
+  each_cell(classes, y.cols, [&](Size own, Size j) {
+    for (Size i = 0; i < x.rows; ++i) {
+      const Size row = indices.below(y.rows, i);
+      if (row >= 0 && (row & (classes - 1)) == own)
+        y.row(row)[j] = fma(alpha, x.row(i)[j], y.row(row)[j]);
+    }
+  });
+}
+
 template <class T>
 RK_INLINE void read_cols(Size packs, Matrix<T> y, Matrix<T> x, Indices indices, Update update) {
   generate<2>(packs, y, [&](Size row, Size col) {
@@ -60,5 +72,8 @@ RK_KERNEL(read_picked, kBlock, (Size packs, Matrix<T> y, Picked<T> x, Update upd
           read_picked(packs, y, x, update))
 RK_KERNEL(write_picked, kBlock, (Matrix<T> x, Picked<T> y, Update update),
           write_picked(x, y, update))
+RK_KERNEL(add_in_order, kBlock,
+          (Matrix<T> y, double alpha, Matrix<T> x, Indices indices, Size classes),
+          add_in_order(y, T(alpha), x, indices, classes))
 RK_KERNEL(read_cols, kBlock, (Size packs, Matrix<T> y, Matrix<T> x, Indices indices, Update update),
           read_cols(packs, y, x, indices, update))

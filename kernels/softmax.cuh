@@ -57,6 +57,31 @@ RK_INLINE void log_softmax(Split split, Matrix<T> y, Matrix<T> x) {
   segment.store(y, [&](int p, int k) { return (cells[p][k] - row.max) - log_sum; });
 }
 
+// The thread that holds the labelled cell writes the loss, as `dx` may be `x`.
+template <class T>
+RK_INLINE void cross_entropy(Split split, Matrix<T> loss, Matrix<T> dx, Matrix<T> x,
+                             Indices labels) {
+  const Segment<T, 1> segment(split, x);
+  auto cells = segment.load(x, -INFINITY);
+  const Size label = segment.row() < x.rows ? labels.below(x.cols, segment.row()) : -1;
+  const auto is_labelled = [&](int p, int k) { return segment.col(p * kLanes<T> + k) == label; };
+  const T max = finite_max(segment, cells);
+  T labelled = 0;
+  bool has_label = false;
+  const auto raise = [&](int p, int k) {
+    if (is_labelled(p, k)) labelled = cells[p][k], has_label = true;
+    return cells[p][k] = exp(cells[p][k] - max);
+  };
+  const Normaliser<T> own{max, segment.sum(raise)};
+  if (segment.hands_over(own)) return;
+  const Normaliser<T> row = of_whole_row(segment, own);
+  if (label < 0) return;
+  if (has_label) *loss.row(segment.row()) = log(row.sum) - (labelled - row.max);
+  if (!dx.data) return;
+  const T scale = (segment.is_split() ? exp(max - row.max) : 1) / row.sum;
+  segment.store(dx, [&](int p, int k) { return cells[p][k] * scale - is_labelled(p, k); });
+}
+
 template <class T>
 RK_INLINE void softmax_grad(Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy) {
   const Segment<T, 2> segment(split, y);
@@ -78,6 +103,9 @@ RK_INLINE void log_softmax_grad(Split split, Matrix<T> dx, Matrix<T> y, Matrix<T
 RK_KERNEL(softmax, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x), softmax(split, y, x))
 RK_KERNEL(log_softmax, kRowThreads, (Split split, Matrix<T> y, Matrix<T> x),
           log_softmax(split, y, x))
+RK_KERNEL(cross_entropy, kRowThreads,
+          (Split split, Matrix<T> loss, Matrix<T> dx, Matrix<T> x, Indices labels),
+          cross_entropy(split, loss, dx, x, labels))
 RK_KERNEL(softmax_grad, kRowThreads, (Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy),
           softmax_grad(split, dx, y, dy))
 RK_KERNEL(log_softmax_grad, kRowThreads, (Split split, Matrix<T> dx, Matrix<T> y, Matrix<T> dy),

@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.utils import rnn as sequences
 
 BATCH = 2
 
@@ -17,6 +18,9 @@ GEOMETRIES = (
     ((2, 4, 7), (2, 3), (1, 2), (1, 1)),
     ((2, 3, 4, 2), (2, 3, 2), (2, 1, 1), (1, 0, 1)),
 )
+
+#: Layers, whether bidirectional, whether it skips its input, and the sequences' lengths if they differ.
+RNN_FORMS = ((2, 1, 0, ()), (1, 0, 1, ()), (2, 1, 0, (1, 3)))
 
 CELLS = (
     partial(torch.nn.RNN, nonlinearity="relu"),
@@ -79,14 +83,29 @@ def windowed(
     maximum = function("max_pool", kernel_size=window)
     average = function("avg_pool", kernel_size=window, count_include_pad=False)
     for mode, layer in enumerate((maximum, average), 1):
-        yield record("pool", layer, [random(BATCH, *shape)], mode=mode)
+        yield record("pool", layer, [random(BATCH, *shape)], mode=mode, count_padding=0)
     for flip in (0, 1):
         layer = flipped if flip else function("conv")
         inputs = [random(BATCH, *shape), random(3, shape[0], *window)]
-        yield record("conv", layer, inputs, filters=3, flip=flip)
+        yield record("conv", layer, inputs, filters=3, flip=flip, dilation=1, groups=1)
+    padded = function("avg_pool", kernel_size=window, count_include_pad=True)
+    yield record("pool", padded, [random(BATCH, *shape)], mode=2, count_padding=1)
+    dilation, groups = (2, 1, 2)[: len(window)], shape[0]
+    layer = function("conv", dilation=dilation, groups=groups)
+    inputs = [random(BATCH, *shape), random(2 * groups, 1, *window)]
+    yield record(
+        "conv", layer, inputs, filters=2 * groups, flip=0, dilation=dilation, groups=groups
+    )
 
 
-def rnn(cell: int, layers: int, bidirectional: int, skip_input: int) -> str:
+def bias_and_loss() -> Iterator[str]:
+    shape, labels = (3, 2, 2), (4, 1)
+    yield entry("bias", torch.add, [random(BATCH, *shape), random(3, 1, 1)], shape=shape)
+    loss = partial(functional.cross_entropy, target=torch.tensor(labels), reduction="none")
+    yield entry("cross_entropy", loss, [4 * random(BATCH, 5)], classes=5, labels=labels)
+
+
+def rnn(cell: int, layers: int, bidirectional: int, skip_input: int, lengths: Sequence[int]) -> str:
     steps, hidden = 4 - skip_input, 3
     width = hidden if skip_input else 4
     net = CELLS[cell](width, hidden, layers, bidirectional=bool(bidirectional)).double()
@@ -98,12 +117,16 @@ def rnn(cell: int, layers: int, bidirectional: int, skip_input: int) -> str:
         if skip_input and name.startswith("weight_ih_l0")
     }
     free = {name: parameter for name, parameter in parameters.items() if name not in fixed}
-    lengths = [parameter.numel() for parameter in free.values()]
+    counts = [parameter.numel() for parameter in free.values()]
 
     def layer(x: Tensor, weights: Tensor, *states: Tensor) -> list[Tensor]:
-        pieces = zip(free.items(), weights.split(lengths), strict=True)
+        pieces = zip(free.items(), weights.split(counts), strict=True)
         given = fixed | {name: piece.view_as(like) for (name, like), piece in pieces}
-        y, last = torch.func.functional_call(net, given, (x, states if is_lstm else states[0]))
+        packed = sequences.pack_padded_sequence(
+            x, torch.tensor(lengths or [steps] * BATCH), False, False
+        )
+        y, last = torch.func.functional_call(net, given, (packed, states if is_lstm else states[0]))
+        y = sequences.pad_packed_sequence(y, total_length=steps)[0]
         return [y, *last] if is_lstm else [y, last]
 
     is_lstm = isinstance(net, torch.nn.LSTM)
@@ -111,7 +134,7 @@ def rnn(cell: int, layers: int, bidirectional: int, skip_input: int) -> str:
     return entry(
         "rnn",
         layer,
-        [random(steps, BATCH, width), random(sum(lengths)), *states],
+        [random(steps, BATCH, width), random(sum(counts)), *states],
         cell=cell + 1,
         steps=steps,
         batch=BATCH,
@@ -120,6 +143,7 @@ def rnn(cell: int, layers: int, bidirectional: int, skip_input: int) -> str:
         layers=layers,
         bidirectional=bidirectional,
         skip_input=skip_input,
+        lengths=lengths,
     )
 
 
@@ -130,7 +154,8 @@ def main() -> None:
         *activations(),
         *map(lrn, (3, 4)),
         *itertools.chain.from_iterable(itertools.starmap(windowed, GEOMETRIES)),
-        *(rnn(cell, *form) for cell in range(len(CELLS)) for form in ((2, 1, 0), (1, 0, 1))),
+        *(rnn(cell, *form) for cell in range(len(CELLS)) for form in RNN_FORMS),
+        *bias_and_loss(),
     ]
     Path(__file__).with_suffix(".txt").write_text("\n\n".join(entries) + "\n")
 

@@ -264,6 +264,13 @@ impl Outcome<'_> {
         self.call.trial.succeeded.borrow_mut().push(self.call.name);
     }
 
+    /// For a call whose only index is out of range. A device reports that at the next synchronise.
+    #[track_caller]
+    pub fn is_refused_or_skipped(self) {
+        assert_eq!(self.status, RK_ERROR_INDEX);
+        assert!(snapshot(self.call.trial).starts_with(&self.call.before), "it wrote something");
+    }
+
     /// The status is as given, the message is whole and has each phrase, and nothing was written.
     #[track_caller]
     pub fn is_refused(self, status: i32, phrases: &[&str]) {

@@ -16,308 +16,21 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/**
- * `mode`: the first maximum of each window, in the order of storage. A NaN beats every number.
- */
-#define RK_POOL_MAX 1
+/* The version of this header. `rk_version` gives that of the library. */
+#define RK_VERSION_MAJOR 1
+#define RK_VERSION_MINOR 0
+#define RK_VERSION_PATCH 0
 
-/**
- * `mode`: the mean of each window's cells, without the padding.
- */
-#define RK_POOL_AVERAGE 2
+#ifdef __cplusplus
+extern "C" {
+#endif
 
-/**
- * `cell`: one gate, with a ReLU.
- */
-#define RK_RNN_RELU 1
-
-/**
- * `cell`: one gate, with a tanh.
- */
-#define RK_RNN_TANH 2
-
-/**
- * `cell`: the input, forget, cell and output gates, and a cell state.
- */
-#define RK_RNN_LSTM 3
-
-/**
- * `cell`: the reset, update and new gates.
- */
-#define RK_RNN_GRU 4
-
-/**
- * `dtype`: float.
- */
-#define RK_F32 1
-
-/**
- * `dtype`: double.
- */
-#define RK_F64 2
-
-/**
- * `dtype`: int32_t.
- */
-#define RK_I32 3
-
-/**
- * `dtype`: int64_t.
- */
-#define RK_I64 4
-
-/**
- * `place`: memory that the CPU addresses.
- */
-#define RK_HOST 0
-
-/**
- * `place`: memory that a CUDA device addresses.
- */
-#define RK_CUDA 1
-
-/**
- * Use a factor of `rk_gemm` as it is stored.
- */
-#define RK_NO_TRANS 0
-
-/**
- * Use a factor of `rk_gemm` transposed.
- */
-#define RK_TRANS 1
-
-/**
- * An immutable binary tree with a class at each leaf, safe to share between threads and devices.
- * Its classes - 1 inner nodes are numbered from 0. Each constructor's numbering is a stored format.
- */
-typedef struct rk_tree rk_tree;
+/* ---- Statuses and errors ---- */
 
 /**
  * `RK_OK`, or the reason for a failure. Later releases may add codes.
  */
 typedef int32_t rk_status;
-
-/**
- * Hears of a failure in a legacy symbol or an adapter, on the thread that made the call. It may
- * return, exit or throw a C++ exception.
- */
-typedef void (*rk_error_handler)(rk_status status, const char *message);
-
-/**
- * A row-major matrix in memory that the caller owns. Nothing outside its `rows` x `cols` cells is
- * read or written. An all-zero `rk_matrix` leaves out an optional operand.
- */
-typedef struct rk_matrix {
-  /**
-   * Aligned to one element. May be null if there are no cells.
-   */
-  void *data;
-  size_t rows;
-  size_t cols;
-  /**
-   * Elements from the start of one row to the start of the next.
-   */
-  size_t stride;
-  /**
-   * `RK_F32`, `RK_F64`, `RK_I32` or `RK_I64`.
-   */
-  uint32_t dtype;
-  /**
-   * `RK_HOST` or `RK_CUDA`.
-   */
-  uint32_t place;
-} rk_matrix;
-
-/**
- * One sample of a layer's tensor. The tensor is a matrix with a row for each sample, packed as
- * channels and then the spatial axes, of which the last is the fastest: NCHW for images.
- *
- * Layers take host operands only. Their settings start with `size`, which must be the struct's
- * `sizeof`, so that later releases can add fields.
- */
-typedef struct rk_shape {
-  size_t channels;
-  /**
-   * The spatial axes: 1 to 3, or 0 for a plain vector in a layer without a window.
-   */
-  size_t axes;
-  /**
-   * The first `axes` are used.
-   */
-  size_t extents[3];
-} rk_shape;
-
-/**
- * What slides over the spatial axes. Each array has a value for each of the input's axes. Along
- * each, the output has (input + 2 * padding - extent) / stride + 1 cells.
- */
-typedef struct rk_window {
-  size_t extents[3];
-  size_t stride[3];
-  /**
-   * Added at both ends.
-   */
-  size_t padding[3];
-} rk_window;
-
-/**
- * The settings of `rk_conv`.
- */
-typedef struct rk_conv_settings {
-  /**
-   * sizeof(rk_conv_settings)
-   */
-  size_t size;
-  /**
-   * The number of filters, which is the number of output channels.
-   */
-  size_t filters;
-  /**
-   * 0 for a cross-correlation; 1 to reverse the filters along every spatial axis.
-   */
-  uint32_t flip;
-  struct rk_shape input;
-  /**
-   * The filters' spatial extents, with the stride and the padding of zeros.
-   */
-  struct rk_window window;
-} rk_conv_settings;
-
-/**
- * The settings of `rk_dropout`. The mask depends on these and on each cell's position alone.
- */
-typedef struct rk_dropout_settings {
-  /**
-   * sizeof(rk_dropout_settings)
-   */
-  size_t size;
-  struct rk_shape input;
-  /**
-   * The chance that a cell is dropped, from 0 to 1.
-   */
-  double probability;
-  /**
-   * The generator's key. Give each layer its own.
-   */
-  uint64_t seed;
-  /**
-   * Each value gives an independent mask: add 1 after each step's gradient.
-   */
-  uint64_t offset;
-} rk_dropout_settings;
-
-/**
- * The settings of `rk_lrn`.
- */
-typedef struct rk_lrn_settings {
-  /**
-   * sizeof(rk_lrn_settings)
-   */
-  size_t size;
-  struct rk_shape input;
-  /**
-   * The channels in each sum: (n - 1) / 2 before a channel, itself, and n / 2 after it.
-   */
-  size_t n;
-  /**
-   * At least 0.
-   */
-  double alpha;
-  double beta;
-  /**
-   * Above 0.
-   */
-  double k;
-} rk_lrn_settings;
-
-/**
- * The settings of `rk_pool`.
- */
-typedef struct rk_pool_settings {
-  /**
-   * sizeof(rk_pool_settings)
-   */
-  size_t size;
-  /**
-   * `RK_POOL_MAX` or `RK_POOL_AVERAGE`.
-   */
-  uint32_t mode;
-  struct rk_shape input;
-  /**
-   * Its padding must be less than its extents, so that every window covers a cell.
-   */
-  struct rk_window window;
-} rk_pool_settings;
-
-/**
- * The extents of an RNN's operands that follow from its settings.
- */
-typedef struct rk_rnn_sizes {
-  /**
-   * The columns of y: directions * hidden_size.
-   */
-  size_t output_cols;
-  /**
-   * The rows of a state: layers * directions * batch.
-   */
-  size_t state_rows;
-  /**
-   * The length of the row of weights.
-   */
-  size_t weights;
-  /**
-   * The length of the row that carries the forward pass to the gradient.
-   */
-  size_t reserve;
-} rk_rnn_sizes;
-
-/**
- * The settings of `rk_rnn`.
- */
-typedef struct rk_rnn_settings {
-  /**
-   * sizeof(rk_rnn_settings)
-   */
-  size_t size;
-  /**
-   * `RK_RNN_RELU`, `RK_RNN_TANH`, `RK_RNN_LSTM` or `RK_RNN_GRU`.
-   */
-  uint32_t cell;
-  /**
-   * 1 if each layer also runs from the last step to the first, else 0.
-   */
-  uint32_t bidirectional;
-  /**
-   * 1 if the first layer has no input matrix and adds x to every gate as it is, else 0.
-   */
-  uint32_t skip_input;
-  /**
-   * The length of each sequence.
-   */
-  size_t steps;
-  /**
-   * The number of sequences.
-   */
-  size_t batch;
-  size_t input_size;
-  /**
-   * The units of each layer, in each direction.
-   */
-  size_t hidden_size;
-  size_t layers;
-  /**
-   * The chance of dropping each cell that passes from one layer to the next. 0 for inference.
-   */
-  double dropout;
-  /**
-   * As in `rk_dropout_settings`.
-   */
-  uint64_t seed;
-  /**
-   * As in `rk_dropout_settings`.
-   */
-  uint64_t offset;
-} rk_rnn_settings;
 
 /**
  * Success.
@@ -374,10 +87,6 @@ typedef struct rk_rnn_settings {
  */
 #define RK_ERROR_INTERNAL 10
 
-#ifdef __cplusplus
-extern "C" {
-#endif // __cplusplus
-
 /**
  * The message of this thread's last failure, or "" if it has had none. The text stays until the
  * thread's next failure.
@@ -388,6 +97,12 @@ const char *rk_last_error(void);
  * Returns the status of this thread's last failure and resets it to `RK_OK`. The message stays.
  */
 rk_status rk_take_error(void);
+
+/**
+ * Hears of a failure in a legacy symbol or an adapter, on the thread that made the call. It may
+ * return, exit or throw a C++ exception.
+ */
+typedef void (*rk_error_handler)(rk_status status, const char *message);
 
 /**
  * Installs the process's handler and returns the one before. NULL stands for the default, which
@@ -402,75 +117,141 @@ rk_error_handler rk_set_error_handler(rk_error_handler handler);
  */
 void rk_report(rk_status status);
 
-/**
- * The columns of t in the `rk_bitcode_*` functions: ceil(log2(classes)), or 0 for no classes.
- *
- * Those functions follow each sample's path through a balanced binary tree. With code = label +
- * classes, the path has floor(log2(code)) steps. Step j is at node (code >> (j + 1)) - 1, and its bit
- * is bit j of code. Cells of t past a path's end are neither read nor written.
- *
- * `labels` is m integers below `classes`, t is m x depth, an input is m x width, a weight is
- * (classes - 1) x width and a bias is 1 x (classes - 1).
- */
-size_t rk_bitcode_depth(size_t classes);
+/* ---- Matrices ---- */
 
 /**
- * Accumulates t[i][j] += bias[node(i, j)]. Shapes: see `rk_bitcode_depth`.
+ * `dtype`: float.
  */
-rk_status rk_bitcode_add(struct rk_matrix t,
-                         size_t classes,
-                         struct rk_matrix labels,
-                         struct rk_matrix bias);
+#define RK_F32 1
 
 /**
- * Accumulates d_bias[node(i, j)] += t[i][j]. Shapes: see `rk_bitcode_depth`.
+ * `dtype`: double.
  */
-rk_status rk_bitcode_add_grad(struct rk_matrix d_bias,
-                              size_t classes,
-                              struct rk_matrix labels,
-                              struct rk_matrix t);
+#define RK_F64 2
 
 /**
- * Accumulates t[i][j] += dot(weight[node(i, j)], input[i]). Shapes: see `rk_bitcode_depth`.
+ * `dtype`: int32_t.
  */
-rk_status rk_bitcode_mul(struct rk_matrix t,
-                         size_t classes,
-                         struct rk_matrix labels,
-                         struct rk_matrix weight,
-                         struct rk_matrix input);
+#define RK_I32 3
 
 /**
- * Accumulates d_weight[node(i, j)] += t[i][j] * input[i]. Shapes: see `rk_bitcode_depth`.
+ * `dtype`: int64_t.
  */
-rk_status rk_bitcode_mul_grad_weight(struct rk_matrix d_weight,
-                                     size_t classes,
-                                     struct rk_matrix labels,
-                                     struct rk_matrix t,
-                                     struct rk_matrix input);
+#define RK_I64 4
 
 /**
- * Accumulates d_input[i] += t[i][j] * weight[node(i, j)]. Shapes: see `rk_bitcode_depth`.
+ * `place`: memory that the CPU addresses.
  */
-rk_status rk_bitcode_mul_grad_input(struct rk_matrix d_input,
-                                    size_t classes,
-                                    struct rk_matrix labels,
-                                    struct rk_matrix t,
-                                    struct rk_matrix weight);
+#define RK_HOST 0
 
 /**
- * Overwrites `sum` (m values) with `scale` times the sum of t[i][j] over the steps whose bit is 1.
- * Shapes: see `rk_bitcode_depth`.
+ * `place`: memory that a CUDA device addresses.
  */
-rk_status rk_bitcode_sum(struct rk_matrix sum,
-                         size_t classes,
-                         struct rk_matrix labels,
-                         struct rk_matrix t,
-                         double scale);
+#define RK_CUDA 1
 
 /**
- * Accumulates t[i][j] -= bit(i, j). Shapes: see `rk_bitcode_depth`.
+ * A row-major matrix in memory that the caller owns. Nothing outside its `rows` x `cols` cells is
+ * read or written. An all-zero `rk_matrix` leaves out an optional operand.
  */
-rk_status rk_bitcode_sub(struct rk_matrix t, size_t classes, struct rk_matrix labels);
+typedef struct rk_matrix {
+  /**
+   * Aligned to one element. May be null if there are no cells.
+   */
+  void *data;
+  size_t rows;
+  size_t cols;
+  /**
+   * Elements from the start of one row to the start of the next.
+   */
+  size_t stride;
+  /**
+   * `RK_F32`, `RK_F64`, `RK_I32` or `RK_I64`.
+   */
+  uint32_t dtype;
+  /**
+   * `RK_HOST` or `RK_CUDA`.
+   */
+  uint32_t place;
+} rk_matrix;
+
+/* Constructors. Each gives a host matrix without padding, which `rk_strided` and `rk_on_cuda` amend:
+ * rk_exp(rk_f32(y, 2, 3), rk_strided(rk_f32(x, 2, 3), 8)); */
+
+static inline rk_matrix rk_typed(const void *data, size_t rows, size_t cols, uint32_t dtype) {
+  rk_matrix matrix;
+#ifdef __cplusplus
+  matrix.data = const_cast<void *>(data);
+#else
+  matrix.data = (void *)(uintptr_t)data;
+#endif
+  matrix.rows = rows;
+  matrix.cols = cols;
+  matrix.stride = cols;
+  matrix.dtype = dtype;
+  matrix.place = RK_HOST;
+  return matrix;
+}
+
+static inline rk_matrix rk_f32(const float *data, size_t rows, size_t cols) {
+  return rk_typed(data, rows, cols, RK_F32);
+}
+
+static inline rk_matrix rk_f64(const double *data, size_t rows, size_t cols) {
+  return rk_typed(data, rows, cols, RK_F64);
+}
+
+static inline rk_matrix rk_i32(const int32_t *data, size_t rows, size_t cols) {
+  return rk_typed(data, rows, cols, RK_I32);
+}
+
+static inline rk_matrix rk_i64(const int64_t *data, size_t rows, size_t cols) {
+  return rk_typed(data, rows, cols, RK_I64);
+}
+
+/* Leaves out an optional operand. */
+static inline rk_matrix rk_none(void) { return rk_typed(NULL, 0, 0, 0); }
+
+static inline rk_matrix rk_strided(rk_matrix matrix, size_t stride) {
+  matrix.stride = stride;
+  return matrix;
+}
+
+static inline rk_matrix rk_on_cuda(rk_matrix matrix) {
+  matrix.place = RK_CUDA;
+  return matrix;
+}
+
+/* ---- The library and its threads ---- */
+
+/**
+ * The loaded library's version, such as "1.0.0".
+ */
+const char *rk_version(void);
+
+/**
+ * How the library was built, as space-separated `key=value` pairs: `blas` is `embedded` or
+ * `system`, and `cuda` is `none` or the GPU architectures. Later releases may add keys.
+ */
+const char *rk_build_info(void);
+
+/**
+ * The instruction set that CPU kernels run on: "sse2", "avx2", "avx512" or "neon". It is the best
+ * that the CPU has, unless REKERN_CPU names a weaker one.
+ */
+const char *rk_instruction_set(void);
+
+/**
+ * Sets how many threads a large call may use, the caller included. 0 restores the default:
+ * REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process was started with.
+ */
+rk_status rk_set_num_threads(size_t count);
+
+/**
+ * How many threads a large call may use, the caller included.
+ */
+size_t rk_num_threads(void);
+
+/* ---- CUDA devices ---- */
 
 /**
  * Overwrites *place with the back end that the legacy symbols pick for `data`: `RK_CUDA` for
@@ -492,15 +273,69 @@ void rk_set_stream(void *stream);
  */
 rk_status rk_synchronize(struct rk_matrix x);
 
+/* ---- Filling and moving ---- */
+
 /**
- * Overwrites y with `value`.
+ * Overwrites y with `value`. For integers, it must be one that they can hold.
  */
 rk_status rk_fill(struct rk_matrix y, double value);
 
 /**
- * Overwrites y with x, bit for bit, in any element type. x broadcasts.
+ * Overwrites y, on the host, with values spread evenly from `low` to `high`. They depend only on the
+ * seed, the type and each cell's number, counted row by row. Give each matrix its own seed.
+ */
+rk_status rk_uniform(struct rk_matrix y,
+                     double low,
+                     double high,
+                     uint64_t seed);
+
+/**
+ * As `rk_uniform`, for a normal distribution with this mean and standard deviation.
+ */
+rk_status rk_normal(struct rk_matrix y, double mean, double deviation, uint64_t seed);
+
+/**
+ * Overwrites y with x, bit for bit if they hold one type. x broadcasts. Otherwise a float is
+ * rounded to the nearest, and an integer towards 0 and into its range, with 0 for NaN.
  */
 rk_status rk_copy(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
+ */
+rk_status rk_transpose(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites row i of y (m x n) with row indices[i] of x (any x n), in any `dtype`. `indices` is m
+ * integers, each a row of x.
+ */
+rk_status rk_gather_rows(struct rk_matrix y, struct rk_matrix x, struct rk_matrix indices);
+
+/**
+ * Overwrites column j of y (m x n) with column indices[j] of x (m x any), or with `missing` if x
+ * has no such column. `indices` is n integers.
+ */
+rk_status rk_gather_cols(struct rk_matrix y,
+                         struct rk_matrix x,
+                         struct rk_matrix indices,
+                         double missing);
+
+/**
+ * Adds alpha times row i of x (m x n) to row indices[i] of y (any x n), in the order of i. `indices`
+ * is m integers, which may repeat. With alpha = 1, it accumulates the gradient of `rk_gather_rows`.
+ */
+rk_status rk_scatter_add_rows(struct rk_matrix y,
+                              double alpha,
+                              struct rk_matrix x,
+                              struct rk_matrix indices);
+
+/**
+ * Overwrites row i of y (m x n) with the rows i + offsets[k] of x (any x w) side by side, each
+ * clamped to the rows that x has. `offsets` is ceil(n / w) integers.
+ */
+rk_status rk_splice(struct rk_matrix y, struct rk_matrix x, struct rk_matrix offsets);
+
+/* ---- Arithmetic, cell by cell ---- */
 
 /**
  * Overwrites y with scale * x + shift. x broadcasts.
@@ -538,6 +373,15 @@ rk_status rk_greater(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b)
 rk_status rk_shrink(struct rk_matrix y, struct rk_matrix x, double amount);
 
 /**
+ * Overwrites y with x, raised to `low` and lowered to `high`. Either may be infinite. NaN stays NaN.
+ * One shape.
+ */
+rk_status rk_clamp(struct rk_matrix y,
+                   struct rk_matrix x,
+                   double low,
+                   double high);
+
+/**
  * Overwrites y with 0 where the mask is 0, else x. One shape; the mask may hold floats where x
  * holds doubles.
  */
@@ -558,6 +402,88 @@ rk_status rk_log(struct rk_matrix y, struct rk_matrix x, double lowest);
  * rounded to the type of x. One shape.
  */
 rk_status rk_pow(struct rk_matrix y, struct rk_matrix x, double exponent);
+
+/* ---- Reductions ---- */
+
+/**
+ * Overwrites y (m values) with the sum of each row of x (m x n).
+ */
+rk_status rk_row_sum(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites y (m values) with the dot product of each row of a and the same row of b (both
+ * m x n).
+ */
+rk_status rk_row_dot(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
+
+/**
+ * Overwrites y (m values) with the maximum of each row of x (m x n), skipping NaN, or with -inf
+ * if there is none.
+ */
+rk_status rk_row_max(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites y (m values) with sum(|x|^p)^(1/p) for each row of x (m x n), or with max |x| if p
+ * is INFINITY. p is positive. Nothing overflows on the way. A row with a NaN gives NaN.
+ */
+rk_status rk_row_norm(struct rk_matrix y, struct rk_matrix x, double p);
+
+/**
+ * Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
+ * every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
+ * so NaN is close to nothing. Neither tolerance is negative.
+ */
+rk_status rk_row_close(struct rk_matrix close,
+                       struct rk_matrix a,
+                       struct rk_matrix b,
+                       double absolute,
+                       double relative);
+
+/**
+ * Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
+ * skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
+ * (m x n, of any `dtype`) is 0.
+ */
+rk_status rk_argmax(struct rk_matrix index, struct rk_matrix x, struct rk_matrix mask);
+
+/**
+ * Sets y (1 x n) to alpha times the column sums of x (m x n), plus beta * y. With beta = 0, y is
+ * not read.
+ */
+rk_status rk_col_sum(struct rk_matrix y, double alpha, struct rk_matrix x, double beta);
+
+/**
+ * Overwrites y (1 x n) with the population variance of each column of x (m x n), which is NaN
+ * if m is 0.
+ */
+rk_status rk_col_var(struct rk_matrix y, struct rk_matrix x);
+
+/* ---- The matrix product ---- */
+
+/**
+ * Use a factor of `rk_gemm` as it is stored.
+ */
+#define RK_NO_TRANS 0
+
+/**
+ * Use a factor of `rk_gemm` transposed.
+ */
+#define RK_TRANS 1
+
+/**
+ * Sets c (m x n) to alpha * op(a) * op(b) + beta * c, where op(a) is m x k and op(b) is k x n.
+ * Each flag is `RK_NO_TRANS` or `RK_TRANS`. With beta = 0, c is not read; with alpha = 0, a and b
+ * are not. Matrix-vector and outer products are the cases with an extent of 1.
+ */
+rk_status rk_gemm(struct rk_matrix c,
+                  double alpha,
+                  struct rk_matrix a,
+                  uint32_t trans_a,
+                  struct rk_matrix b,
+                  uint32_t trans_b,
+                  double beta);
+
+/* ---- Activations, biases and the loss ---- */
 
 /**
  * Overwrites y with 1 / (1 + e^-x). One shape.
@@ -588,6 +514,442 @@ rk_status rk_relu(struct rk_matrix y, struct rk_matrix x);
  * Overwrites dx with dy where y > 0, else 0, where y is the ReLU's output. One shape.
  */
 rk_status rk_relu_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+
+/**
+ * Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
+ * +inf, or only -inf, is all NaN.
+ */
+rk_status rk_softmax(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites each row of dx with y * (dy - sum(y * dy)), where y is the output of `rk_softmax`.
+ * One shape.
+ */
+rk_status rk_softmax_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+
+/**
+ * Overwrites each row of y with x - ln(sum(e^x)). One shape.
+ */
+rk_status rk_log_softmax(struct rk_matrix y, struct rk_matrix x);
+
+/**
+ * Overwrites each row of dx with dy - e^y * sum(dy), where y is the output of `rk_log_softmax`.
+ * One shape.
+ */
+rk_status rk_log_softmax_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+
+/**
+ * Overwrites y with x plus the bias of each cell's channel. `bias` is 1 x channels, and each row of x
+ * holds the channels one after the other, all of one length. y has the shape of x, and may be x.
+ */
+rk_status rk_bias(struct rk_matrix y,
+                  struct rk_matrix x,
+                  struct rk_matrix bias);
+
+/**
+ * Overwrites d_bias (1 x channels) with the gradient of `rk_bias`: each channel's sum over all rows
+ * of dy.
+ */
+rk_status rk_bias_grad(struct rk_matrix d_bias, struct rk_matrix dy);
+
+/**
+ * Overwrites `loss` (m values) with -ln softmax(x[i])[labels[i]] for each row of x (m x n). `labels`
+ * is m integers, each below n. The optional dx is overwritten with each row's gradient, which is its
+ * softmax minus 1 at the label. dx may be x.
+ */
+rk_status rk_cross_entropy(struct rk_matrix loss,
+                           struct rk_matrix dx,
+                           struct rk_matrix x,
+                           struct rk_matrix labels);
+
+/* ---- Convolution and pooling ---- */
+
+/**
+ * One sample of a layer's tensor. The tensor is a matrix with a row for each sample, packed as
+ * channels and then the spatial axes, of which the last is the fastest: NCHW for images.
+ *
+ * Layers take host operands only. Their settings start with `size`, which must be the struct's
+ * `sizeof`, so that later releases can add fields.
+ */
+typedef struct rk_shape {
+  size_t channels;
+  /**
+   * The spatial axes: 1 to 3, or 0 for a plain vector in a layer without a window.
+   */
+  size_t axes;
+  /**
+   * The first `axes` are used.
+   */
+  size_t extents[3];
+} rk_shape;
+
+/**
+ * What slides over the spatial axes. Each array has a value for each of the input's axes. Along
+ * each, the output has (input + 2 * padding - extent) / stride + 1 cells. A dilated window's
+ * extent counts as (extent - 1) * dilation + 1.
+ */
+typedef struct rk_window {
+  size_t extents[3];
+  size_t stride[3];
+  /**
+   * Added at both ends.
+   */
+  size_t padding[3];
+} rk_window;
+
+/**
+ * The settings of `rk_conv`.
+ */
+typedef struct rk_conv_settings {
+  /**
+   * sizeof(rk_conv_settings)
+   */
+  size_t size;
+  /**
+   * The number of filters, which is the number of output channels.
+   */
+  size_t filters;
+  /**
+   * 0 for a cross-correlation; 1 to reverse the filters along every spatial axis.
+   */
+  uint32_t flip;
+  struct rk_shape input;
+  /**
+   * The filters' spatial extents, with the stride and the padding of zeros.
+   */
+  struct rk_window window;
+  /**
+   * The distance between a filter's taps along each axis. 0 stands for 1.
+   */
+  size_t dilation[3];
+  /**
+   * The channels and the filters are cut into this many groups, and a filter sees only the channels
+   * of its own. 0 stands for 1.
+   */
+  size_t groups;
+} rk_conv_settings;
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y.
+ */
+rk_status rk_conv_shape(struct rk_shape *output, const struct rk_conv_settings *settings);
+
+/**
+ * Overwrites y[f][o] with the sum of filter[f][c][t] * x[c][o * stride + t * dilation - padding]
+ * over the channels c of the filter's group and the window's cells t. `filter` has a row for each
+ * filter, packed as channels / groups channels and then the window's axes.
+ */
+rk_status rk_conv(struct rk_matrix y,
+                  struct rk_matrix x,
+                  struct rk_matrix filter,
+                  const struct rk_conv_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_conv` for its input.
+ */
+rk_status rk_conv_grad_data(struct rk_matrix dx,
+                            struct rk_matrix filter,
+                            struct rk_matrix dy,
+                            const struct rk_conv_settings *settings);
+
+/**
+ * Overwrites d_filter with the gradient of `rk_conv` for its filter, summed over the samples.
+ */
+rk_status rk_conv_grad_filter(struct rk_matrix d_filter,
+                              struct rk_matrix x,
+                              struct rk_matrix dy,
+                              const struct rk_conv_settings *settings);
+
+/**
+ * `mode`: the first maximum of each window, in the order of storage. A NaN beats every number.
+ */
+#define RK_POOL_MAX 1
+
+/**
+ * `mode`: the mean of each window's cells.
+ */
+#define RK_POOL_AVERAGE 2
+
+/**
+ * The settings of `rk_pool`.
+ */
+typedef struct rk_pool_settings {
+  /**
+   * sizeof(rk_pool_settings)
+   */
+  size_t size;
+  /**
+   * `RK_POOL_MAX` or `RK_POOL_AVERAGE`.
+   */
+  uint32_t mode;
+  struct rk_shape input;
+  /**
+   * Its padding must be less than its extents, so that every window covers a cell.
+   */
+  struct rk_window window;
+  /**
+   * 1 if a mean counts the padding as zeros, and so divides by the whole window, else 0.
+   */
+  uint32_t count_padding;
+} rk_pool_settings;
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y.
+ */
+rk_status rk_pool_shape(struct rk_shape *output, const struct rk_pool_settings *settings);
+
+/**
+ * Overwrites y with the maximum or the mean of each window of each channel of x.
+ */
+rk_status rk_pool(struct rk_matrix y, struct rk_matrix x, const struct rk_pool_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_pool` at its input x: each dy goes to its window's first
+ * maximum, or in equal shares to its window's cells.
+ */
+rk_status rk_pool_grad(struct rk_matrix dx,
+                       struct rk_matrix x,
+                       struct rk_matrix dy,
+                       const struct rk_pool_settings *settings);
+
+/* ---- Normalisation and dropout ---- */
+
+/**
+ * The settings of `rk_lrn`.
+ */
+typedef struct rk_lrn_settings {
+  /**
+   * sizeof(rk_lrn_settings)
+   */
+  size_t size;
+  struct rk_shape input;
+  /**
+   * The channels in each sum: (n - 1) / 2 before a channel, itself, and n / 2 after it.
+   */
+  size_t n;
+  /**
+   * At least 0.
+   */
+  double alpha;
+  double beta;
+  /**
+   * Above 0.
+   */
+  double k;
+} rk_lrn_settings;
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y, which is that of x.
+ */
+rk_status rk_lrn_shape(struct rk_shape *output, const struct rk_lrn_settings *settings);
+
+/**
+ * Overwrites y with x * (k + alpha / n * sum(x^2))^-beta, where the sum is over n neighbouring
+ * channels. One shape; y may be x.
+ */
+rk_status rk_lrn(struct rk_matrix y, struct rk_matrix x, const struct rk_lrn_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_lrn` at its input x. One shape; dx may be x or dy.
+ */
+rk_status rk_lrn_grad(struct rk_matrix dx,
+                      struct rk_matrix x,
+                      struct rk_matrix dy,
+                      const struct rk_lrn_settings *settings);
+
+/**
+ * The settings of `rk_dropout`. The mask depends on these and on each cell's position alone.
+ */
+typedef struct rk_dropout_settings {
+  /**
+   * sizeof(rk_dropout_settings)
+   */
+  size_t size;
+  struct rk_shape input;
+  /**
+   * The chance that a cell is dropped, from 0 to 1.
+   */
+  double probability;
+  /**
+   * The generator's key. Give each layer its own.
+   */
+  uint64_t seed;
+  /**
+   * Each value gives an independent mask: add 1 after each step's gradient.
+   */
+  uint64_t offset;
+} rk_dropout_settings;
+
+/**
+ * Checks the settings and overwrites `output` with the shape of y, which is that of x.
+ */
+rk_status rk_dropout_shape(struct rk_shape *output, const struct rk_dropout_settings *settings);
+
+/**
+ * Overwrites y with 0 where the mask drops a cell, and with x / (1 - probability) elsewhere. One
+ * shape; y may be x.
+ */
+rk_status rk_dropout(struct rk_matrix y,
+                     struct rk_matrix x,
+                     const struct rk_dropout_settings *settings);
+
+/**
+ * Overwrites dx with the gradient of `rk_dropout`, whose mask it rebuilds from the same settings.
+ * One shape; dx may be dy.
+ */
+rk_status rk_dropout_grad(struct rk_matrix dx,
+                          struct rk_matrix dy,
+                          const struct rk_dropout_settings *settings);
+
+/* ---- Recurrent networks ---- */
+
+/**
+ * `cell`: one gate, with a ReLU.
+ */
+#define RK_RNN_RELU 1
+
+/**
+ * `cell`: one gate, with a tanh.
+ */
+#define RK_RNN_TANH 2
+
+/**
+ * `cell`: the input, forget, cell and output gates, and a cell state.
+ */
+#define RK_RNN_LSTM 3
+
+/**
+ * `cell`: the reset, update and new gates.
+ */
+#define RK_RNN_GRU 4
+
+/**
+ * The extents of an RNN's operands that follow from its settings.
+ */
+typedef struct rk_rnn_sizes {
+  /**
+   * The columns of y: directions * hidden_size.
+   */
+  size_t output_cols;
+  /**
+   * The rows of a state: layers * directions * batch.
+   */
+  size_t state_rows;
+  /**
+   * The length of the row of weights.
+   */
+  size_t weights;
+  /**
+   * The length of the row that carries the forward pass to the gradient.
+   */
+  size_t reserve;
+} rk_rnn_sizes;
+
+/**
+ * The settings of `rk_rnn`.
+ */
+typedef struct rk_rnn_settings {
+  /**
+   * sizeof(rk_rnn_settings)
+   */
+  size_t size;
+  /**
+   * `RK_RNN_RELU`, `RK_RNN_TANH`, `RK_RNN_LSTM` or `RK_RNN_GRU`.
+   */
+  uint32_t cell;
+  /**
+   * 1 if each layer also runs from the last step to the first, else 0.
+   */
+  uint32_t bidirectional;
+  /**
+   * 1 if the first layer has no input matrix and adds x to every gate as it is, else 0.
+   */
+  uint32_t skip_input;
+  /**
+   * The length of the longest sequence.
+   */
+  size_t steps;
+  /**
+   * The number of sequences.
+   */
+  size_t batch;
+  size_t input_size;
+  /**
+   * The units of each layer, in each direction.
+   */
+  size_t hidden_size;
+  size_t layers;
+  /**
+   * The chance of dropping each cell that passes from one layer to the next. 0 for inference.
+   */
+  double dropout;
+  /**
+   * As in `rk_dropout_settings`.
+   */
+  uint64_t seed;
+  /**
+   * As in `rk_dropout_settings`.
+   */
+  uint64_t offset;
+  /**
+   * The steps of each of the `batch` sequences, from 0 to `steps`, or null if all have `steps`. Past a
+   * sequence's end, x and dy are ignored, and y and dx are 0. Its final state is that of its own last
+   * step, where its reverse direction starts.
+   */
+  const size_t *lengths;
+} rk_rnn_settings;
+
+/**
+ * Checks the settings and overwrites `sizes` with the extents of y and of the other operands.
+ */
+rk_status rk_rnn_shape(struct rk_rnn_sizes *sizes, const struct rk_rnn_settings *settings);
+
+/**
+ * Runs the network over x, with the equations of PyTorch's RNN, LSTM and GRU, and overwrites y
+ * with the last layer's hidden states. Row step * batch + sequence of x has `input_size` columns,
+ * and that of y has the forward direction's units and then the reverse direction's.
+ *
+ * `weights` is one row. For each layer and each direction in it, it has the input matrix, the
+ * recurrent matrix, the input bias and the recurrent bias, as PyTorch's parameters() lists them.
+ *
+ * The initial states hx and cx are zeros if left out. The final states hy and cy are overwritten
+ * if given. Each is `state_rows` x `hidden_size`, by layer, direction and sequence. Only an LSTM
+ * takes cx and cy. `reserve`, one row, is overwritten for `rk_rnn_grad`; leave it out in inference.
+ */
+rk_status rk_rnn(struct rk_matrix y,
+                 struct rk_matrix hy,
+                 struct rk_matrix cy,
+                 struct rk_matrix reserve,
+                 struct rk_matrix x,
+                 struct rk_matrix hx,
+                 struct rk_matrix cx,
+                 struct rk_matrix weights,
+                 const struct rk_rnn_settings *settings);
+
+/**
+ * Overwrites those of dx, dhx, dcx and d_weights that are given with the gradients of `rk_rnn`.
+ * x, `weights`, `reserve` and the settings are those of the forward call. dhy and dcy are zeros
+ * if left out. Each gradient has the shape of what it is for.
+ */
+rk_status rk_rnn_grad(struct rk_matrix dx,
+                      struct rk_matrix dhx,
+                      struct rk_matrix dcx,
+                      struct rk_matrix d_weights,
+                      struct rk_matrix x,
+                      struct rk_matrix weights,
+                      struct rk_matrix reserve,
+                      struct rk_matrix dy,
+                      struct rk_matrix dhy,
+                      struct rk_matrix dcy,
+                      const struct rk_rnn_settings *settings);
+
+/* ---- Hierarchical softmax ---- */
+
+/**
+ * An immutable binary tree with a class at each leaf, safe to share between threads and devices.
+ * Its classes - 1 inner nodes are numbered from 0. Each constructor's numbering is a stored format.
+ */
+typedef struct rk_tree rk_tree;
 
 /**
  * Makes the tree with the shortest mean path for at least 2 classes that occur counts[c] times.
@@ -701,332 +1063,80 @@ rk_status rk_hsigmoid_nodes(size_t *count,
                             const struct rk_tree *tree,
                             struct rk_matrix labels);
 
-/**
- * Checks the settings and overwrites `output` with the shape of y.
- */
-rk_status rk_conv_shape(struct rk_shape *output, const struct rk_conv_settings *settings);
+/* ---- Paddle's bit codes ---- */
 
 /**
- * Overwrites y[f][o] with the sum of filter[f][c][t] * x[c][o * stride + t - padding] over the
- * channels c and the window's cells t. `filter` has a row for each filter, packed as the input's
- * channels and then the window's axes.
- */
-rk_status rk_conv(struct rk_matrix y,
-                  struct rk_matrix x,
-                  struct rk_matrix filter,
-                  const struct rk_conv_settings *settings);
-
-/**
- * Overwrites dx with the gradient of `rk_conv` for its input.
- */
-rk_status rk_conv_grad_data(struct rk_matrix dx,
-                            struct rk_matrix filter,
-                            struct rk_matrix dy,
-                            const struct rk_conv_settings *settings);
-
-/**
- * Overwrites d_filter with the gradient of `rk_conv` for its filter, summed over the samples.
- */
-rk_status rk_conv_grad_filter(struct rk_matrix d_filter,
-                              struct rk_matrix x,
-                              struct rk_matrix dy,
-                              const struct rk_conv_settings *settings);
-
-/**
- * Checks the settings and overwrites `output` with the shape of y, which is that of x.
- */
-rk_status rk_dropout_shape(struct rk_shape *output, const struct rk_dropout_settings *settings);
-
-/**
- * Overwrites y with 0 where the mask drops a cell, and with x / (1 - probability) elsewhere. One
- * shape; y may be x.
- */
-rk_status rk_dropout(struct rk_matrix y,
-                     struct rk_matrix x,
-                     const struct rk_dropout_settings *settings);
-
-/**
- * Overwrites dx with the gradient of `rk_dropout`, whose mask it rebuilds from the same settings.
- * One shape; dx may be dy.
- */
-rk_status rk_dropout_grad(struct rk_matrix dx,
-                          struct rk_matrix dy,
-                          const struct rk_dropout_settings *settings);
-
-/**
- * Checks the settings and overwrites `output` with the shape of y, which is that of x.
- */
-rk_status rk_lrn_shape(struct rk_shape *output, const struct rk_lrn_settings *settings);
-
-/**
- * Overwrites y with x * (k + alpha / n * sum(x^2))^-beta, where the sum is over n neighbouring
- * channels. One shape; y may be x.
- */
-rk_status rk_lrn(struct rk_matrix y, struct rk_matrix x, const struct rk_lrn_settings *settings);
-
-/**
- * Overwrites dx with the gradient of `rk_lrn` at its input x. One shape; dx may be x or dy.
- */
-rk_status rk_lrn_grad(struct rk_matrix dx,
-                      struct rk_matrix x,
-                      struct rk_matrix dy,
-                      const struct rk_lrn_settings *settings);
-
-/**
- * Checks the settings and overwrites `output` with the shape of y.
- */
-rk_status rk_pool_shape(struct rk_shape *output, const struct rk_pool_settings *settings);
-
-/**
- * Overwrites y with the maximum or the mean of each window of each channel of x.
- */
-rk_status rk_pool(struct rk_matrix y, struct rk_matrix x, const struct rk_pool_settings *settings);
-
-/**
- * Overwrites dx with the gradient of `rk_pool` at its input x: each dy goes to its window's first
- * maximum, or in equal shares to its window's cells.
- */
-rk_status rk_pool_grad(struct rk_matrix dx,
-                       struct rk_matrix x,
-                       struct rk_matrix dy,
-                       const struct rk_pool_settings *settings);
-
-/**
- * Checks the settings and overwrites `sizes` with the extents of y and of the other operands.
- */
-rk_status rk_rnn_shape(struct rk_rnn_sizes *sizes, const struct rk_rnn_settings *settings);
-
-/**
- * Runs the network over x, with the equations of PyTorch's RNN, LSTM and GRU, and overwrites y
- * with the last layer's hidden states. Row step * batch + sequence of x has `input_size` columns,
- * and that of y has the forward direction's units and then the reverse direction's.
+ * The columns of t in the `rk_bitcode_*` functions: ceil(log2(classes)), or 0 for no classes.
  *
- * `weights` is one row. For each layer and each direction in it, it has the input matrix, the
- * recurrent matrix, the input bias and the recurrent bias, as PyTorch's parameters() lists them.
+ * Those functions follow each sample's path through a balanced binary tree. With code = label +
+ * classes, the path has floor(log2(code)) steps. Step j is at node (code >> (j + 1)) - 1, and its bit
+ * is bit j of code. Cells of t past a path's end are neither read nor written.
  *
- * The initial states hx and cx are zeros if left out. The final states hy and cy are overwritten
- * if given. Each is `state_rows` x `hidden_size`, by layer, direction and sequence. Only an LSTM
- * takes cx and cy. `reserve`, one row, is overwritten for `rk_rnn_grad`; leave it out in inference.
+ * `labels` is m integers below `classes`, t is m x depth, an input is m x width, a weight is
+ * (classes - 1) x width and a bias is 1 x (classes - 1).
  */
-rk_status rk_rnn(struct rk_matrix y,
-                 struct rk_matrix hy,
-                 struct rk_matrix cy,
-                 struct rk_matrix reserve,
-                 struct rk_matrix x,
-                 struct rk_matrix hx,
-                 struct rk_matrix cx,
-                 struct rk_matrix weights,
-                 const struct rk_rnn_settings *settings);
+size_t rk_bitcode_depth(size_t classes);
 
 /**
- * Overwrites those of dx, dhx, dcx and d_weights that are given with the gradients of `rk_rnn`.
- * x, `weights`, `reserve` and the settings are those of the forward call. dhy and dcy are zeros
- * if left out. Each gradient has the shape of what it is for.
+ * Accumulates t[i][j] += bias[node(i, j)]. Shapes: see `rk_bitcode_depth`.
  */
-rk_status rk_rnn_grad(struct rk_matrix dx,
-                      struct rk_matrix dhx,
-                      struct rk_matrix dcx,
-                      struct rk_matrix d_weights,
-                      struct rk_matrix x,
-                      struct rk_matrix weights,
-                      struct rk_matrix reserve,
-                      struct rk_matrix dy,
-                      struct rk_matrix dhy,
-                      struct rk_matrix dcy,
-                      const struct rk_rnn_settings *settings);
+rk_status rk_bitcode_add(struct rk_matrix t,
+                         size_t classes,
+                         struct rk_matrix labels,
+                         struct rk_matrix bias);
 
 /**
- * The loaded library's version, such as "1.0.0".
+ * Accumulates d_bias[node(i, j)] += t[i][j]. Shapes: see `rk_bitcode_depth`.
  */
-const char *rk_version(void);
+rk_status rk_bitcode_add_grad(struct rk_matrix d_bias,
+                              size_t classes,
+                              struct rk_matrix labels,
+                              struct rk_matrix t);
 
 /**
- * How the library was built, as space-separated `key=value` pairs: `blas` is `embedded` or
- * `system`, and `cuda` is `none` or the GPU architectures. Later releases may add keys.
+ * Accumulates t[i][j] += dot(weight[node(i, j)], input[i]). Shapes: see `rk_bitcode_depth`.
  */
-const char *rk_build_info(void);
+rk_status rk_bitcode_mul(struct rk_matrix t,
+                         size_t classes,
+                         struct rk_matrix labels,
+                         struct rk_matrix weight,
+                         struct rk_matrix input);
 
 /**
- * The instruction set that CPU kernels run on: "sse2", "avx2", "avx512" or "neon". It is the best
- * that the CPU has, unless REKERN_CPU names a weaker one.
+ * Accumulates d_weight[node(i, j)] += t[i][j] * input[i]. Shapes: see `rk_bitcode_depth`.
  */
-const char *rk_instruction_set(void);
+rk_status rk_bitcode_mul_grad_weight(struct rk_matrix d_weight,
+                                     size_t classes,
+                                     struct rk_matrix labels,
+                                     struct rk_matrix t,
+                                     struct rk_matrix input);
 
 /**
- * Sets how many threads a large call may use, the caller included. 0 restores the default:
- * REKERN_NUM_THREADS, else OMP_NUM_THREADS, else the CPUs that the process was started with.
+ * Accumulates d_input[i] += t[i][j] * weight[node(i, j)]. Shapes: see `rk_bitcode_depth`.
  */
-rk_status rk_set_num_threads(size_t count);
+rk_status rk_bitcode_mul_grad_input(struct rk_matrix d_input,
+                                    size_t classes,
+                                    struct rk_matrix labels,
+                                    struct rk_matrix t,
+                                    struct rk_matrix weight);
 
 /**
- * How many threads a large call may use, the caller included.
+ * Overwrites `sum` (m values) with `scale` times the sum of t[i][j] over the steps whose bit is 1.
+ * Shapes: see `rk_bitcode_depth`.
  */
-size_t rk_num_threads(void);
+rk_status rk_bitcode_sum(struct rk_matrix sum,
+                         size_t classes,
+                         struct rk_matrix labels,
+                         struct rk_matrix t,
+                         double scale);
 
 /**
- * Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
- * +inf, or only -inf, is all NaN.
+ * Accumulates t[i][j] -= bit(i, j). Shapes: see `rk_bitcode_depth`.
  */
-rk_status rk_softmax(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites each row of dx with y * (dy - sum(y * dy)), where y is the output of `rk_softmax`.
- * One shape.
- */
-rk_status rk_softmax_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
-
-/**
- * Overwrites each row of y with x - ln(sum(e^x)). One shape.
- */
-rk_status rk_log_softmax(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites each row of dx with dy - e^y * sum(dy), where y is the output of `rk_log_softmax`.
- * One shape.
- */
-rk_status rk_log_softmax_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
-
-/**
- * Overwrites y (m values) with the sum of each row of x (m x n).
- */
-rk_status rk_row_sum(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites y (m values) with the dot product of each row of a and the same row of b (both
- * m x n).
- */
-rk_status rk_row_dot(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
-
-/**
- * Overwrites y (m values) with the maximum of each row of x (m x n), skipping NaN, or with -inf
- * if there is none.
- */
-rk_status rk_row_max(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites y (m values) with sum(|x|^p)^(1/p) for each row of x (m x n), or with max |x| if p
- * is INFINITY. p is positive. Nothing overflows on the way. A row with a NaN gives NaN.
- */
-rk_status rk_row_norm(struct rk_matrix y, struct rk_matrix x, double p);
-
-/**
- * Overwrites `index` (m integers) with the column of the first maximum in each row of x (m x n),
- * skipping NaN, or with -1 if there is none. It also skips the cells where the optional mask
- * (m x n, of any `dtype`) is 0.
- */
-rk_status rk_argmax(struct rk_matrix index, struct rk_matrix x, struct rk_matrix mask);
-
-/**
- * Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
- * a row of x.
- */
-rk_status rk_gather_rows(struct rk_matrix y, struct rk_matrix x, struct rk_matrix indices);
-
-/**
- * Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
- * every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
- * so NaN is close to nothing. Neither tolerance is negative.
- */
-rk_status rk_row_close(struct rk_matrix close,
-                       struct rk_matrix a,
-                       struct rk_matrix b,
-                       double absolute,
-                       double relative);
-
-/**
- * Sets y (1 x n) to alpha times the column sums of x (m x n), plus beta * y. With beta = 0, y is
- * not read.
- */
-rk_status rk_col_sum(struct rk_matrix y, double alpha, struct rk_matrix x, double beta);
-
-/**
- * Overwrites y (1 x n) with the population variance of each column of x (m x n), which is NaN
- * if m is 0.
- */
-rk_status rk_col_var(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
- */
-rk_status rk_transpose(struct rk_matrix y, struct rk_matrix x);
-
-/**
- * Overwrites column j of y (m x n) with column indices[j] of x (m x any), or with `missing` if x
- * has no such column. `indices` is n integers.
- */
-rk_status rk_gather_cols(struct rk_matrix y,
-                         struct rk_matrix x,
-                         struct rk_matrix indices,
-                         double missing);
-
-/**
- * Overwrites row i of y (m x n) with the rows i + offsets[k] of x (any x w) side by side, each
- * clamped to the rows that x has. `offsets` is ceil(n / w) integers.
- */
-rk_status rk_splice(struct rk_matrix y, struct rk_matrix x, struct rk_matrix offsets);
-
-/**
- * Sets c (m x n) to alpha * op(a) * op(b) + beta * c, where op(a) is m x k and op(b) is k x n.
- * Each flag is `RK_NO_TRANS` or `RK_TRANS`. With beta = 0, c is not read; with alpha = 0, a and b
- * are not. Matrix-vector and outer products are the cases with an extent of 1.
- */
-rk_status rk_gemm(struct rk_matrix c,
-                  double alpha,
-                  struct rk_matrix a,
-                  uint32_t trans_a,
-                  struct rk_matrix b,
-                  uint32_t trans_b,
-                  double beta);
+rk_status rk_bitcode_sub(struct rk_matrix t, size_t classes, struct rk_matrix labels);
 
 #ifdef __cplusplus
-}  // extern "C"
-#endif  // __cplusplus
-
-/* Constructors. Each gives a host matrix without padding, which `rk_strided` and `rk_on_cuda` amend:
- * rk_exp(rk_f32(y, 2, 3), rk_strided(rk_f32(x, 2, 3), 8)); */
-
-static inline rk_matrix rk_typed(const void *data, size_t rows, size_t cols, uint32_t dtype) {
-  rk_matrix matrix;
-#ifdef __cplusplus
-  matrix.data = const_cast<void *>(data);
-#else
-  matrix.data = (void *)(uintptr_t)data;
+}
 #endif
-  matrix.rows = rows;
-  matrix.cols = cols;
-  matrix.stride = cols;
-  matrix.dtype = dtype;
-  matrix.place = RK_HOST;
-  return matrix;
-}
-
-static inline rk_matrix rk_f32(const float *data, size_t rows, size_t cols) {
-  return rk_typed(data, rows, cols, RK_F32);
-}
-
-static inline rk_matrix rk_f64(const double *data, size_t rows, size_t cols) {
-  return rk_typed(data, rows, cols, RK_F64);
-}
-
-static inline rk_matrix rk_i32(const int32_t *data, size_t rows, size_t cols) {
-  return rk_typed(data, rows, cols, RK_I32);
-}
-
-static inline rk_matrix rk_i64(const int64_t *data, size_t rows, size_t cols) {
-  return rk_typed(data, rows, cols, RK_I64);
-}
-
-/* Leaves out an optional operand. */
-static inline rk_matrix rk_none(void) { return rk_typed(NULL, 0, 0, 0); }
-
-static inline rk_matrix rk_strided(rk_matrix matrix, size_t stride) {
-  matrix.stride = stride;
-  return matrix;
-}
-
-static inline rk_matrix rk_on_cuda(rk_matrix matrix) {
-  matrix.place = RK_CUDA;
-  return matrix;
-}
 
 #endif

@@ -82,7 +82,10 @@ forward! {
     gather:
 
     /// `y[i] = x[indices[i]]`, row by row. An index out of range is an error.
-    pub fn gather_rows<T: Float, I: Integer>(y: ViewMut<T>, x: View<T>, indices: View<I>);
+    pub fn gather_rows<T: Element, I: Integer>(y: ViewMut<T>, x: View<T>, indices: View<I>);
+
+    /// `y[indices[i]] += alpha · x[i]`, row by row and in order. Indices may repeat.
+    pub fn scatter_add_rows<T: Float, I: Integer>(y: ViewMut<T>, alpha: f64, x: View<T>, indices: View<I>);
 
     /// `y[i][j] = x[i][indices[j]]`, or `missing` where the index is out of range.
     pub fn gather_cols<T: Float, I: Integer>(y: ViewMut<T>, x: View<T>, indices: View<I>, missing: f64);

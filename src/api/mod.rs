@@ -8,6 +8,7 @@ pub mod hsigmoid;
 pub mod layers;
 mod matrices;
 mod owned;
+mod training;
 mod tree;
 mod view;
 
@@ -16,6 +17,7 @@ pub use device::*;
 pub use elementwise::*;
 pub use matrices::*;
 pub use owned::{Matrix, Vector};
+pub use training::*;
 pub use view::{View, ViewMut};
 
 use crate::base::element::Element;

@@ -170,7 +170,15 @@ impl<'a> Output<'a> {
     }
 }
 
-impl Operand<'_> {
+impl<'a> Operand<'a> {
+    /// The memory of some sizes on the host, to check for overlap.
+    pub fn of_sizes(name: &'static str, sizes: &'a [usize]) -> Result<Self> {
+        let (data, layout) =
+            (sizes.as_ptr().cast_mut().cast(), Layout::packed(1, size_of_val(sizes)));
+        // SAFETY: the slice is borrowed for as long, and an operand is only read.
+        unsafe { Self::new(name, data, layout, DType::Byte, Place::Host) }
+    }
+
     /// Checks everything about a matrix that can be checked without its neighbours.
     ///
     /// # Safety

@@ -88,6 +88,12 @@ pub fn can_number(output: Operand, count: usize) -> Result<()> {
     }
 }
 
+/// Two bounds, of which neither is NaN.
+pub fn ordered(low: f64, high: f64) -> Result<()> {
+    require!(low <= high, Argument, "low is {low}; expected at most high, which is {high}");
+    Ok(())
+}
+
 /// Every index is below `limit`. Indices on a device cannot be read here; kernels skip bad ones.
 #[inline(always)]
 pub fn in_range(indices: Operand, limit: usize) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Copies from one element type to another.
 
 use super::{check, dispatch, elementwise, transpose};
-use crate::base::error::Result;
+use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::{Quantum, Transpose};
 
@@ -9,18 +9,33 @@ use crate::base::settings::{Quantum, Transpose};
 pub fn convert(y: Output, x: Operand, transpose: Transpose) -> Result<()> {
     let (rows, cols) = transpose.apply(y.rows(), y.cols());
     check::shape(x, rows, cols)?;
-    match (y.dtype() == x.dtype(), transpose) {
-        (true, Transpose::No) => elementwise::copy(y, x),
-        (true, Transpose::Yes) => transpose::transpose(y, x),
-        (false, _) => {
+    match transpose {
+        Transpose::No => elementwise::copy(y, x),
+        Transpose::Yes if y.dtype() == x.dtype() => transpose::transpose(y, x),
+        Transpose::Yes => {
             check::apart(*y, [x])?;
-            dispatch!(untyped y, convert::convert(y, x, transpose))
+            dispatch!(untyped y, convert::cast_transposed(y, x))
         }
     }
 }
 
-/// `y = keep · y + start + step · column`, in 32-bit integers that wrap.
-pub fn ramp(y: Output, keep: i32, start: i32, step: i32) -> Result<()> {
+/// Overwrites `y` with `x`, which holds another type and broadcasts.
+pub fn cast(y: Output, x: Operand) -> Result<()> {
+    check::same_place(x, *y)?;
+    check::broadcasts(x, y.rows(), y.cols())?;
+    check::apart(*y, [x])?;
+    dispatch!(untyped y, convert::cast(y, x))
+}
+
+pub fn fill_integers(y: Output, value: f64) -> Result<()> {
+    let (dtype, end) = (y.dtype(), (1_u64 << (8 * y.dtype().size() - 1)) as f64);
+    let fits = (-end..end).contains(&value) && value.fract() == 0.0;
+    require!(fits, Argument, "value is {value}; expected a whole number that {dtype} holds");
+    ramp(y, 0, value as i64, 0)
+}
+
+/// `y = keep · y + start + step · column`, in integers that wrap.
+pub fn ramp(y: Output, keep: i64, start: i64, step: i64) -> Result<()> {
     dispatch!(untyped y, convert::ramp(y, keep, start, step))
 }
 

@@ -10,12 +10,22 @@ use crate::base::settings::Update;
 
 #[inline(always)]
 pub fn gather_rows(y: Output, x: Operand, indices: Operand) -> Result<()> {
-    check::floats([*y, x])?;
+    check::alike([*y, x])?;
+    let (y, x) = (y.as_floats(), x.as_floats());
     check::shape(x, x.rows(), y.cols())?;
     let indices = check::integers(indices, y.rows(), *y)?;
     check::apart(*y, [x, indices])?;
     check::in_range(indices, x.rows())?;
     dispatch!(y, gather::gather_rows(y, x, indices))
+}
+
+pub fn scatter_add_rows(y: Output, alpha: f64, x: Operand, indices: Operand) -> Result<()> {
+    check::floats([*y, x])?;
+    check::shape(x, x.rows(), y.cols())?;
+    let indices = check::integers(indices, x.rows(), *y)?;
+    check::apart(*y, [x, indices])?;
+    check::in_range(indices, y.rows())?;
+    dispatch!(y, picked::add_in_order(y, alpha, x, indices))
 }
 
 pub fn gather_cols(y: Output, x: Operand, indices: Operand, missing: f64) -> Result<()> {

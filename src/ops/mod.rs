@@ -1,5 +1,6 @@
 //! One function per operation: it checks the operands against each other, then picks the back end.
 
+pub mod bias;
 pub mod bitcode;
 pub mod cells;
 pub mod check;

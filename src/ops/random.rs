@@ -1,7 +1,7 @@
 //! Random numbers.
 
-use super::{check, dispatch, host_only};
-use crate::base::error::Result;
+use super::{check, dispatch, elementwise, host_only};
+use crate::base::error::{Result, require};
 use crate::base::operand::Output;
 use crate::base::settings::Distribution;
 
@@ -17,7 +17,7 @@ pub fn draw(y: Output, state: [Output; 4], distribution: Distribution) -> Result
     dispatch!(y, random::draw(y, state, distribution))
 }
 
-/// Overwrites a row with `shift + scale · v` for the values `v` of a seed's stream, from `position` on.
+/// Overwrites `y`, row by row, with `shift + scale · v` for the values `v` of a seed's stream, from `position` on.
 pub fn from_stream(
     y: Output,
     distribution: Distribution,
@@ -25,6 +25,28 @@ pub fn from_stream(
     [scale, shift]: [f64; 2],
 ) -> Result<()> {
     check::floats([*y])?;
-    check::shape(*y, 1, y.cols())?;
     host_only!(y, philox::draw(y, distribution, [seed, position], [scale, shift]))
+}
+
+pub fn uniform(y: Output, low: f64, high: f64, seed: u64) -> Result<()> {
+    check::ordered(low, high)?;
+    all_finite(y, [("low", low), ("high", high), ("high - low", high - low)])?;
+    from_stream(y, Distribution::Uniform, [seed, 0], [high - low, low])?;
+    // Rounding can carry a value just past `high`.
+    elementwise::clamp(y, *y, low, high)
+}
+
+pub fn normal(y: Output, mean: f64, deviation: f64, seed: u64) -> Result<()> {
+    all_finite(y, [("mean", mean), ("deviation", deviation)])?;
+    require!(deviation >= 0.0, Argument, "deviation is {deviation}; expected at least 0");
+    from_stream(y, Distribution::Normal, [seed, 0], [deviation, mean])
+}
+
+fn all_finite<const N: usize>(y: Output, scalars: [(&str, f64); N]) -> Result<()> {
+    let dtype = y.dtype();
+    for (name, value) in scalars {
+        let is_finite = value.abs() <= *dtype.positive_range().end();
+        require!(is_finite, Argument, "{name} is {value:e}; expected a finite {dtype}");
+    }
+    Ok(())
 }

@@ -1,7 +1,7 @@
-//! Softmax and log-softmax along rows, with their gradients.
+//! Softmax and log-softmax along rows, with their gradients, and the cross-entropy loss.
 
 use super::{check, dispatch};
-use crate::base::error::Result;
+use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output};
 
 #[inline(always)]
@@ -26,4 +26,19 @@ pub fn log_softmax(y: Output, x: Operand) -> Result<()> {
 pub fn log_softmax_grad(dx: Output, y: Operand, dy: Operand) -> Result<()> {
     check::same_shape(*dx, [y, dy])?;
     dispatch!(dx, softmax::log_softmax_grad(dx, y, dy))
+}
+
+pub fn cross_entropy(loss: Output, dx: Option<Output>, x: Operand, labels: Operand) -> Result<()> {
+    check::floats([*loss, x])?;
+    let (loss, labels) = (check::vector(loss, x.rows())?, check::integers(labels, x.rows(), x)?);
+    if let Some(dx) = dx {
+        check::alike([x, *dx])?;
+        check::shape(*dx, x.rows(), x.cols())?;
+        check::apart_or_same(*dx, [x])?;
+        check::apart(*dx, [*loss, labels])?;
+    }
+    check::apart(*loss, [x, labels])?;
+    require!(x.cols() > 0 || x.rows() == 0, Shape, "x has no columns; expected one for each class");
+    check::in_range(labels, x.cols())?;
+    dispatch!(x, softmax::cross_entropy(loss, dx, x, labels))
 }

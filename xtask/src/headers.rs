@@ -30,7 +30,10 @@ pub fn generate(check: bool) -> Result<()> {
             _ => declarations(parse(&core)?, name)?,
         };
         let template = fs::read_to_string(root().join(format!("xtask/headers/{name}.in")))?;
-        let header = template.replace("@DECLARATIONS@", declarations.trim());
+        let header = match name {
+            NATIVE => by_topic(&template, &declarations)?,
+            _ => template.replace("@DECLARATIONS@", declarations.trim()),
+        };
         let path = root().join("include/rekern").join(name);
         if check {
             ensure!(
@@ -42,6 +45,44 @@ pub fn generate(check: bool) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Replaces each line such as `@ rk_exp rk_row_*` with the declarations of those names.
+fn by_topic(template: &str, declarations: &str) -> Result<String> {
+    let is_linkage = |item: &&str| item.starts_with("#ifdef __cplusplus");
+    let mut left: Vec<_> =
+        declarations.trim().split("\n\n").filter(|item| !is_linkage(item)).collect();
+    let mut header = String::new();
+    for line in template.lines() {
+        let Some(patterns) = line.strip_prefix("@ ") else {
+            header.extend([line, "\n"]);
+            continue;
+        };
+        let mut items = Vec::new();
+        for pattern in patterns.split(' ') {
+            let is_named = |item: &mut &str| match pattern.strip_suffix('*') {
+                Some(start) => declared_name(item).starts_with(start),
+                None => declared_name(item) == pattern,
+            };
+            items.extend(left.extract_if(.., is_named));
+        }
+        header.extend([&items.join("\n\n"), "\n"]);
+    }
+    let homeless: Vec<_> = left.into_iter().map(declared_name).collect();
+    ensure!(homeless.is_empty(), "xtask/headers/{NATIVE}.in has no place for {homeless:?}");
+    Ok(header
+        .replace("@MAJOR@", env!("CARGO_PKG_VERSION_MAJOR"))
+        .replace("@MINOR@", env!("CARGO_PKG_VERSION_MINOR"))
+        .replace("@PATCH@", env!("CARGO_PKG_VERSION_PATCH")))
+}
+
+/// The last of our names before the parameters or the fields of a declaration.
+fn declared_name(item: &str) -> &str {
+    let code =
+        item.split_once("*/\n").filter(|_| item.starts_with("/*")).map_or(item, |(_, code)| code);
+    let head = code.split_once(")(").or(code.split_once(['(', '{'])).map_or(code, |(head, _)| head);
+    let mut words = head.rsplit(|c: char| !c.is_alphanumeric() && c != '_');
+    words.find(|word| word.to_lowercase().starts_with("rk_")).unwrap_or(code)
 }
 
 /// cbindgen cannot see functions that macros make, so it is given the expanded crate.

@@ -65,24 +65,17 @@ pub const CASES: &[Case] = &[
     binary!(rk_sigmoid_grad, input, |y, dy| sigmoid_grad(y, dy)),
     binary!(rk_tanh_grad, input, |y, dy| Ulps((-y).mul_add(y, 1.0) * dy, 4.0)),
     binary!(rk_relu_grad, input, |y, dy| Exact(if y > 0.0 { dy } else { 0.0 })),
-    Case::swept("rk_fill", |t| {
-        let (y, value) = (t.input(), t.value());
-        y.any_shape.set(true);
-        call!(t, rk_fill(y, value));
-        y.expect(|_, _| Exact(value));
+    Case::swept("rk_clamp", |t| {
+        let (x, low) = (t.input(), t.pick(&[-INF, -1.5, 0.25]));
+        let (y, high) = (t.output(&[&x]), t.pick(&[0.25, 2.0, INF]));
+        call!(t, rk_clamp(y, x, low, high));
+        y.expect(|i, j| Exact(x.at(i, j).clamp(low, high)));
     }),
-    Case::swept("rk_copy", |t| {
-        let x = t.broadcast_input();
-        let y = t.stale(t.rows, t.cols);
-        y.any_shape.set(x.values().len() == 1);
-        call!(t, rk_copy(y, x));
-        y.expect(|i, j| Exact(x.at(i, j)));
-    }),
-    Case::swept("rk_copy of integers", |t| {
-        let [y, x] =
-            [(); 2].map(|()| t.typed(t.integer, t.rows, t.cols, |_, _| (t.bits() as i32).into()));
-        call!(t, rk_copy(y, x));
-        y.expect(|i, j| Exact(x.at(i, j)));
+    Case::once("rk_clamp refuses bounds out of order", |t| {
+        for (low, high) in [(1.0, 0.0), (NAN, 0.0), (0.0, NAN)] {
+            attempt!(t, rk_clamp(t.stale(2, 3), t.random(2, 3), low, high))
+                .is_refused(RK_ERROR_ARGUMENT, &["low is", "high"]);
+        }
     }),
     Case::swept("rk_affine", |t| {
         let (x, scale, shift) = (t.input(), t.scalar(), t.scalar());

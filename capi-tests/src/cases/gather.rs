@@ -30,6 +30,32 @@ pub const CASES: &[Case] = &[
         call!(t, rk_gather_rows(y, x, indices));
         y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
     }),
+    Case::swept("rk_gather_rows of integers", |t| {
+        let [y, x] = [t.rows, 3]
+            .map(|rows| t.typed(t.integer, rows, t.cols, |_, _| (t.bits() as i32).into()));
+        let indices = t.integers(t.rows, |_| t.below(3) as i64);
+        call!(t, rk_gather_rows(y, x, indices));
+        y.expect(|i, j| Exact(x.at(indices.values()[i] as usize, j)));
+    }),
+    Case::swept("rk_scatter_add_rows", |t| {
+        let (y, x) = (t.random(1 + t.below(t.rows.min(70) + 3), t.cols), t.random(t.rows, t.cols));
+        let (indices, alpha) = (t.integers(t.rows, |_| t.below(y.rows) as i64), t.scalar());
+        call!(t, rk_scatter_add_rows(y, alpha, x, indices));
+        let mut sources = vec![Vec::new(); y.rows];
+        (0..t.rows).for_each(|k| sources[indices.values()[k] as usize].push(k));
+        y.expect(|i, j| {
+            Sum::of(sources[i].iter().map(|&k| alpha * x.at(k, j))).plus(y.at(i, j)).like_blas()
+        });
+    }),
+    Case::once("rk_scatter_add_rows reports a bad index", |t| {
+        for bad in [-1, 4] {
+            attempt!(
+                t,
+                rk_scatter_add_rows(t.random(4, 5), 1.0, t.random(1, 5), t.integers(1, |_| bad))
+            )
+            .is_refused_or_skipped();
+        }
+    }),
     Case::once("rk_gather_rows refuses a bad index", |t| {
         for bad in [-1, 4] {
             let (y, x, indices) =

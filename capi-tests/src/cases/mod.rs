@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod bitcode;
+mod convert;
 mod device;
 mod elementwise;
 mod gather;
@@ -17,6 +18,7 @@ mod rows;
 mod softmax;
 mod tnet;
 mod tnet_rules;
+mod training;
 mod transpose;
 mod trees;
 
@@ -28,6 +30,7 @@ pub fn all() -> Vec<Case> {
     [
         accuracy::CASES,
         bitcode::CASES,
+        convert::CASES,
         device::CASES,
         elementwise::CASES,
         gather::CASES,
@@ -43,6 +46,7 @@ pub fn all() -> Vec<Case> {
         softmax::CASES,
         tnet::CASES,
         tnet_rules::CASES,
+        training::CASES,
         trees::CASES,
         transpose::CASES,
     ]

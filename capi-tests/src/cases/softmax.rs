@@ -1,7 +1,7 @@
 use super::prelude::*;
 
 /// Each row's maximum and Σ e^(x - maximum). The sum is NaN for a row that has no softmax.
-fn normalisers(x: &Matrix, cols: usize) -> Vec<(f64, f64)> {
+pub fn normalisers(x: &Matrix, cols: usize) -> Vec<(f64, f64)> {
     let normaliser = |row: &[f64]| {
         let max = row.iter().copied().fold(-INF, f64::max);
         (max, Sum::of(row.iter().map(|x| (x - max).exp())).value())

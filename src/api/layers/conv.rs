@@ -7,8 +7,8 @@ use crate::{Float, View, ViewMut};
 forward! {
     layers:
 
-    /// `y[f][o] = Σ filter[f][c][t] · x[c][o · stride + t - padding]`, over the channels `c` and the
-    /// window's cells `t`. `filter` has a row for each filter.
+    /// `y[f][o] = Σ filter[f][c][t] · x[c][o · stride + t · dilation - padding]`, over the channels `c` of
+    /// the filter's group and the window's cells `t`. `filter` has a row for each filter.
     pub fn conv<T: Float>(y: ViewMut<T>, x: View<T>, filter: View<T>, settings: Conv);
 
     /// The gradient of [`conv()`] for its input.

@@ -1,9 +1,9 @@
 //! The settings of max and average pooling.
 
-use super::shape::{Shape, Sweep, Window};
+use super::shape::{MAX_AXES, Shape, Sweep, Window};
 use crate::base::error::{Result, require};
 
-/// What pooling takes from each window. Padding never counts.
+/// What pooling takes from each window.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PoolMode {
@@ -23,12 +23,14 @@ pub struct Pool {
     pub window: Window,
     /// Max or average.
     pub mode: PoolMode,
+    /// Whether a mean counts the padding as zeros, and so divides by the whole window.
+    pub count_padding: bool,
 }
 
 impl Pool {
-    /// Pools each channel on its own.
+    /// Pools each channel on its own, and ignores the padding.
     pub fn new(input: Shape, window: Window, mode: PoolMode) -> Self {
-        Self { input, window, mode }
+        Self { input, window, mode, count_padding: false }
     }
 
     /// Checks the settings, and returns the shape of the output.
@@ -37,7 +39,7 @@ impl Pool {
     }
 
     pub(crate) fn sweep(&self) -> Result<Sweep> {
-        let sweep = self.window.sweep(self.input, self.input.channels())?;
+        let sweep = self.window.sweep(self.input, self.input.channels(), [1; MAX_AXES])?;
         let given = &sweep.axes[sweep.axes.len() - self.input.extents().len()..];
         for (index, axis) in given.iter().enumerate() {
             require!(

@@ -39,7 +39,7 @@ impl RnnCell {
 pub struct Rnn {
     /// The kind of cell in every layer.
     pub cell: RnnCell,
-    /// The length of each sequence.
+    /// The length of the longest sequence.
     pub steps: usize,
     /// The number of sequences.
     pub batch: usize,
@@ -104,7 +104,6 @@ impl Rnn {
     /// Checks the settings, and returns the extents of the output and of the other operands.
     pub fn sizes(&self) -> Result<RnnSizes> {
         let Self { steps, batch, input_size, hidden_size, layers, .. } = *self;
-        positive("steps", steps)?;
         positive("input_size", input_size)?;
         positive("hidden_size", hidden_size)?;
         positive("layers", layers)?;
@@ -180,5 +179,35 @@ impl Rnn {
     pub(crate) fn record_cells(&self) -> usize {
         let states = 1 + usize::from(self.cell.has_memo());
         (self.cell.gates() * self.steps + states * (self.steps + 2)) * self.batch * self.width()
+    }
+}
+
+/// The settings of one call, with the steps of each sequence if they differ.
+#[derive(Clone, Copy)]
+pub struct Batch<'a> {
+    pub net: Rnn,
+    pub lengths: Option<&'a [usize]>,
+}
+
+impl Batch<'_> {
+    pub fn sizes(&self) -> Result<RnnSizes> {
+        let (Rnn { steps, batch, .. }, Some(lengths)) = (self.net, self.lengths) else {
+            return self.net.sizes();
+        };
+        let count = lengths.len();
+        require!(count == batch, Shape, "lengths has {count} values; expected the batch's {batch}");
+        for (at, &length) in lengths.iter().enumerate() {
+            require!(
+                length <= steps,
+                Argument,
+                "lengths[{at}] is {length}; expected at most {steps}"
+            );
+        }
+        self.net.sizes()
+    }
+
+    /// Whether a step lies before the end of a sequence.
+    pub fn has_step(&self, time: usize, sequence: usize) -> bool {
+        self.lengths.is_none_or(|lengths| time < lengths[sequence])
     }
 }

@@ -59,7 +59,8 @@ fn widened(values: &[usize]) -> [usize; MAX_AXES] {
 
 /// What slides over the spatial axes of a sample.
 ///
-/// Along each axis, the output has `(input + 2 · padding - extent) / stride + 1` cells.
+/// Along each axis, the output has `(input + 2 · padding - extent) / stride + 1` cells. A dilated
+/// window's extent counts as `(extent - 1) · dilation + 1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Window {
     axes: usize,
@@ -91,7 +92,12 @@ impl Window {
     }
 
     /// Lays the window over `input`, for an output of `channels` channels.
-    pub(crate) fn sweep(&self, input: Shape, channels: usize) -> Result<Sweep> {
+    pub(crate) fn sweep(
+        &self,
+        input: Shape,
+        channels: usize,
+        dilation: [usize; MAX_AXES],
+    ) -> Result<Sweep> {
         require!(
             self.axes == input.axes,
             Argument,
@@ -99,10 +105,11 @@ impl Window {
             self.axes,
             input.axes
         );
-        let mut axes = [Axis { input: 1, window: 1, stride: 1, padding: 0, output: 1 }; MAX_AXES];
+        let mut axes =
+            [Axis { input: 1, window: 1, stride: 1, dilation: 1, padding: 0, output: 1 }; MAX_AXES];
         let mut outputs = [0; MAX_AXES];
         for (index, axis) in axes[MAX_AXES - self.axes..].iter_mut().enumerate() {
-            *axis = self.axis(index, input.extents[index])?;
+            *axis = self.axis(index, input.extents[index], dilation[index])?;
             outputs[index] = axis.output;
         }
         let extents = &self.extents[..self.axes];
@@ -112,10 +119,16 @@ impl Window {
                 "a window of {extents:?} overflows; expected a size that fits in memory"
             )
         })?;
-        Ok(Sweep { input, output: Shape::new(channels, &outputs[..self.axes])?, axes, taps })
+        Ok(Sweep {
+            input,
+            output: Shape::new(channels, &outputs[..self.axes])?,
+            axes,
+            taps,
+            groups: 1,
+        })
     }
 
-    fn axis(&self, index: usize, input: usize) -> Result<Axis> {
+    fn axis(&self, index: usize, input: usize, dilation: usize) -> Result<Axis> {
         let (window, padding) = (self.extents[index], self.padding[index]);
         let padded = padding.saturating_mul(2).saturating_add(input);
         require!(
@@ -128,17 +141,25 @@ impl Window {
             Argument,
             "window.extents[{index}] is {window}; expected at most the padded input's {padded}"
         );
-        // A longer stride gives the same single output, but could overflow.
-        let stride = self.stride[index].min(padded);
-        Ok(Axis { input, window, stride, padding, output: (padded - window) / stride + 1 })
+        let span = (window - 1).saturating_mul(dilation).saturating_add(1);
+        require!(
+            dilation > 0 && span <= padded,
+            Argument,
+            "dilation[{index}] is {dilation}; expected at least 1, with {window} taps inside the padded input's {padded}"
+        );
+        // Longer ones give the same single output or tap, but could overflow.
+        let [stride, dilation] = [self.stride[index], dilation].map(|step| step.min(padded));
+        Ok(Axis { input, window, stride, dilation, padding, output: (padded - span) / stride + 1 })
     }
 }
 
 /// A window that is known to fit its input.
 #[derive(Clone, Copy)]
 pub struct Sweep {
+    /// One group's part of a sample. The groups lie side by side in its row.
     pub input: Shape,
     pub output: Shape,
+    pub groups: usize,
     /// Depth, height and width. Fewer axes are the last of these, after axes of one cell.
     pub axes: [Axis; MAX_AXES],
     /// The cells of the window.
@@ -150,20 +171,22 @@ impl Sweep {
     pub fn backwards(&self) -> Option<Self> {
         let mut axes = self.axes;
         for axis in &mut axes {
-            let padding =
-                (axis.window - 1).checked_sub(axis.padding).filter(|_| axis.stride == 1)?;
+            let padding = ((axis.window - 1) * axis.dilation)
+                .checked_sub(axis.padding)
+                .filter(|_| axis.stride == 1)?;
             *axis = Axis { input: axis.output, output: axis.input, padding, ..*axis };
         }
-        Some(Self { input: self.output, output: self.input, axes, taps: self.taps })
+        Some(Self { input: self.output, output: self.input, axes, ..*self })
     }
 }
 
-/// One spatial axis: tap `t` of output `o` is input `o · stride + t - padding`.
+/// One spatial axis: tap `t` of output `o` is input `o · stride + t · dilation - padding`.
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub input: usize,
     pub window: usize,
     pub stride: usize,
+    pub dilation: usize,
     pub padding: usize,
     pub output: usize,
 }
@@ -172,10 +195,12 @@ impl Axis {
     /// The input under a tap of an output, or `None` in the padding.
     #[inline(always)]
     pub fn source(&self, output: usize, tap: usize) -> Option<usize> {
-        (output * self.stride + tap).checked_sub(self.padding).filter(|&input| input < self.input)
+        (output * self.stride + tap * self.dilation)
+            .checked_sub(self.padding)
+            .filter(|&input| input < self.input)
     }
 
-    /// The inputs under an output's window.
+    /// The inputs under an output's window, which is not dilated.
     #[inline(always)]
     pub fn covered(&self, output: usize) -> Range<usize> {
         let clip = |padded: usize| padded.saturating_sub(self.padding).min(self.input);
@@ -185,6 +210,7 @@ impl Axis {
     /// The outputs for which a tap is not in the padding. The end may be past the last output.
     #[inline(always)]
     pub fn reaching(&self, tap: usize) -> Range<usize> {
+        let tap = tap * self.dilation;
         // Convolution asks for each tap of each vector, where a division would show.
         let first_at = |padded: usize| match self.stride {
             1 | 2 => (padded.saturating_sub(tap) + self.stride - 1) >> (self.stride - 1),

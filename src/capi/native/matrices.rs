@@ -46,8 +46,8 @@ export! {
     /// (m x n, of any `dtype`) is 0.
     fn rk_argmax(index: rk_matrix | one_integer, x: rk_matrix, mask: rk_matrix | absent) => reduce::argmax;
 
-    /// Overwrites row i of y (m x n) with row indices[i] of x (any x n). `indices` is m integers, each
-    /// a row of x.
+    /// Overwrites row i of y (m x n) with row indices[i] of x (any x n), in any `dtype`. `indices` is m
+    /// integers, each a row of x.
     fn rk_gather_rows(y: rk_matrix, x: rk_matrix | short_rows, indices: rk_matrix | one_integer) => gather::gather_rows;
 }
 
@@ -73,6 +73,10 @@ export! {
 
     /// Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
     fn rk_transpose(y: rk_matrix, x: rk_matrix) => transpose::transpose;
+
+    /// Adds alpha times row i of x (m x n) to row indices[i] of y (any x n), in the order of i. `indices`
+    /// is m integers, which may repeat. With alpha = 1, it accumulates the gradient of `rk_gather_rows`.
+    fn rk_scatter_add_rows(y: rk_matrix, alpha: f64, x: rk_matrix, indices: rk_matrix) => gather::scatter_add_rows;
 
     /// Overwrites column j of y (m x n) with column indices[j] of x (m x any), or with `missing` if x
     /// has no such column. `indices` is n integers.

@@ -10,6 +10,7 @@ mod hsigmoid;
 mod layers;
 mod library;
 mod matrices;
+mod training;
 mod types;
 
 /// Exports functions that convert each argument to what the `ops` function declares, and call it.

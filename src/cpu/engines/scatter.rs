@@ -84,10 +84,8 @@ impl<T: Real> Scatter<'_, T> {
 
     /// Adds the side sums to their cells.
     pub fn finish(self) {
-        for &SideSum { cell, sum: Compensated { sum, error }, .. } in self.sums.iter() {
-            // An infinite sum makes the error NaN.
-            let total = if error.is_nan() { sum } else { sum + error };
-            self.y.set(cell, T::of(self.y.get(cell).to_f64() + total));
+        for &SideSum { cell, sum, .. } in self.sums.iter() {
+            self.y.set(cell, T::of(self.y.get(cell).to_f64() + sum.total()));
         }
     }
 }

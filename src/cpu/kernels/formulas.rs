@@ -70,6 +70,7 @@ formulas! {
         Min[a, b]() = (b.lt(a) | !a.eq(a)).select(b, a);
         AtLeast[x](low) = x.gt(low).select(x, low);
         AtMost[x](high) = x.lt(high).select(x, high);
+        Clamp[x](low, high) = x.lt(low).select(low, x.gt(high).select(high, x));
         Reciprocal[x]() = 1.0 / x;
         Step[x]() = x.gt(0.0).select(1.0, 0.0);
         Equal[a, b]() = a.eq(b).select(1.0, 0.0);

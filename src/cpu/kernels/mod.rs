@@ -1,6 +1,7 @@
 //! The mathematics of each operation, on the engines.
 
 pub mod argmax;
+pub mod bias;
 pub mod bitcode;
 pub mod cells;
 pub mod columns;

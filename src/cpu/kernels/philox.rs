@@ -49,11 +49,15 @@ pub fn draw<T: Real>(
     [seed, position]: [u64; 2],
     scaling: [f64; 2],
 ) -> Result<()> {
-    parallel::for_tiles(y, [1, y.cols()], 32, |_, cols, y| {
-        let position = position.wrapping_add(cols.start as u64);
-        match distribution {
-            Distribution::Uniform => fill::<T, 1>(y.row(0), seed, position, scaling),
-            Distribution::Normal => fill::<T, 2>(y.row(0), seed, position, scaling),
+    let y = if y.is_packed() { y.flattened() } else { y };
+    let width = y.cols();
+    parallel::for_tiles(y, [y.rows(), width], 32, |rows, cols, y| {
+        for (own, row) in rows.enumerate() {
+            let position = position.wrapping_add((row * width + cols.start) as u64);
+            match distribution {
+                Distribution::Uniform => fill::<T, 1>(y.row(own), seed, position, scaling),
+                Distribution::Normal => fill::<T, 2>(y.row(own), seed, position, scaling),
+            }
         }
     });
     Ok(())

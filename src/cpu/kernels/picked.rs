@@ -6,9 +6,12 @@ use crate::base::operand::{Operand, Output};
 use crate::base::picked::Picked;
 use crate::base::settings::Update;
 use crate::cpu::engines::parallel::{self, AssertSync};
-use crate::cpu::grid::{Grid, GridMut, PickedRows, Row, RowMut, Whole};
+use crate::cpu::grid::{Grid, GridMut, Indices, PickedRows, Row, RowMut, Whole};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::simd::Real;
+
+/// A thread's share of a row that others add to as well. A narrower one would cost more than it saves.
+const STRIP_BYTES: usize = 1024;
 
 pub fn read<T: Real>(y: Output, x: Picked<Operand>, update: Update) -> Result<()> {
     // SAFETY: the tasks only read these rows, and write only `y`, which lies apart from them.
@@ -34,6 +37,23 @@ pub fn write<T: Real>(y: Picked<Output>, x: Operand, update: Update) -> Result<(
     parallel::for_rows(x, x.rows(), work, |rows, x| {
         for (x, at) in (0..x.rows()).map(|row| x.row(row)).zip(rows) {
             y.get().row(at).inspect(|&y| update_row(y, x, update));
+        }
+    });
+    Ok(())
+}
+
+/// The threads share the columns, so each cell gets its terms in order.
+pub fn add_in_order<T: Real>(
+    y: GridMut<T>,
+    alpha: f64,
+    x: Grid<T>,
+    indices: Indices,
+) -> Result<()> {
+    let (group, views) = (STRIP_BYTES / size_of::<T>(), (y, x, Whole(indices)));
+    let work = x.rows().saturating_mul(3 * STRIP_BYTES);
+    parallel::for_col_groups(views, y.cols(), group, work, |_, (y, x, Whole(indices))| {
+        for row in 0..x.rows() {
+            update_row(y.row(indices.checked(row)), x.row(row), Update::Add(alpha));
         }
     });
     Ok(())

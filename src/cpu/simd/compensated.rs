@@ -23,8 +23,12 @@ impl<V: Copy + Add<Output = V> + Sub<Output = V>> Compensated<V> {
 impl Compensated<f64> {
     /// The sum of a plain loop's terms.
     pub fn of(terms: impl IntoIterator<Item = f64>) -> f64 {
-        let Self { sum, error } = terms.into_iter().fold(Self { sum: 0.0, error: 0.0 }, Self::plus);
-        if error.is_nan() { sum } else { sum + error }
+        terms.into_iter().fold(Self { sum: 0.0, error: 0.0 }, Self::plus).total()
+    }
+
+    pub fn total(self) -> f64 {
+        // An infinite sum makes the error NaN.
+        if self.error.is_nan() { self.sum } else { self.sum + self.error }
     }
 }
 

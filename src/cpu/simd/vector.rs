@@ -130,6 +130,12 @@ impl<T: Real, S: Simd> Vector<T, S> {
         (Self(low), Self(high))
     }
 
+    /// The even lanes of this vector, then those of the other.
+    #[inline(always)]
+    pub fn evens(self, other: Self) -> Self {
+        Self(self.0.unzip_low(other.0))
+    }
+
     /// The sum of the lanes, as a balanced tree.
     #[inline(always)]
     pub fn sum_lanes(self) -> T {

@@ -1,15 +1,23 @@
-//! Copies between float and double, and counting: `kernels/convert.cuh`.
+//! Copies from one element type to another, and counting: `kernels/convert.cuh`.
 
 use super::each_cell::untyped;
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::base::settings::Transpose;
-use crate::cuda::driver::Floats;
+use crate::cuda::driver::{Floats, Matrix};
 
-pub fn convert(y: Operand, x: Operand, transpose: Transpose) -> Result<()> {
-    untyped!("convert" [y, x] (Floats(y), Floats(x), transpose))
+/// The kernels' `Numbers`.
+fn numbers(x: Matrix) -> (Matrix, u64) {
+    (x, x.dtype as u64)
 }
 
-pub fn ramp(y: Operand, keep: i32, start: i32, step: i32) -> Result<()> {
-    untyped!("ramp"[y](y, [keep, start, step].map(i64::from)))
+pub fn cast(y: Operand, x: Operand) -> Result<()> {
+    untyped!("cast" [y, x] (numbers(y), numbers(x)))
+}
+
+pub fn cast_transposed(y: Operand, x: Operand) -> Result<()> {
+    untyped!("cast_transposed" [y, x] (Floats(y), Floats(x)))
+}
+
+pub fn ramp(y: Operand, keep: i64, start: i64, step: i64) -> Result<()> {
+    untyped!("ramp"[y](numbers(y), [keep, start, step]))
 }

@@ -2,6 +2,7 @@
 //! every sum.
 
 pub mod argmax;
+pub mod bias;
 pub mod bitcode;
 pub mod cells;
 pub mod columns;

@@ -1,6 +1,6 @@
 //! Rows and columns that indices or addresses pick: `kernels/picked.cuh`.
 
-use super::{each_cell, sweep};
+use super::{FULL_CHIP, each_cell, sweep};
 use crate::base::error::Result;
 use crate::base::operand::Operand;
 use crate::base::operand::Output;
@@ -31,6 +31,15 @@ pub fn write(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
             x.cells(),
             (x, Indices(picks), origin(y), update),
         )
+    })
+}
+
+pub fn add_in_order(y: Operand, alpha: f64, x: Operand, indices: Operand) -> Result<()> {
+    with_device([x, y, indices], |device, [x, y, indices]| {
+        // Every class reads all indices, so there are no more than would fill the chip.
+        let classes = (FULL_CHIP / y.cols).min(x.rows / 16).clamp(1, 256).next_power_of_two();
+        let arguments = (y, alpha, x, Indices(indices), classes);
+        each_cell::launch(device, ("add_in_order", y.dtype), classes * y.cols, arguments)
     })
 }
 

@@ -5,7 +5,7 @@ mod table;
 pub(crate) use table::operations;
 
 use super::dispatch::Convert;
-use super::{check, dispatch};
+use super::{check, convert, dispatch};
 use crate::base::element::DType;
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output, Place};

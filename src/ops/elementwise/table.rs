@@ -7,11 +7,14 @@
 /// Passes the table to the macro `$declare`.
 macro_rules! operations {
     ($declare:ident) => {$declare! {
-        /// Overwrites y with `value`.
-        fn fill / rk_fill<T: Float>(y: ViewMut<T>, value: f64), short_rows = map(Fill, y, [], [value]);
+        /// Overwrites y with `value`. For integers, it must be one that they can hold.
+        fn fill / rk_fill<T: Element>(y: ViewMut<T>, value: f64), short_rows =
+            if y.dtype().is_float() { map(Fill, y, [], [value]) } else { convert::fill_integers(y, value) };
 
-        /// Overwrites y with x, bit for bit, in any element type. x broadcasts.
-        fn copy / rk_copy<T: Element>(y: ViewMut<T>, x: View<T>), short_rows = copy_bits(y, x);
+        /// Overwrites y with x, bit for bit if they hold one type. x broadcasts. Otherwise a float is
+        /// rounded to the nearest, and an integer towards 0 and into its range, with 0 for NaN.
+        fn copy / rk_copy<T: Element>(y: ViewMut<T>, x: View<T>), short_rows =
+            if y.dtype() == x.dtype() { copy_bits(y, x) } else { convert::cast(y, x) };
 
         /// Overwrites y with scale * x + shift. x broadcasts.
         fn affine / rk_affine<T: Float>(y: ViewMut<T>, x: View<T>, scale: f64, shift: f64), short_rows =
@@ -35,6 +38,11 @@ macro_rules! operations {
         /// One shape.
         fn shrink / rk_shrink<T: Float>(y: ViewMut<T>, x: View<T>, amount: f64), short_rows =
             map(Shrink, y, [x], [amount]);
+
+        /// Overwrites y with x, raised to `low` and lowered to `high`. Either may be infinite. NaN stays NaN.
+        /// One shape.
+        fn clamp / rk_clamp<T: Float>(y: ViewMut<T>, x: View<T>, low: f64, high: f64) =
+            check::ordered(low, high).and_then(|()| map(Clamp, y, [x], [low, high]));
 
         /// Overwrites y with 0 where the mask is 0, else x. One shape; the mask may hold floats where x
         /// holds doubles.

@@ -11,9 +11,9 @@ use crate::ops::{check, host_only};
 fn check_shapes(settings: Conv, x: Operand, filter: Operand, y: Operand) -> Result<Sweep> {
     let sweep = settings.sweep()?;
     tensors(&[
-        (x, x.rows(), sweep.input.cols()),
+        (x, x.rows(), sweep.groups * sweep.input.cols()),
         (filter, settings.filters, sweep.input.channels() * sweep.taps),
-        (y, x.rows(), sweep.output.cols()),
+        (y, x.rows(), sweep.groups * sweep.output.cols()),
     ])?;
     Ok(sweep)
 }

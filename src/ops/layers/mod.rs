@@ -10,7 +10,7 @@ pub use conv::{conv, conv_grad_data, conv_grad_filter};
 pub use dropout::{dropout, dropout_grad};
 pub use lrn::{lrn, lrn_grad};
 pub use pool::{pool, pool_grad};
-pub use rnn::{rnn, rnn_grad};
+pub use rnn::{rnn, rnn as ragged_rnn, rnn_grad, rnn_grad as ragged_rnn_grad};
 
 use super::check;
 use crate::base::error::Result;

@@ -11,7 +11,7 @@ pub fn pool(y: Output, x: Operand, settings: Pool) -> Result<()> {
     let (sweep, batch) = (settings.sweep()?, x.rows());
     tensors(&[(*y, batch, sweep.output.cols()), (x, batch, sweep.input.cols())])?;
     check::apart(*y, [x])?;
-    host_only!(y, layers::pool(y, x, &sweep, settings.mode))
+    host_only!(y, layers::pool(y, x, &sweep, settings))
 }
 
 pub fn pool_grad(dx: Output, x: Operand, dy: Operand, settings: Pool) -> Result<()> {
@@ -24,5 +24,5 @@ pub fn pool_grad(dx: Output, x: Operand, dy: Operand, settings: Pool) -> Result<
     );
     tensors(&[(*dx, batch, cols), (x, batch, cols), (dy, batch, sweep.output.cols())])?;
     check::apart(*dx, [x, dy])?;
-    host_only!(dx, layers::pool_grad(dx, x, dy, &sweep, settings.mode))
+    host_only!(dx, layers::pool_grad(dx, x, dy, &sweep, settings))
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::{Result, error};
 use crate::base::operand::{Operand, Output};
-use crate::base::settings::rnn::{Rnn, RnnCell};
+use crate::base::settings::rnn::{Batch, RnnCell};
 use crate::ops::{check, host_only};
 
 fn check_cell_states(cell: RnnCell, states: [Option<Operand>; 2]) -> Result<()> {
@@ -21,6 +21,7 @@ fn check_all(
     outputs: usize,
     operands: &[(Option<Operand>, [usize; 2])],
     lead: Operand,
+    batch: Batch,
 ) -> Result<()> {
     let given = |from: usize| {
         operands[from..].iter().filter_map(|&(operand, [rows, cols])| Some((operand?, rows, cols)))
@@ -30,6 +31,7 @@ fn check_all(
     for (index, &(output, _)) in operands[..outputs].iter().enumerate() {
         if let Some(output) = output {
             given(index + 1).try_for_each(|(other, ..)| check::apart(output, [other]))?;
+            check::apart(output, [Operand::of_sizes("lengths", batch.lengths.unwrap_or(&[]))?])?;
         }
     }
     Ok(())
@@ -45,9 +47,10 @@ pub fn rnn(
     hx: Option<Operand>,
     cx: Option<Operand>,
     weights: Operand,
-    settings: Rnn,
+    batch: Batch,
 ) -> Result<()> {
-    let (sizes, rows) = (settings.sizes()?, settings.rows());
+    let (sizes, settings) = (batch.sizes()?, batch.net);
+    let rows = settings.rows();
     let state = [sizes.state_rows, settings.hidden_size];
     check_cell_states(settings.cell, [cy.map(Into::into), cx])?;
     let operands = [
@@ -60,9 +63,9 @@ pub fn rnn(
         (cx, state),
         (Some(weights), [1, sizes.weights]),
     ];
-    check_all(4, &operands, x)?;
+    check_all(4, &operands, x, batch)?;
     let mask = settings.mask()?;
-    host_only!(x, layers::rnn(y, [hy, cy], reserve, x, [hx, cx], weights, (&settings, mask)))
+    host_only!(x, layers::rnn(y, [hy, cy], reserve, x, [hx, cx], weights, (&batch, mask)))
 }
 
 #[expect(clippy::too_many_arguments)]
@@ -77,9 +80,10 @@ pub fn rnn_grad(
     dy: Operand,
     dhy: Option<Operand>,
     dcy: Option<Operand>,
-    settings: Rnn,
+    batch: Batch,
 ) -> Result<()> {
-    let (sizes, rows) = (settings.sizes()?, settings.rows());
+    let (sizes, settings) = (batch.sizes()?, batch.net);
+    let rows = settings.rows();
     let state = [sizes.state_rows, settings.hidden_size];
     check_cell_states(settings.cell, [dcx.map(Into::into), dcy])?;
     let operands = [
@@ -94,10 +98,10 @@ pub fn rnn_grad(
         (dhy, state),
         (dcy, state),
     ];
-    check_all(4, &operands, x)?;
+    check_all(4, &operands, x, batch)?;
     let (forward, mask) = ([x, weights, reserve], settings.mask()?);
     host_only!(
         x,
-        layers::rnn_grad(dx, [dhx, dcx], d_weights, forward, dy, [dhy, dcy], (&settings, mask))
+        layers::rnn_grad(dx, [dhx, dcx], d_weights, forward, dy, [dhy, dcy], (&batch, mask))
     )
 }

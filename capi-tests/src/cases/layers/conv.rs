@@ -10,29 +10,46 @@ pub struct Conv {
     pub flip: u32,
     pub input: Shape,
     pub window: Window,
+    pub dilation: [usize; 3],
+    pub groups: usize,
 }
 
 impl Conv {
     pub fn new(filters: usize, flip: bool, input: Shape, window: Window) -> Self {
-        Self { size: size_of::<Self>(), filters, flip: flip.into(), input, window }
+        Self {
+            size: size_of::<Self>(),
+            filters,
+            flip: flip.into(),
+            input,
+            window,
+            dilation: [0; 3],
+            groups: 0,
+        }
     }
 
     fn output(&self) -> Shape {
-        self.window.output(self.input, self.filters)
+        self.window.spanning(self.dilation).output(self.input, self.filters)
+    }
+
+    /// The channels that one filter sees.
+    fn channels(&self) -> usize {
+        self.input.channels / self.groups.max(1)
     }
 
     /// Calls `body` with the columns of y and x and the cell of the filter in each product.
     fn for_products(&self, mut body: impl FnMut(usize, usize, usize)) {
-        let (pairs, taps) = (self.window.pairs(self.input), self.window.taps(self.input));
-        let (channels, plane) = (self.input.channels, self.input.plane());
+        let (pairs, taps) =
+            (self.window.pairs(self.input, self.dilation), self.window.taps(self.input));
+        let (channels, plane) = (self.channels(), self.input.plane());
         for (filter, channel) in (0..self.filters * channels).map(|k| (k / channels, k % channels))
         {
+            let group = filter / (self.filters / self.groups.max(1));
             for (output, window) in pairs.iter().enumerate() {
                 for &(tap, input) in window {
                     let tap = if self.flip == 1 { taps - 1 - tap } else { tap };
                     body(
                         filter * pairs.len() + output,
-                        channel * plane + input,
+                        (group * channels + channel) * plane + input,
                         (filter * channels + channel) * taps + tap,
                     );
                 }
@@ -69,7 +86,7 @@ impl Conv {
 
 impl Layer for Conv {
     fn shapes(&self, batch: usize) -> [Vec<(usize, usize)>; 2] {
-        let filter = (self.filters, self.input.channels * self.window.taps(self.input));
+        let filter = (self.filters, self.channels() * self.window.taps(self.input));
         [vec![(batch, self.input.cols()), filter], vec![(batch, self.output().cols())]]
     }
 
@@ -89,6 +106,32 @@ pub const CASES: &[Case] = &[
         let window = Window::random(t, input, usize::from(!large));
         let filters = if large { 1 } else { 1 + t.below(4) };
         Conv::new(filters, t.below(2) == 0, input, window).check(t, t.rows);
+    }),
+    Case::swept("layer rk_conv with dilation and groups", |t| {
+        let (input, large) = (Shape::random(t, 6), t.rows * t.cols > 3000);
+        let window = Window::random(t, input, usize::from(!large));
+        let dilation = [0, 1, 2].map(|a| {
+            let room = (input.extents[a] + 2 * window.padding[a]).saturating_sub(1);
+            t.below(4).min(room / window.extents[a].saturating_sub(1).max(1))
+        });
+        let groups =
+            (1 + t.below(6)..7).find(|&count| input.channels.is_multiple_of(count)).unwrap_or(1);
+        let conv = Conv::new(
+            groups * if large { 1 } else { 1 + t.below(3) },
+            t.below(2) == 0,
+            input,
+            window,
+        );
+        Conv { dilation, groups, ..conv }.check(t, t.rows);
+    }),
+    Case::large("layer rk_conv with groups of many channels and of one", |t| {
+        for (channels, groups, filters, stride) in
+            [(140, 2, 6, 1), (140, 2, 6, 2), (24, 24, 24, 1), (6, 3, 30, 1)]
+        {
+            let window = Window::new(&[3, 3], &[stride; 2], &[2, 1]);
+            let conv = Conv::new(filters, stride == 2, Shape::new(channels, &[13, 22]), window);
+            Conv { dilation: [2, 3, 0], groups, ..conv }.check(t, 5);
+        }
     }),
     Case::large("layer rk_conv in tiles that end inside a line", |t| {
         for (batch, stride) in [(1, [1, 1]), (2, [1, 2]), (3, [2, 3])] {

@@ -3,6 +3,7 @@
 use super::activation::{self, Activation};
 use super::conv::Conv;
 use super::dropout::Dropout;
+use super::loss::{Bias, CrossEntropy};
 use super::lrn::Lrn;
 use super::pool::{AVERAGE, MAX, Pool};
 use super::prelude::*;
@@ -56,6 +57,10 @@ pub const CASES: &[Case] = &[
     Case::once("layer gradients by finite differences: activations", |t| {
         activation::NAMES.into_iter().for_each(|name| check(t, &Activation { name, cols: 7 }));
     }),
+    Case::once("layer gradients by finite differences: rk_bias and rk_cross_entropy", |t| {
+        check(t, &Bias(Shape::new(3, &[2, 2])));
+        check(t, &CrossEntropy { classes: 5, labels: vec![4, 1] });
+    }),
     Case::once("layer gradients by finite differences: rk_lrn and rk_dropout", |t| {
         let input = Shape::new(6, &[2, 3]);
         [3, 4, 13].into_iter().for_each(|n| check(t, &Lrn::new(input, n, [1.5, 0.75, 0.8])));
@@ -65,11 +70,15 @@ pub const CASES: &[Case] = &[
         for (input, window) in geometries() {
             [MAX, AVERAGE].into_iter().for_each(|mode| check(t, &Pool::new(mode, input, window)));
             [false, true].into_iter().for_each(|flip| check(t, &Conv::new(3, flip, input, window)));
+            check(t, &Pool { count_padding: 1, ..Pool::new(AVERAGE, input, window) });
+            let (dilation, groups) = ([2, 1, 2], input.channels);
+            check(t, &Conv { dilation, groups, ..Conv::new(2 * groups, false, input, window) });
         }
     }),
     Case::once("layer gradients by finite differences: rk_rnn", |t| {
         for cell in [RELU, TANH, LSTM, GRU] {
             check(t, &Rnn::new(cell, [4, BATCH, 5, 3, 1], [false, false]));
+            check(t, &Rnn::new(cell, [4, 3, 2, 3, 2], [true, false]).with_lengths(vec![2, 4, 0]));
             check(
                 t,
                 &Rnn { dropout: 0.3, seed: 1, ..Rnn::new(cell, [3, BATCH, 2, 2, 3], [true, true]) },

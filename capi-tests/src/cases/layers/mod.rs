@@ -4,6 +4,7 @@ mod activation;
 mod conv;
 mod differences;
 mod dropout;
+mod loss;
 pub mod lrn;
 mod pool;
 mod recorded;

@@ -12,20 +12,29 @@ pub struct Pool {
     pub mode: u32,
     pub input: Shape,
     pub window: Window,
+    pub count_padding: u32,
 }
 
 impl Pool {
     pub fn new(mode: u32, input: Shape, window: Window) -> Self {
-        Self { size: size_of::<Self>(), mode, input, window }
+        Self { size: size_of::<Self>(), mode, input, window, count_padding: 0 }
     }
 
     fn output(&self) -> Shape {
         self.window.output(self.input, self.input.channels)
     }
 
+    fn divisor(&self, window: &[usize]) -> f64 {
+        (if self.count_padding == 1 { self.window.taps(self.input) } else { window.len() }) as f64
+    }
+
+    fn mean(&self, x: &[f64], window: &[usize]) -> Expected {
+        Sum::of(window.iter().map(|&j| x[j] / self.divisor(window))).within(4.0)
+    }
+
     /// For each column of the output, the input's columns in its window.
     fn windows(&self) -> Vec<Vec<usize>> {
-        let (pairs, plane) = (self.window.pairs(self.input), self.input.plane());
+        let (pairs, plane) = (self.window.pairs(self.input, [1; 3]), self.input.plane());
         let in_channel = |channel: usize| {
             pairs
                 .iter()
@@ -54,15 +63,12 @@ fn first_max(x: &[f64], window: &[usize]) -> usize {
     window.iter().copied().reduce(|best, j| if better(best, j) { j } else { best }).unwrap()
 }
 
-fn mean(x: &[f64], window: &[usize]) -> Expected {
-    Sum::of(window.iter().map(|&j| x[j] / window.len() as f64)).within(4.0)
-}
-
 fn check(t: &Trial<'_>, mode: u32) {
     let input = Shape::random(t, 4);
     let global = Window::new(&input.extents, &[1; 3], &[]);
     let is_global = t.below(6) == 0 && input.plane() < 3000;
     let pool = Pool::new(mode, input, if is_global { global } else { Window::random(t, input, 0) });
+    let pool = Pool { count_padding: t.below(2) as u32, ..pool };
     expect_shape!(t, rk_pool_shape(&pool), pool.output());
     let windows = pool.windows();
     // Few distinct values make ties, also with the padding's -inf.
@@ -74,7 +80,7 @@ fn check(t: &Trial<'_>, mode: u32) {
     call!(t, rk_pool(y, x, by_pointer(&pool)));
     y.expect(|i, o| match mode {
         MAX => Epsilons(x.at(i, first_max(x.row(i), &windows[o])), 0.0),
-        _ => mean(x.row(i), &windows[o]),
+        _ => pool.mean(x.row(i), &windows[o]),
     });
 
     let (dx, dy) = (t.stale(t.rows, input.cols()), t.random(t.rows, windows.len()));
@@ -83,8 +89,9 @@ fn check(t: &Trial<'_>, mode: u32) {
     for (i, sums) in sums.chunks_mut(input.cols()).enumerate() {
         for (window, dy) in windows.iter().zip(dy.row(i)) {
             let winner = [first_max(x.row(i), window)];
-            let takers = if mode == MAX { &winner } else { &window[..] };
-            takers.iter().for_each(|&j| sums[j] = sums[j].plus(dy / takers.len() as f64));
+            let (takers, divisor) =
+                if mode == MAX { (&winner[..], 1.0) } else { (&window[..], pool.divisor(window)) };
+            takers.iter().for_each(|&j| sums[j] = sums[j].plus(dy / divisor));
         }
     }
     dx.expect(|i, j| sums[i * input.cols() + j].like_blas());
@@ -102,7 +109,7 @@ pub const CASES: &[Case] = &[
             let (x, windows) = (t.matrix(1, 2 * LEN, |_, _| t.between(1.0, 1.1)), pool.windows());
             let y = t.stale(1, windows.len());
             call!(t, rk_pool(y, x, by_pointer(&pool)));
-            y.expect(|_, o| mean(x.row(0), &windows[o]));
+            y.expect(|_, o| pool.mean(x.row(0), &windows[o]));
         }
     }),
 ];

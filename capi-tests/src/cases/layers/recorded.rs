@@ -3,11 +3,12 @@
 
 use super::activation::{self, Activation};
 use super::conv::Conv;
+use super::loss::{Bias, CrossEntropy};
 use super::lrn::Lrn;
 use super::pool::Pool;
 use super::prelude::*;
 use super::rnn::Rnn;
-use super::shape::{Shape, Window};
+use super::shape::{Shape, Window, widened};
 use super::{Layer, Values};
 
 const RECORDING: &str = include_str!("../../../recorded/torch_layers.txt");
@@ -46,16 +47,30 @@ impl Entry<'_> {
                 self.size("n"),
                 ["alpha", "beta", "k"].map(|name| self.all(name)[0][0]),
             )),
-            "pool" => Box::new(Pool::new(self.size("mode") as u32, input(), window())),
-            "conv" => Box::new(Conv::new(self.size("filters"), flag("flip"), input(), window())),
+            "pool" => Box::new(Pool {
+                count_padding: flag("count_padding").into(),
+                ..Pool::new(self.size("mode") as u32, input(), window())
+            }),
+            "conv" => Box::new(Conv {
+                dilation: widened(&self.sizes("dilation")),
+                groups: self.size("groups"),
+                ..Conv::new(self.size("filters"), flag("flip"), input(), window())
+            }),
+            "bias" => Box::new(Bias(input())),
+            "cross_entropy" => Box::new(CrossEntropy {
+                classes: self.size("classes"),
+                labels: self.sizes("labels"),
+            }),
             "rnn" => {
                 let extents = ["steps", "batch", "input_size", "hidden_size", "layers"]
                     .map(|name| self.size(name));
-                Box::new(Rnn::new(
+                let net = Rnn::new(
                     self.size("cell") as u32,
                     extents,
                     ["bidirectional", "skip_input"].map(flag),
-                ))
+                );
+                let lengths = self.sizes("lengths");
+                Box::new(if lengths.is_empty() { net } else { net.with_lengths(lengths) })
             }
             other => {
                 let name = activation::NAMES.into_iter().find(|&name| name == other).unwrap();

@@ -67,6 +67,20 @@ fn window() -> Window {
 }
 
 pub const CASES: &[Case] = &[
+    Case::once("layer settings of 1.0's sizes have no later fields", |t| {
+        let conv = Conv {
+            size: 136,
+            dilation: [9; 3],
+            groups: 9,
+            ..Conv::new(1, false, image(), window())
+        };
+        let pool = Pool { size: 128, count_padding: 9, ..Pool::new(MAX, image(), window()) };
+        let rnn = Rnn { size: 88, ..Rnn::new(GRU, [1; 5], [false; 2]).with_lengths(vec![9]) };
+        let mut answer = [0_usize; 5];
+        call!(t, rk_conv_shape(&raw mut answer, by_pointer(&conv)));
+        call!(t, rk_pool_shape(&raw mut answer, by_pointer(&pool)));
+        call!(t, rk_rnn_shape(&raw mut answer, by_pointer(&rnn)));
+    }),
     Case::once("layer refusals: rk_lrn", |t| {
         let faults: &[Fault<Lrn>] = &[
             (|s| s.size -= 8, "settings.size is 72"),
@@ -91,6 +105,7 @@ pub const CASES: &[Case] = &[
         let faults: &[Fault<Pool>] = &[
             (|s| s.size = 0, "settings.size is 0"),
             (|s| s.mode = 0, "mode is 0"),
+            (|s| s.count_padding = 2, "count_padding is 2"),
             (|s| s.input.axes = 0, "input.axes is 0"),
             (|s| s.window.stride[1] = 0, "window.stride is [1, 0]"),
             (|s| s.window.extents[0] = 0, "window.extents is [0, 3]"),
@@ -118,6 +133,10 @@ pub const CASES: &[Case] = &[
             (|s| s.filters = 0, "filters is 0"),
             (|s| s.filters = 1 << 59, "a filter of"),
             (|s| s.flip = 2, "flip is 2"),
+            (|s| s.size -= 8, "settings.size is 160"),
+            (|s| s.groups = 2, "groups is 2"),
+            (|s| s.dilation[1] = 2, "dilation[1] is 2"),
+            (|s| s.dilation[0] = usize::MAX, "dilation[0] is"),
             (|s| s.window.stride[0] = 0, "window.stride is [0, 1]"),
             (|s| s.window.extents[0] = 3, "window.extents[0] is 3"),
             (|s| s.window.padding = [HUGE; 3], "overflows"),
@@ -136,7 +155,7 @@ pub const CASES: &[Case] = &[
         let faults: &[Fault<Rnn>] = &[
             (|s| s.cell = 5, "cell is 5"),
             (|s| s.bidirectional = 2, "bidirectional is 2"),
-            (|s| s.steps = 0, "steps is 0"),
+            (|s| *s = s.with_lengths(vec![2]), "lengths[0] is 2"),
             (|s| s.input_size = 0, "input_size is 0"),
             (|s| s.hidden_size = 0, "hidden_size is 0"),
             (|s| s.layers = 0, "layers is 0"),

@@ -1,3 +1,5 @@
+use std::ptr::NonNull;
+
 use super::dropout::Dropout;
 use super::prelude::*;
 use super::shape::Shape;
@@ -25,6 +27,7 @@ pub struct Rnn {
     pub dropout: f64,
     pub seed: u64,
     pub offset: u64,
+    pub lengths: Option<NonNull<usize>>,
 }
 
 fn sigmoid(x: f64) -> f64 {
@@ -52,11 +55,24 @@ impl Rnn {
         }
     }
 
+    /// The lengths are never freed, so that the settings stay `Copy`.
+    pub fn with_lengths(self, lengths: Vec<usize>) -> Self {
+        assert_eq!(lengths.len(), self.batch);
+        Self { lengths: NonNull::new(lengths.leak().as_mut_ptr()), ..self }
+    }
+
+    fn length(&self, sequence: usize) -> usize {
+        // SAFETY: `with_lengths` has left one for each sequence.
+        self.lengths.map_or(self.steps, |lengths| unsafe { lengths.add(sequence).read() })
+    }
+
     fn random(t: &Trial<'_>, cells: &[u32]) -> Self {
         let (hidden, skip) = (1 + t.cols.saturating_sub(1) % 40, t.below(3) == 0);
         let input = if skip { hidden } else { 1 + t.below(20) };
-        let extents = [1 + t.below(5), t.rows % 6, input, hidden, 1 + t.below(3)];
+        let extents = [t.below(6), t.rows % 6, input, hidden, 1 + t.below(3)];
         let net = Self::new(t.pick(cells), extents, [t.below(2) == 0, skip]);
+        let lengths = (0..net.batch).map(|_| t.below(net.steps + 1)).collect();
+        let net = if t.below(2) == 0 { net.with_lengths(lengths) } else { net };
         Self {
             dropout: t.pick(&[0.0, 0.0, 0.25, 0.25, 1.0]),
             seed: t.bits(),
@@ -77,6 +93,12 @@ impl Rnn {
         let mut inputs = random(t, &self.shapes(self.batch)[0]);
         let scale = 1.0 / (self.hidden_size.max(self.input_size) as f64).sqrt();
         inputs[1].iter_mut().for_each(|weight| *weight = t.real.round(*weight * scale));
+        // What lies past the end of a sequence must not count.
+        for (row, x) in inputs[0].chunks_mut(self.input_size).enumerate() {
+            if row / self.batch >= self.length(row % self.batch) {
+                x.fill(NAN);
+            }
+        }
         inputs
     }
 
@@ -123,9 +145,10 @@ impl Rnn {
                         .collect()
                 };
                 for (sequence, done) in
-                    (0..self.batch * self.steps).map(|k| (k / self.steps, k % self.steps))
+                    (0..self.batch).flat_map(|k| (0..self.length(k)).map(move |done| (k, done)))
                 {
-                    let row = [done, self.steps - 1 - done][direction] * self.batch + sequence;
+                    let row =
+                        [done, self.length(sequence) - 1 - done][direction] * self.batch + sequence;
                     let state = ((layer * directions + direction) * self.batch + sequence) * units;
                     let (h, c) = (&mut h[state..][..units], &mut c[state..][..units]);
                     let (a, b) =
@@ -297,8 +320,11 @@ pub const CASES: &[Case] = &[
             [(LSTM, [6, 13, 9, 67, 2]), (GRU, [6, 13, 9, 67, 2]), (LSTM, [2, 3, 5, 190, 1])]
         {
             let net = Rnn { dropout: 0.25, ..Rnn::new(cell, sizes, [true, false]) };
-            net.check_outputs(t);
-            net.check_gradients(t);
+            let lengths = (0..net.batch).map(|_| t.below(net.steps + 1)).collect();
+            for net in [net, net.with_lengths(lengths)] {
+                net.check_outputs(t);
+                net.check_gradients(t);
+            }
         }
     }),
 ];

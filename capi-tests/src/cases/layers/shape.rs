@@ -18,7 +18,7 @@ pub struct Window {
     pub padding: [usize; 3],
 }
 
-fn widened(values: &[usize]) -> [usize; 3] {
+pub fn widened(values: &[usize]) -> [usize; 3] {
     std::array::from_fn(|axis| values.get(axis).copied().unwrap_or(0))
 }
 
@@ -84,17 +84,25 @@ impl Window {
         Shape::new(channels, &(0..input.axes).map(along).collect::<Vec<_>>())
     }
 
+    /// The window that spans this one's taps when they lie `dilation` apart.
+    pub fn spanning(&self, dilation: [usize; 3]) -> Self {
+        let span = |a: usize| self.extents[a].saturating_sub(1) * dilation[a].max(1) + 1;
+        Self { extents: std::array::from_fn(span), ..*self }
+    }
+
     pub fn taps(&self, input: Shape) -> usize {
         self.extents[..input.axes].iter().product()
     }
 
     /// For each output of a plane, the (tap, input) pairs of its window that are not padding.
-    pub fn pairs(&self, input: Shape) -> Vec<Vec<(usize, usize)>> {
-        let (output, window) = (self.output(input, 1), Shape { extents: self.extents, ..input });
+    pub fn pairs(&self, input: Shape, dilation: [usize; 3]) -> Vec<Vec<(usize, usize)>> {
+        let (output, window) =
+            (self.spanning(dilation).output(input, 1), Shape { extents: self.extents, ..input });
         let source = |o: usize, tap: usize| {
             let (o, tap) = (output.position(o), window.position(tap));
             (0..input.axes).try_fold(0, |cell, a| {
-                let at = (o[a] * self.stride[a] + tap[a]).checked_sub(self.padding[a])?;
+                let at = (o[a] * self.stride[a] + tap[a] * dilation[a].max(1))
+                    .checked_sub(self.padding[a])?;
                 (at < input.extents[a]).then_some(cell * input.extents[a] + at)
             })
         };

@@ -37,17 +37,17 @@ symbols! {
 
     /// Overwrites mat with `value`.
     fn cuda_int32_set_const(Gr: dim3, Bl: dim3, mat: *mut c_int, value: Signed, d: MatrixDim) {
-        convert::ramp(mat.of(d)?, 0, value, 0)
+        convert::ramp(mat.of(d)?, 0, value.into(), 0)
     }
 
     /// Adds `value` to mat.
     fn cuda_int32_add(Gr: dim3, Bl: dim3, mat: *mut c_int, value: Signed, d: MatrixDim) {
-        convert::ramp(mat.of(d)?, 1, value, 0)
+        convert::ramp(mat.of(d)?, 1, value.into(), 0)
     }
 
     /// Overwrites data[i] with base + i.
     fn cuda_int32_sequence(Gr: dim3, Bl: dim3, data: *mut c_int, length: c_int, base: Signed) {
-        convert::ramp(data.row(length)?, 0, base, 1)
+        convert::ramp(data.row(length)?, 0, base.into(), 1)
     }
 
     /// Overwrites dest with 1 where src > 0, else 0.

@@ -25,7 +25,7 @@ impl FromC<*const rk_dropout_settings> for Dropout {
     unsafe fn from_c(settings: *const rk_dropout_settings, name: &'static str) -> Result<Self> {
         // SAFETY: the caller's promise.
         let rk_dropout_settings { input, probability, seed, offset, .. } =
-            unsafe { read_settings(settings, name) }?;
+            unsafe { read_settings(settings, name, size_of::<rk_dropout_settings>()) }?;
         Ok(Self { input: input.checked()?, probability, seed, offset })
     }
 }

@@ -26,7 +26,7 @@ impl FromC<*const rk_lrn_settings> for Lrn {
     unsafe fn from_c(settings: *const rk_lrn_settings, name: &'static str) -> Result<Self> {
         // SAFETY: the caller's promise.
         let rk_lrn_settings { input, n, alpha, beta, k, .. } =
-            unsafe { read_settings(settings, name) }?;
+            unsafe { read_settings(settings, name, size_of::<rk_lrn_settings>()) }?;
         Ok(Self { input: input.checked()?, n, alpha, beta, k })
     }
 }

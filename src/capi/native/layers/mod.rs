@@ -26,7 +26,8 @@ pub struct rk_shape {
 }
 
 /// What slides over the spatial axes. Each array has a value for each of the input's axes. Along
-/// each, the output has (input + 2 * padding - extent) / stride + 1 cells.
+/// each, the output has (input + 2 * padding - extent) / stride + 1 cells. A dilated window's
+/// extent counts as (extent - 1) * dilation + 1.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct rk_window {
@@ -64,16 +65,21 @@ fn flag(name: &str, value: u32) -> Result<bool> {
     if value > 1 { Err(unknown(name, "", value, "0 or 1")) } else { Ok(value == 1) }
 }
 
-/// Reads a struct that starts with its own size. This release knows one size of each.
+/// Reads a struct that starts with its own size. With the `first_size` that it had in 1.0, the fields
+/// after that are 0.
 ///
 /// # Safety
 /// An aligned pointer that is not null must lead to a size, and to that many bytes.
-unsafe fn read_settings<C>(settings: *const C, name: &str) -> Result<C> {
+unsafe fn read_settings<C>(settings: *const C, name: &str, first_size: usize) -> Result<C> {
     pointee(settings, name)?;
-    let known = size_of::<C>();
+    let (known, mut whole) = (size_of::<C>(), std::mem::MaybeUninit::<C>::zeroed());
     // SAFETY: the caller's promise.
     let size = unsafe { settings.cast::<usize>().read() };
-    require!(size == known, Argument, "{name}.size is {size}; expected its sizeof, {known}");
-    // SAFETY: the struct is whole, and any bits are a value of its fields.
-    Ok(unsafe { settings.read() })
+    let is_known = size == known || size == first_size;
+    require!(is_known, Argument, "{name}.size is {size}; expected its sizeof, {known}");
+    // SAFETY: both have that many bytes, and any bits are a value of the fields.
+    unsafe {
+        whole.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(settings.cast(), size);
+        Ok(whole.assume_init())
+    }
 }

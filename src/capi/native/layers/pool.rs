@@ -1,6 +1,8 @@
 //! Max and average pooling.
 
-use super::{OutPointer, read_settings, rk_shape, rk_window};
+use std::mem::offset_of;
+
+use super::{OutPointer, flag, read_settings, rk_shape, rk_window};
 use crate::base::error::Result;
 use crate::base::settings::pool::{Pool, PoolMode};
 use crate::capi::native::export;
@@ -9,7 +11,7 @@ use crate::ops::layers as ops;
 
 /// `mode`: the first maximum of each window, in the order of storage. A NaN beats every number.
 pub const RK_POOL_MAX: u32 = 1;
-/// `mode`: the mean of each window's cells, without the padding.
+/// `mode`: the mean of each window's cells.
 pub const RK_POOL_AVERAGE: u32 = 2;
 
 /// The settings of `rk_pool`.
@@ -22,19 +24,23 @@ pub struct rk_pool_settings {
     pub input: rk_shape,
     /// Its padding must be less than its extents, so that every window covers a cell.
     pub window: rk_window,
+    /// 1 if a mean counts the padding as zeros, and so divides by the whole window, else 0.
+    pub count_padding: u32,
 }
 
 impl FromC<*const rk_pool_settings> for Pool {
     unsafe fn from_c(settings: *const rk_pool_settings, name: &'static str) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let settings = unsafe { read_settings(settings, name) }?;
+        let settings =
+            unsafe { read_settings(settings, name, offset_of!(rk_pool_settings, count_padding)) }?;
         let mode = match settings.mode {
             RK_POOL_MAX => PoolMode::Max,
             RK_POOL_AVERAGE => PoolMode::Average,
             other => return Err(unknown("mode", "", other, "RK_POOL_MAX or RK_POOL_AVERAGE")),
         };
         let input = settings.input.checked()?;
-        Ok(Self { input, window: settings.window.checked(input)?, mode })
+        let count_padding = flag("count_padding", settings.count_padding)?;
+        Ok(Self { input, window: settings.window.checked(input)?, mode, count_padding })
     }
 }
 

@@ -1,10 +1,12 @@
 //! Recurrent networks.
 
+use std::mem::offset_of;
+
 use super::{OutPointer, flag, read_settings};
 use crate::base::error::Result;
-use crate::base::settings::rnn::{Rnn, RnnCell, RnnSizes};
+use crate::base::settings::rnn::{Batch, Rnn, RnnCell, RnnSizes};
 use crate::capi::native::export;
-use crate::capi::native::types::{FromC, rk_matrix, unknown};
+use crate::capi::native::types::{FromC, pointee, rk_matrix, unknown};
 use crate::ops::layers as ops;
 
 /// `cell`: one gate, with a ReLU.
@@ -27,7 +29,7 @@ pub struct rk_rnn_settings {
     pub bidirectional: u32,
     /// 1 if the first layer has no input matrix and adds x to every gate as it is, else 0.
     pub skip_input: u32,
-    /// The length of each sequence.
+    /// The length of the longest sequence.
     pub steps: usize,
     /// The number of sequences.
     pub batch: usize,
@@ -41,6 +43,10 @@ pub struct rk_rnn_settings {
     pub seed: u64,
     /// As in `rk_dropout_settings`.
     pub offset: u64,
+    /// The steps of each of the `batch` sequences, from 0 to `steps`, or null if all have `steps`. Past a
+    /// sequence's end, x and dy are ignored, and y and dx are 0. Its final state is that of its own last
+    /// step, where its reverse direction starts.
+    pub lengths: *const usize,
 }
 
 /// The extents of an RNN's operands that follow from its settings.
@@ -62,10 +68,10 @@ impl From<RnnSizes> for rk_rnn_sizes {
     }
 }
 
-impl FromC<*const rk_rnn_settings> for Rnn {
+impl FromC<*const rk_rnn_settings> for Batch<'_> {
     unsafe fn from_c(settings: *const rk_rnn_settings, name: &'static str) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let given = unsafe { read_settings(settings, name) }?;
+        let given = unsafe { read_settings(settings, name, offset_of!(rk_rnn_settings, lengths)) }?;
         let cell = match given.cell {
             RK_RNN_RELU => RnnCell::Relu,
             RK_RNN_TANH => RnnCell::Tanh,
@@ -76,19 +82,30 @@ impl FromC<*const rk_rnn_settings> for Rnn {
                 return Err(unknown("cell", "", other, cells));
             }
         };
-        Ok(Self {
+        let net = Rnn {
             layers: given.layers,
             bidirectional: flag("bidirectional", given.bidirectional)?,
             skip_input: flag("skip_input", given.skip_input)?,
             dropout: given.dropout,
             seed: given.seed,
             offset: given.offset,
-            ..Self::new(cell, given.steps, given.batch, given.input_size, given.hidden_size)
+            ..Rnn::new(cell, given.steps, given.batch, given.input_size, given.hidden_size)
+        };
+        // This bounds the batch.
+        net.sizes()?;
+        if given.lengths.is_null() {
+            return Ok(Self { net, lengths: None });
+        }
+        pointee(given.lengths, "lengths")?;
+        // SAFETY: the caller's promise. `ops` refuses an output that overlaps them.
+        Ok(Self {
+            net,
+            lengths: Some(unsafe { std::slice::from_raw_parts(given.lengths, net.batch) }),
         })
     }
 }
 
-fn shape(sizes: OutPointer<rk_rnn_sizes>, settings: Rnn) -> Result<()> {
+fn shape(sizes: OutPointer<rk_rnn_sizes>, settings: Batch) -> Result<()> {
     sizes.write(settings.sizes())
 }
 

@@ -1,8 +1,10 @@
 //! Softmax and log-softmax, a few rows at a time, so that the later passes find them in the cache.
 
+mod cross_entropy;
 mod gradient;
 mod long;
 
+pub use cross_entropy::cross_entropy;
 pub use gradient::{log_softmax_grad, softmax_grad};
 
 use crate::base::error::Result;

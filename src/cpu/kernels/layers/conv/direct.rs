@@ -24,13 +24,14 @@ pub fn for_products(batch: usize, sweep: &Sweep, flip: bool, body: &dyn Fn([Cell
         return;
     }
     let (plane, outputs, taps) = (sweep.input.plane(), sweep.output.plane(), sweep.taps);
+    let (channels, filters) = (sweep.input.channels(), sweep.output.channels());
     for_pairs(&sweep.axes, [0; 3], &|[input, tap, output]| {
         let tap = if flip { taps - 1 - tap } else { tap };
         for sample in 0..batch {
-            for filter in 0..sweep.output.channels() {
-                for channel in 0..sweep.input.channels() {
+            for filter in 0..sweep.groups * filters {
+                for channel in 0..channels {
                     body([
-                        [sample, channel * plane + input],
+                        [sample, (filter / filters * channels + channel) * plane + input],
                         [filter, channel * taps + tap],
                         [sample, filter * outputs + output],
                     ]);
@@ -44,8 +45,8 @@ pub fn for_products(batch: usize, sweep: &Sweep, flip: bool, body: &dyn Fn([Cell
 fn for_pairs(axes: &[Axis], place: [usize; 3], body: &dyn Fn([usize; 3])) {
     let Some((axis, rest)) = axes.split_first() else { return body(place) };
     for output in 0..axis.output {
-        for input in axis.covered(output) {
-            let tap = input + axis.padding - output * axis.stride;
+        for tap in 0..axis.window {
+            let Some(input) = axis.source(output, tap) else { continue };
             let place = [
                 place[0] * axis.input + input,
                 place[1] * axis.window + tap,

@@ -1,7 +1,7 @@
 //! Convolution as matrix products with [`patches`].
 //!
-//! A thread unfolds one tile of outputs for one group of channels at a time, so the patches stay in
-//! its cache, and the workspace grows with neither the batch nor the image. Tiles and groups follow
+//! A thread unfolds one tile of outputs for one block of channels at a time, so the patches stay in
+//! its cache, and the workspace grows with neither the batch nor the image. Tiles and blocks follow
 //! from the shapes alone, so the threads change no bit.
 
 mod direct;
@@ -10,7 +10,7 @@ mod patches;
 mod plan;
 
 use patches::{Patches, Tile};
-use plan::{GRADIENT_ROWS, GROUP_ROWS, Plan, copy};
+use plan::{BLOCK_ROWS, GRADIENT_ROWS, Plan, copy};
 
 use super::planes;
 use crate::base::error::Result;
@@ -55,8 +55,10 @@ pub fn conv<T: Real>(
         });
         return Ok(());
     }
-    let plan = Plan::new::<T>(sweep, flip, x.rows(), GROUP_ROWS);
-    let one_tile = |index: usize, [patches, joined, _]: [RowMut<T>; 3]| {
+    let plan = Plan::new::<T>(sweep, flip, x.rows(), BLOCK_ROWS);
+    let one_tile = |group: usize, index: usize, [patches, joined, _]: [RowMut<T>; 3]| {
+        let (y, x, filter) =
+            (plan.cols_of(group, y), plan.cols_of(group, x), plan.rows_of(group, filter));
         let tile = plan.tile(index);
         let is_joined = tile.samples.len() > 1;
         let c = match is_joined {
@@ -70,7 +72,7 @@ pub fn conv<T: Real>(
         Ok(())
     };
     // SAFETY: an item writes its own tile of `y`, which `ops` keeps apart from the inputs.
-    unsafe { plan.for_items([plan.tiles(), plan.work().saturating_mul(plan.groups), 0], &one_tile) }
+    unsafe { plan.for_items([plan.tiles(), plan.work().saturating_mul(plan.blocks), 0], &one_tile) }
 }
 
 /// The patches go straight into the panels that the micro-kernel reads.
@@ -82,12 +84,12 @@ fn filter_tile<T: Real, R: Registers<T>>(
     [x, filter]: [Grid<T>; 2],
     cells: RowMut<T>,
 ) {
-    for group in 0..plan.groups {
-        let channels = plan.group(group);
+    for block in 0..plan.blocks {
+        let channels = plan.block(block);
         let filter = filter.col_range(plan.taps_of(&channels));
         let panels = Packed::over(isa, cells, filter.cols(), tile.cols());
         plan.windows.unfold(isa, &Patches { cells, width: panels.width(), tile, channels }, x);
-        gemm::multiply_packed(c, Factor::of(filter), &panels, beta(group == 0));
+        gemm::multiply_packed(c, Factor::of(filter), &panels, beta(block == 0));
     }
 }
 
@@ -108,14 +110,16 @@ pub fn conv_grad_data<T: Real>(
     }
     // It pays unless there are far fewer channels than filters, or far more inputs than outputs.
     if let Some(backwards) = sweep.backwards()
-        && 2 * sweep.input.channels() >= filter.rows()
+        && 2 * sweep.input.channels() >= sweep.output.channels()
         && sweep.input.plane() <= sweep.output.plane() + sweep.output.plane() / 4
     {
         return conv_backwards(dx, filter, dy, &backwards, flip);
     }
     let plan = Plan::new::<T>(sweep, flip, dx.rows(), GRADIENT_ROWS);
-    let one_group = |item: usize, [cells, joined, _]: [RowMut<T>; 3]| {
-        let (first, channels) = (item / plan.groups * plan.cuts, plan.group(item % plan.groups));
+    let one_block = |group: usize, item: usize, [cells, joined, _]: [RowMut<T>; 3]| {
+        let (dx, dy, filter) =
+            (plan.cols_of(group, dx), plan.cols_of(group, dy), plan.rows_of(group, filter));
+        let (first, channels) = (item / plan.blocks * plan.cuts, plan.block(item % plan.blocks));
         for sample in plan.tile(first).samples {
             planes(dx, sample, sweep.input).row_range(channels.clone()).flattened().row(0).clear();
         }
@@ -136,9 +140,9 @@ pub fn conv_grad_data<T: Real>(
         }
         Ok(())
     };
-    let items = plan.tiles() / plan.cuts * plan.groups;
+    let items = plan.tiles() / plan.cuts * plan.blocks;
     // SAFETY: an item writes its own channels of `dx`, which `ops` keeps apart from the inputs.
-    unsafe { plan.for_items([items, plan.work().saturating_mul(plan.cuts), 0], &one_group) }
+    unsafe { plan.for_items([items, plan.work().saturating_mul(plan.cuts), 0], &one_block) }
 }
 
 /// Without strides, the input's gradient is a convolution of `dy`, with the filters as its channels.
@@ -149,17 +153,19 @@ fn conv_backwards<T: Real>(
     backwards: &Sweep,
     flip: bool,
 ) -> Result<()> {
-    let (channels, filters, taps) = (backwards.output.channels(), filter.rows(), backwards.taps);
+    let (channels, filters, taps) =
+        (backwards.output.channels(), backwards.input.channels(), backwards.taps);
     let with_exchanged = |room: RowMut<T>| {
-        let exchanged = room.as_grid(channels, filters * taps);
-        for index in 0..filters {
-            let windows = filter.row(index).as_grid(channels, taps);
-            copy(exchanged.col_range(index * taps..(index + 1) * taps), windows);
+        let exchanged = room.as_grid(backwards.groups * channels, filters * taps);
+        for row in 0..filter.rows() {
+            let (top, left) = (row / filters * channels, row % filters * taps);
+            let windows = filter.row(row).as_grid(channels, taps);
+            copy(exchanged.block(top..top + channels, left..left + taps), windows);
         }
         conv(dx, dy, exchanged.read_only(), backwards, !flip)
     };
     // SAFETY: the copies come first.
-    unsafe { workspace::with_heap(filters * filter.cols(), with_exchanged) }
+    unsafe { workspace::with_heap(filter.rows() * filter.cols(), with_exchanged) }
 }
 
 /// The tiles are cut into parts, whose sums are added in order at the end.
@@ -178,8 +184,9 @@ pub fn conv_grad_filter<T: Real>(
         return Ok(());
     }
     let plan = Plan::new::<T>(sweep, flip, x.rows(), GRADIENT_ROWS);
-    let (filters, most_parts) =
-        (d_filter.rows(), (PIECES / plan.groups.max(d_filter.cols() / GRADIENT_ROWS)).max(1));
+    let (filters, group_filters) = (d_filter.rows(), sweep.output.channels());
+    let most_parts =
+        (PIECES / sweep.groups / plan.blocks.max(d_filter.cols() / GRADIENT_ROWS)).max(1);
     let tile_work = plan.work().saturating_mul(plan.tiles());
     let parts = most_parts.min(plan.tiles().div_ceil(4)).min(tile_work.div_ceil(PARALLEL_WORK));
     let with_sums = |sums: RowMut<T>| {
@@ -187,12 +194,13 @@ pub fn conv_grad_filter<T: Real>(
         let sum_of = |part: usize| {
             part.checked_sub(1).map_or(d_filter, |k| sums.row_range(k * filters..(k + 1) * filters))
         };
-        let one_piece = |item: usize, [cells, joined, sum]: [RowMut<T>; 3]| {
-            let (part, channels) = (item / plan.groups, plan.group(item % plan.groups));
+        let one_piece = |group: usize, item: usize, [cells, joined, sum]: [RowMut<T>; 3]| {
+            let (x, dy) = (plan.cols_of(group, x), plan.cols_of(group, dy));
+            let (part, channels) = (item / plan.blocks, plan.block(item % plan.blocks));
             let (taps, tiles) =
                 (plan.taps_of(&channels), workspace::share(part, parts, plan.tiles()));
             // The sum is transposed, so that the product packs `dy` and not the larger patches.
-            let c = sum.as_grid(taps.len(), filters);
+            let c = sum.as_grid(taps.len(), group_filters);
             for index in tiles.clone() {
                 let tile = plan.tile(index);
                 let patches =
@@ -202,11 +210,11 @@ pub fn conv_grad_filter<T: Real>(
                 let b = Factor::of(plan.gather(joined, dy, &tile)).transposed();
                 gemm::multiply(c, a, b, beta(index == tiles.start));
             }
-            transpose(sum_of(part).col_range(taps), c.read_only())
+            transpose(plan.rows_of(group, sum_of(part)).col_range(taps), c.read_only())
         };
-        let sum_cells = plan.channels * sweep.taps * filters;
+        let sum_cells = plan.channels * sweep.taps * group_filters;
         // SAFETY: a piece writes its own columns of its own part's sum, and first overwrites them.
-        unsafe { plan.for_items([parts * plan.groups, tile_work / parts, sum_cells], &one_piece) }?;
+        unsafe { plan.for_items([parts * plan.blocks, tile_work / parts, sum_cells], &one_piece) }?;
         for part in 1..parts {
             map(Add, d_filter, [d_filter, sum_of(part)].map(GridMut::read_only), [1.0, 1.0]);
         }

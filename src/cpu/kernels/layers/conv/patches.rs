@@ -201,11 +201,11 @@ impl Windows {
             let in_slab = inside(0, slab);
             for line in 0..height.window {
                 let in_line = in_slab & inside(1, line);
-                let offset =
-                    slab.wrapping_mul(height.input).wrapping_add(line).wrapping_mul(width.input);
+                let lines = (slab * depth.dilation).wrapping_mul(height.input);
+                let offset = lines.wrapping_add(line * height.dilation).wrapping_mul(width.input);
                 for col in 0..width.window {
                     let row = if self.flip { self.taps - 1 - tap } else { tap };
-                    body(row, offset.wrapping_add(col), in_line & inside(2, col));
+                    body(row, offset.wrapping_add(col * width.dilation), in_line & inside(2, col));
                     tap += 1;
                 }
             }

@@ -1,4 +1,4 @@
-//! Cuts a convolution into tiles of outputs and groups of channels, by its shapes alone.
+//! Cuts a convolution into tiles of outputs and blocks of channels, by its shapes alone.
 
 use std::ops::Range;
 
@@ -13,9 +13,9 @@ use crate::cpu::kernels::layers::planes;
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::simd::Real;
 
-/// The rows of a group's patches. The gradients take more, since they pack `dy` again for each group.
-pub const GROUP_ROWS: usize = 288;
-pub const GRADIENT_ROWS: usize = 2 * GROUP_ROWS;
+/// The rows of a block's patches. The gradients take more, since they pack `dy` again for each block.
+pub const BLOCK_ROWS: usize = 288;
+pub const GRADIENT_ROWS: usize = 2 * BLOCK_ROWS;
 
 /// A full tile's columns take this much of each row.
 const TILE_ROW_BYTES: usize = 1024;
@@ -27,9 +27,9 @@ pub struct Plan<'a> {
     sweep: &'a Sweep,
     pub windows: Windows,
     batch: usize,
-    /// The channels in a group, and the groups.
+    /// The channels in a block, and the blocks.
     pub channels: usize,
-    pub groups: usize,
+    pub blocks: usize,
     /// The samples and the outputs in a tile. Only whole samples are joined.
     samples: usize,
     outputs: usize,
@@ -53,7 +53,7 @@ impl<'a> Plan<'a> {
             windows: Windows::new(sweep, flip),
             batch,
             channels,
-            groups: all_channels.div_ceil(channels),
+            blocks: all_channels.div_ceil(channels),
             samples: even_step(batch.max(1), most_samples, 1),
             outputs,
             cuts: plane.div_ceil(outputs),
@@ -71,7 +71,7 @@ impl<'a> Plan<'a> {
         Tile { samples, outputs: piece(index % self.cuts, self.outputs, self.sweep.output.plane()) }
     }
 
-    pub fn group(&self, index: usize) -> Range<usize> {
+    pub fn block(&self, index: usize) -> Range<usize> {
         piece(index, self.channels, self.sweep.input.channels())
     }
 
@@ -80,7 +80,7 @@ impl<'a> Plan<'a> {
         channels.start * self.sweep.taps..channels.end * self.sweep.taps
     }
 
-    /// The multiply-adds of one tile and one group, which are about the pool's units of work.
+    /// The multiply-adds of one tile and one block, which are about the pool's units of work.
     pub fn work(&self) -> usize {
         let cells = (self.channels * self.sweep.taps).saturating_mul(self.samples * self.outputs);
         cells.saturating_mul(self.sweep.output.channels() + 8)
@@ -93,23 +93,41 @@ impl<'a> Plan<'a> {
             .map(|rows| rows.saturating_mul(self.pitch))
     }
 
-    /// Lends `body` each item, with the scratch of [`cells`](Self::cells) and `more`.
+    /// One group's columns of an input or an output.
+    pub fn cols_of<'x, T: Real, A: Access>(
+        &self,
+        group: usize,
+        x: Grid<'x, T, A>,
+    ) -> Grid<'x, T, A> {
+        x.col_range(workspace::share(group, self.sweep.groups, x.cols()))
+    }
+
+    /// One group's filters.
+    pub fn rows_of<'x, T: Real, A: Access>(
+        &self,
+        group: usize,
+        x: Grid<'x, T, A>,
+    ) -> Grid<'x, T, A> {
+        x.row_range(workspace::share(group, self.sweep.groups, x.rows()))
+    }
+
+    /// Lends `body` each group and each of its items, with the scratch of [`cells`](Self::cells) and `more`.
     ///
     /// # Safety
     /// No item may touch a cell that another writes, or read scratch that it has not written.
     pub unsafe fn for_items<T: Real>(
         &self,
         [items, work, more]: [usize; 3],
-        body: &impl Fn(usize, [RowMut<T>; 3]) -> Result<()>,
+        body: &impl Fn(usize, usize, [RowMut<T>; 3]) -> Result<()>,
     ) -> Result<()> {
         let [patches, joined] = self.cells();
-        let some_items = |mut items: Range<usize>, mut scratch: RowMut<T>| {
+        let some_items = |mut some: Range<usize>, mut scratch: RowMut<T>| {
             let scratch = [patches, joined, more].map(|cells| scratch.take(1, cells).row(0));
-            items.try_for_each(|item| body(item, scratch))
+            some.try_for_each(|item| body(item / items, item % items, scratch))
         };
         let cells = patches.saturating_add(joined).saturating_add(more);
         // SAFETY: the caller's promise.
-        unsafe { workspace::for_items(items, work, cells, &some_items) }
+        unsafe { workspace::for_items(self.sweep.groups * items, work, cells, &some_items) }
     }
 
     /// Each sample's part of a tile of `y`, with its columns in the tile.

@@ -2,6 +2,7 @@
 //! windows along that. Both passes use whole vectors, whatever the stride.
 
 mod reduction;
+mod small_max;
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ pub use reduction::MAX_RANKED_CELLS;
 use reduction::{Max, PlaceOfMax, Reduction, Sum};
 
 use crate::base::error::Result;
-use crate::base::settings::pool::PoolMode;
+use crate::base::settings::pool::{Pool, PoolMode};
 use crate::base::settings::shape::Sweep;
 use crate::cpu::engines::{fold, parallel, workspace};
 use crate::cpu::grid::{Grid, GridMut, Row, RowMut};
@@ -152,12 +153,18 @@ fn shared_by<T: Real>(total: T, count: usize) -> T {
     total / T::of(count as i64 as f64)
 }
 
+/// What a mean divides by, given the cells of its window that are not padding.
+fn divisor(sweep: &Sweep, settings: Pool) -> impl Fn(usize) -> usize + Copy {
+    let least = if settings.count_padding { sweep.taps } else { 0 };
+    move |cells| cells.max(least)
+}
+
 /// Whether one window covers the whole plane, as in global pooling.
 fn is_global(sweep: &Sweep) -> bool {
     sweep.axes.iter().all(|axis| axis.output == 1 && axis.covered(0).len() == axis.input)
 }
 
-fn global_average<T: Real>(y: GridMut<T>, x: Grid<T>, plane: usize) -> Result<()> {
+fn global_average<T: Real>(y: GridMut<T>, x: Grid<T>, [plane, divisor]: [usize; 2]) -> Result<()> {
     parallel::for_rows((y, x), x.rows(), x.cols() * TAP_WORK, |_, (y, x)| {
         with_simd!(|simd| for sample in 0..x.rows() {
             let (y, planes) = (y.row(sample), x.row(sample).as_grid(y.cols(), plane));
@@ -170,19 +177,23 @@ fn global_average<T: Real>(y: GridMut<T>, x: Grid<T>, plane: usize) -> Result<()
                     #[inline(always)]
                     |x, at| x.load(at),
                 );
-                y.set(channel, shared_by(sum, x.len()));
+                y.set(channel, shared_by(sum, divisor));
             }
         });
     });
     Ok(())
 }
 
-fn global_average_grad<T: Real>(dx: GridMut<T>, dy: Grid<T>, plane: usize) -> Result<()> {
+fn global_average_grad<T: Real>(
+    dx: GridMut<T>,
+    dy: Grid<T>,
+    [plane, divisor]: [usize; 2],
+) -> Result<()> {
     parallel::for_rows((dx, dy), dx.rows(), dx.cols() * TAP_WORK, |_, (dx, dy)| {
         for sample in 0..dx.rows() {
             let (planes, dy) = (dx.row(sample).as_grid(dy.cols(), plane), dy.row(sample));
             for channel in 0..dy.len() {
-                let (dx, share) = (planes.row(channel), shared_by(dy.get(channel), plane));
+                let (dx, share) = (planes.row(channel), shared_by(dy.get(channel), divisor));
                 (0..dx.len()).for_each(move |cell| dx.set(cell, share));
             }
         }
@@ -190,15 +201,16 @@ fn global_average_grad<T: Real>(dx: GridMut<T>, dy: Grid<T>, plane: usize) -> Re
     Ok(())
 }
 
-pub fn pool<T: Real>(y: GridMut<T>, x: Grid<T>, sweep: &Sweep, mode: PoolMode) -> Result<()> {
-    match mode {
+pub fn pool<T: Real>(y: GridMut<T>, x: Grid<T>, sweep: &Sweep, settings: Pool) -> Result<()> {
+    let (plane, divisor) = (sweep.input.plane(), divisor(sweep, settings));
+    match settings.mode {
         PoolMode::Max => for_planes::<T, Max, 1>(y, [x], sweep, |y, [x], pairs| {
             let emit = |output, _, max| y.set(output, max);
             with_simd!(|simd| reduce::<T, Max, _>(simd, sweep, x, pairs, emit));
         }),
-        PoolMode::Average if is_global(sweep) => global_average(y, x, sweep.input.plane()),
+        PoolMode::Average if is_global(sweep) => global_average(y, x, [plane, divisor(plane)]),
         PoolMode::Average => for_planes::<T, Sum, 1>(y, [x], sweep, |y, [x], pairs| {
-            let emit = |output, cells, sum| y.set(output, shared_by(sum, cells));
+            let emit = |output, cells, sum| y.set(output, shared_by(sum, divisor(cells)));
             with_simd!(|simd| reduce::<T, Sum, _>(simd, sweep, x, pairs, emit));
         }),
     }
@@ -209,30 +221,46 @@ pub fn pool_grad<T: Real>(
     x: Grid<T>,
     dy: Grid<T>,
     sweep: &Sweep,
-    mode: PoolMode,
+    settings: Pool,
 ) -> Result<()> {
-    match mode {
+    let (plane, divisor) = (sweep.input.plane(), divisor(sweep, settings));
+    match settings.mode {
+        PoolMode::Max if small_max::suits(sweep) => {
+            for_planes::<T, PlaceOfMax, 2>(dx, [x, dy], sweep, |dx, [x, dy], _| {
+                dx.clear();
+                small_max::add_gradient(dx, x, dy, sweep);
+            })
+        }
         PoolMode::Max => {
             for_planes::<T, PlaceOfMax, 2>(dx, [x, dy], sweep, |dx, [x, dy], pairs| {
                 let emit = |output, _, place: T| {
-                    let index = (place.bits() - PlaceOfMax::origin::<T>()) as usize;
+                    let index = PlaceOfMax::index(place);
                     dx.set(index, dx.get(index) + dy.get(output));
                 };
                 dx.clear();
                 with_simd!(|simd| reduce::<T, PlaceOfMax, _>(simd, sweep, x, pairs, emit));
             })
         }
-        PoolMode::Average if is_global(sweep) => global_average_grad(dx, dy, sweep.input.plane()),
+        PoolMode::Average if is_global(sweep) => {
+            global_average_grad(dx, dy, [plane, divisor(plane)])
+        }
         PoolMode::Average => for_planes::<T, Sum, 1>(dx, [dy], sweep, |dx, [dy], [line, _]| {
             dx.clear();
-            with_simd!(|simd| spread(simd, sweep, dx, dy, line));
+            with_simd!(|simd| spread(simd, sweep, dx, dy, line, divisor));
         }),
     }
 }
 
 /// Adds an equal share of each `dy` to the cells of its window: along one line, then to every line.
 #[inline(always)]
-fn spread<T: Real, S: Simd>(simd: S, sweep: &Sweep, dx: RowMut<T>, dy: Row<T>, line: RowMut<T>) {
+fn spread<T: Real, S: Simd>(
+    simd: S,
+    sweep: &Sweep,
+    dx: RowMut<T>,
+    dy: Row<T>,
+    line: RowMut<T>,
+    divisor: impl Fn(usize) -> usize,
+) {
     let [depth, height, width] = sweep.axes;
     let dy = dy.as_grid(depth.output * height.output, width.output);
     let shares = line.first(width.input);
@@ -243,7 +271,7 @@ fn spread<T: Real, S: Simd>(simd: S, sweep: &Sweep, dx: RowMut<T>, dy: Row<T>, l
             shares.clear();
             for col in 0..width.output {
                 let cells = width.covered(col);
-                let share = shared_by(dy.get(col), lines.left * cells.len());
+                let share = shared_by(dy.get(col), divisor(lines.left * cells.len()));
                 cells.for_each(|cell| shares.set(cell, shares.get(cell) + share));
             }
             for start in lines {

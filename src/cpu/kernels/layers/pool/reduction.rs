@@ -43,7 +43,7 @@ impl Reduction for Sum {
 
 /// Whether `a` is greater than `b`, where NaN is above every number.
 #[inline(always)]
-fn beats<T: Real, S: Simd>(a: Vector<T, S>, b: Vector<T, S>) -> Mask<T, S> {
+pub fn beats<T: Real, S: Simd>(a: Vector<T, S>, b: Vector<T, S>) -> Mask<T, S> {
     a.gt(b) | (!a.eq(a) & b.eq(b))
 }
 
@@ -70,6 +70,19 @@ impl PlaceOfMax {
     pub fn origin<T: Real>() -> u64 {
         1 << T::FRACTION_BITS
     }
+
+    /// The places `first`, `first + step` and so on. `first` may have wrapped below 0.
+    #[inline(always)]
+    pub fn places<T: Real, S: Simd>(simd: S, first: usize, step: usize) -> Vector<T, S> {
+        let steps: [T; MAX_LANES] = std::array::from_fn(|lane| T::with_bits((lane * step) as u64));
+        let first = T::with_bits(Self::origin::<T>().wrapping_add_signed(first as isize as i64));
+        Vector::splat(simd, first).add_bits(Vector::from_slice(simd, &steps))
+    }
+
+    #[inline(always)]
+    pub fn index<T: Real>(place: T) -> usize {
+        (place.bits() - Self::origin::<T>()) as usize
+    }
 }
 
 impl Reduction for PlaceOfMax {
@@ -77,9 +90,7 @@ impl Reduction for PlaceOfMax {
 
     #[inline(always)]
     fn of<T: Real, S: Simd>(cells: Vector<T, S>, index: usize) -> Pair<T, S> {
-        let steps: [T; MAX_LANES] = std::array::from_fn(|lane| T::with_bits(lane as u64));
-        let first = Vector::splat(cells.simd(), T::with_bits(Self::origin::<T>() + index as u64));
-        [cells, first.add_bits(Vector::from_slice(cells.simd(), &steps))]
+        [cells, Self::places(cells.simd(), index, 1)]
     }
 
     #[inline(always)]

@@ -54,12 +54,14 @@ impl<T: Real> Gates<'_, T, Writable> {
     }
 }
 
-/// `recurrent` is the product of the previous hidden state with its matrix.
+/// `recurrent` is the product of the previous hidden state with its matrix. A sample that `has_ended`
+/// keeps its state.
 pub fn forward<T: Real>(
     cell: RnnCell,
     step: Step<T, Writable>,
     recurrent: Grid<T>,
     biases: [Row<T>; 2],
+    has_ended: &dyn Fn(usize) -> bool,
 ) {
     let units = step.hidden.cols();
     // The gates before `candidate` and those after it are sigmoids. Activating a gate at a time
@@ -69,6 +71,13 @@ pub fn forward<T: Real>(
         let (terms, recurrent) = (step.gates.row(sample), recurrent.row(sample));
         let (gates, hidden, memo) =
             (Gates { cells: terms, units }, step.hidden.row(sample), step.memo.row(sample));
+        if has_ended(sample) {
+            hidden.copy_from(step.previous_hidden.row(sample));
+            if cell == RnnCell::Lstm {
+                memo.copy_from(step.previous_memo.row(sample));
+            }
+            continue;
+        }
         for gate in 0..cell.gates() {
             let (terms, recurrent, [input_bias, recurrent_bias]) =
                 (terms, recurrent, biases).cut_cols(gate * units..(gate + 1) * units);
@@ -112,12 +121,22 @@ fn tanh_slope<T: Real, S: Simd>(y: Vector<T, S>) -> Vector<T, S> {
     (1.0 - y) * (1.0 + y)
 }
 
-pub fn backward<T: Real>(cell: RnnCell, step: Step<T, ReadOnly>, flow: Flow<T>) {
+pub fn backward<T: Real>(
+    cell: RnnCell,
+    step: Step<T, ReadOnly>,
+    flow: Flow<T>,
+    has_ended: &dyn Fn(usize) -> bool,
+) {
     let units = step.hidden.cols();
     with_simd!(|simd| for sample in 0..step.hidden.rows() {
         let gates = Gates { cells: step.gates.row(sample), units };
         let [d_input, d_recurrent] = [flow.input_terms, flow.recurrent_terms]
             .map(|grid| Gates { cells: grid.row(sample), units });
+        if has_ended(sample) {
+            d_input.cells.clear();
+            d_recurrent.cells.clear();
+            continue;
+        }
         let (dy, d_hidden, d_cell) =
             (flow.output.row(sample), flow.hidden.row(sample), flow.cell.row(sample));
         let memo = step.memo.row(sample);

@@ -4,6 +4,8 @@ mod cells;
 mod layout;
 mod recurrence;
 
+use std::ops::Range;
+
 use cells::Flow;
 use layout::{Record, Track, Weights, slot, units};
 use recurrence::Recurrence;
@@ -11,7 +13,7 @@ use recurrence::Recurrence;
 use super::dropout;
 use crate::base::error::Result;
 use crate::base::settings::dropout::Mask;
-use crate::base::settings::rnn::{Rnn, RnnCell};
+use crate::base::settings::rnn::{Batch, Rnn, RnnCell};
 use crate::cpu::engines::columns::{self, Total};
 use crate::cpu::engines::map::map;
 use crate::cpu::engines::workspace;
@@ -43,6 +45,23 @@ fn store_states<T: Real>(to: States<T, Writable>, from: [GridMut<T>; 2], net: &R
         if let Some(to) = to {
             copy(slot(to, net, index, &(0..net.batch)), from);
         }
+    }
+}
+
+/// What no steps make of the states.
+fn pass_states<T: Real>(to: States<T, Writable>, from: States<T>) {
+    for pair in to.into_iter().zip(from) {
+        match pair {
+            (Some(to), Some(from)) => copy(to, from),
+            (Some(to), None) => map(Fill, to, [], [0.0]),
+            (None, _) => {}
+        }
+    }
+}
+
+fn clear_past_ends<T: Real>(sequences: GridMut<T>, Batch { net, lengths }: &Batch) {
+    for (sequence, &length) in lengths.unwrap_or(&[]).iter().enumerate() {
+        (length..net.steps).for_each(|time| sequences.row(time * net.batch + sequence).clear());
     }
 }
 
@@ -78,9 +97,11 @@ pub fn rnn<T: Real>(
     x: Grid<T>,
     first: States<T>,
     weights: Grid<T>,
-    (net, mask): (&Rnn, Mask),
+    (batch, mask): (&Batch, Mask),
 ) -> Result<()> {
-    if net.batch == 0 {
+    let net = &batch.net;
+    if net.rows() == 0 {
+        pass_states(last, first);
         return Ok(());
     }
     let shapes =
@@ -108,11 +129,12 @@ pub fn rnn<T: Real>(
                     Recurrence::new(net, room, Factor::of(weights.recurrent).transposed());
                 load_states(track.states_after(0, &(0..net.batch)), first, net, index);
                 let biases = weights.biases.map(|bias| bias.row(0));
-                let one_step = |done: usize, samples: &_| {
+                let one_step = |done: usize, samples: &Range<usize>| {
                     let (step, products) =
                         (track.step(done, samples), slot(products, net, 0, samples));
                     recurrence.multiply(products, step.previous_hidden.read_only(), T::ZERO);
-                    cells::forward(net.cell, step, products.read_only(), biases);
+                    let has_ended = |own| !batch.has_step(track.time(done), samples.start + own);
+                    cells::forward(net.cell, step, products.read_only(), biases, &has_ended);
                 };
                 // SAFETY: every grid that a step writes is cut to its samples.
                 unsafe { recurrence.for_steps(&one_step) };
@@ -122,6 +144,7 @@ pub fn rnn<T: Real>(
                 drop_above(layer, y, record.output(), mask)?;
             } else {
                 copy(y, record.output());
+                clear_past_ends(y, batch);
             }
         }
         Ok(())
@@ -130,12 +153,12 @@ pub fn rnn<T: Real>(
 
 /// Runs one direction of one layer backwards. The grids of `flow` cover the whole batch and sequence.
 fn unwind<T: Real>(
-    net: &Rnn,
+    batch @ Batch { net, .. }: &Batch,
     track: Track<T, ReadOnly>,
     recurrence: &Recurrence<T>,
     flow: Flow<T>,
 ) {
-    let one_step = |undone: usize, samples: &_| {
+    let one_step = |undone: usize, samples: &Range<usize>| {
         let done = net.steps - 1 - undone;
         let now = |grid| slot(grid, net, track.time(done), samples);
         let flow = Flow {
@@ -145,7 +168,8 @@ fn unwind<T: Real>(
             input_terms: now(flow.input_terms),
             recurrent_terms: now(flow.recurrent_terms),
         };
-        cells::backward(net.cell, track.step(done, samples), flow);
+        let has_ended = |own| !batch.has_step(track.time(done), samples.start + own);
+        cells::backward(net.cell, track.step(done, samples), flow, &has_ended);
         recurrence.multiply(flow.hidden, flow.recurrent_terms.read_only(), T::ONE);
     };
     // SAFETY: every grid that a step writes is cut to its samples.
@@ -179,22 +203,32 @@ pub fn rnn_grad<T: Real>(
     [x, weights, reserve]: [Grid<T>; 3],
     dy: Grid<T>,
     d_last: States<T>,
-    (net, mask): (&Rnn, Mask),
+    (batch, mask): (&Batch, Mask),
 ) -> Result<()> {
-    if net.batch == 0 {
+    let net = &batch.net;
+    if net.rows() == 0 {
         d_weights.into_iter().for_each(|d_weights| d_weights.row(0).clear());
+        pass_states(d_first, d_last);
         return Ok(());
     }
     let (rows, is_gru) = (net.rows(), net.cell == RnnCell::Gru);
     let (state, between) =
         ((net.batch, net.hidden_size), (usize::from(net.layers > 1) * rows, net.width()));
     let terms = |needed: bool| (usize::from(needed) * rows, net.gate_cols());
-    let shapes = [terms(true), terms(is_gru), state, state, between, between, between];
+    let cleaned = (usize::from(batch.lengths.is_some() && d_weights.is_some()) * rows, x.cols());
+    let shapes = [terms(true), terms(is_gru), state, state, between, between, between, cleaned];
     let panel_cells = Recurrence::<T>::cells(net, net.gate_cols(), net.hidden_size);
     with_grids(
         panel_cells,
         shapes,
-        |room, [input_terms, gru_terms, hidden, cell, dropped, d_below, d_above]| {
+        |room, [input_terms, gru_terms, hidden, cell, dropped, d_below, d_above, cleaned]| {
+            // Past a sequence's end, `x` may hold a NaN, which a gradient of 0 would not cancel.
+            let mut x = x;
+            if cleaned.rows() > 0 {
+                copy(cleaned, x);
+                clear_past_ends(cleaned, batch);
+                x = cleaned.read_only();
+            }
             let recurrent_terms = if is_gru { gru_terms } else { input_terms };
             for layer in (0..net.layers).rev() {
                 let record = |layer| Record::of(reserve.row(0), net, layer);
@@ -213,7 +247,7 @@ pub fn rnn_grad<T: Real>(
                     let flow = Flow { output, hidden, cell, input_terms, recurrent_terms };
                     load_states([hidden, cell], d_last, net, index);
                     unwind(
-                        net,
+                        batch,
                         track,
                         &Recurrence::new(net, room, Factor::of(weights.recurrent)),
                         flow,
