@@ -1,4 +1,4 @@
-"""Thinc's 40 methods, each with its meaning in NumPy, and a Cython module that calls them.
+"""Thinc's 42 methods, each with its meaning in NumPy, and a Cython module that calls them.
 
 The adapter's test and its benchmark share this.
 """
@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 
 from .library import Array
+
+C_TYPES = {"float32": "float", "float64": "double"}
 
 
 @dataclass
@@ -45,6 +47,8 @@ METHODS = {
     "Vec.arg_max": Method("c C", arg_max, True),
     "Vec.max": Method("c C", lambda x: x[first_max(x, np.ones(len(x)))] if len(x) else 0, True),
     "Vec.sum": Method("c C", np.sum, True),
+    "Vec.mean": Method("c C", np.mean, True),
+    "Vec.variance": Method("c C", np.var, True),
     "Vec.norm": Method("c C", np.linalg.norm, True),
     "Vec.add": Method("c c s C", lambda _, x, s: x + s),
     "Vec.add_i": Method("c s C", np.add),
@@ -104,14 +108,15 @@ def arguments(name: str, sizes: dict[str, int], dtype: str, rng: np.random.Gener
 
 # `opaque` keeps the compiler from carrying anything over from one repeat to the next.
 PRELUDE = '''
-from .linalg cimport Mat, MatMat, MatVec, Matrix, Vec, VecVec
-from .typedefs cimport weight_t
+from .linalg cimport Mat, MatMat, MatVec, Matrix, Vec, VecVec, weight_t
 
 cdef extern from * nogil:
     """
     static inline size_t opaque(size_t x) { __asm__ volatile("" : "+r"(x) : : "memory"); return x; }
+    static inline double kept(double x) { volatile double y = x; return y; }
     """
     size_t opaque(size_t x)
+    double kept(double x)
 '''
 
 
@@ -124,13 +129,14 @@ def caller(name: str) -> str:
         f"a{k}" if kind == "s" else f"<{casts.get(kind, 'weight_t*')}>opaque(a{k})"
         for k, kind in parameters
     ]
+    call = f"{name}({', '.join(passed)})"
     return f"""
 def {name.replace(".", "_")}(int repeats, {", ".join(declared)}):
-    cdef volatile double result = 0
+    cdef double result = 0
     with nogil:
         for _ in range(repeats):
-            {"result = " * METHODS[name].returns}{name}({", ".join(passed)})
-    return <double>result
+            {f"result = kept({call})" if METHODS[name].returns else call}
+    return result
 """
 
 
@@ -148,12 +154,13 @@ class Linalg:
         self.dtype = dtype
         folder.mkdir(exist_ok=True)
         shutil.copy(pxd, folder / "linalg.pxd")
-        sources = {
-            "__init__.py": "",
-            "typedefs.pxd": f"ctypedef {'float' if dtype == 'float32' else 'double'} weight_t\n",
-            "linalg.pyx": "",
-            "calls.pyx": PRELUDE + "".join(map(caller, METHODS)),
-        }
+        source = pxd.read_text()
+        #: Early versions of Thinc lack two.
+        self.methods = [name for name in METHODS if f" {name.split('.')[1]}(" in source]
+        calls = PRELUDE + "".join(map(caller, self.methods))
+        sources = {"__init__.py": "", "linalg.pyx": "", "calls.pyx": calls}
+        if ".typedefs" in source:
+            sources["typedefs.pxd"] = f"ctypedef {C_TYPES[dtype]} weight_t\n"
         for file, text in sources.items():
             (folder / file).write_text(text)
         for stem in (folder / "linalg", folder / "calls"):
@@ -165,10 +172,12 @@ class Linalg:
         self.calls = importlib.import_module(f"{folder.name}.calls")
 
     @classmethod
-    def adapter(cls, prefix: Path, work: Path, dtype: str, flags: Sequence[str]) -> "Linalg":
-        """The adapter of the package installed at `prefix`, compiled with `flags`."""
+    def adapter(
+        cls, prefix: Path, work: Path, dtype: str, flags: Sequence[str], file: str = "linalg.pxd"
+    ) -> "Linalg":
+        """An adapter of the package installed at `prefix`, compiled with `flags`."""
         rekern = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lrekern"]
-        pxd = prefix / "share/rekern/adapters/thinc/linalg.pxd"
+        pxd = prefix / "share/rekern/adapters/thinc" / file
         flags = [*flags, "-Wall", "-Werror", *rekern]
         return cls(pxd, work / f"adapter_{dtype}", dtype, ["-Werror"], flags)
 

@@ -7,7 +7,16 @@ set(rekern_adapter_dir "${CMAKE_INSTALL_DATADIR}/rekern/adapters")
 
 install(TARGETS rekern rekern_static EXPORT rekern)
 install(DIRECTORY include/rekern TYPE INCLUDE)
-install(DIRECTORY adapters/ DESTINATION "${rekern_adapter_dir}" PATTERN compile_flags.txt EXCLUDE)
+install(DIRECTORY adapters/paddle adapters/thinc DESTINATION "${rekern_adapter_dir}"
+  PATTERN compile_flags.txt EXCLUDE)
+
+# Thinc 8's file defines weight_t itself, and Cython cannot ask whether a typedefs.pxd exists.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS adapters/thinc/linalg.pxd)
+file(READ adapters/thinc/linalg.pxd rekern_linalg)
+string(REPLACE "from .typedefs cimport weight_t" "ctypedef float weight_t" rekern_linalg "${rekern_linalg}")
+file(GENERATE OUTPUT "${PROJECT_BINARY_DIR}/linalg.pxd" CONTENT "${rekern_linalg}")
+install(FILES "${PROJECT_BINARY_DIR}/linalg.pxd" DESTINATION "${rekern_adapter_dir}/thinc/backends")
+
 install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${CMAKE_INSTALL_DATADIR}/doc/rekern")
 
 install(EXPORT rekern NAMESPACE rekern:: FILE rekern-targets.cmake DESTINATION "${rekern_config_dir}")

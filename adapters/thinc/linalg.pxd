@@ -2,12 +2,14 @@
 
 # Thinc's linalg.pxd on rekern: the same classes and methods. See docs/thinc.md.
 #
+# Short input runs in inline loops, which end before a call to rekern would.
 # An output may be the very same array as any input of its shape. A refused call writes nothing and
 # goes to rekern's error handler, and then gives NaN or -1 if it gives anything.
 
+cimport cython
 from cymem.cymem cimport Pool
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from .typedefs cimport weight_t
 
@@ -40,25 +42,56 @@ cdef extern from "rekern/rekern.h" nogil:
     rk_status rk_row_sum(rk_matrix y, rk_matrix x)
 
 
+# Cython 0.29 does not declare the float forms.
+cdef extern from "<math.h>" nogil:
+    float _expf "expf" (float x)
+    float _powf "powf" (float x, float exponent)
+    float _sqrtf "sqrtf" (float x)
+    double _exp "exp" (double x)
+    double _pow "pow" (double x, double exponent)
+    double _sqrt "sqrt" (double x)
+
+
 cdef extern from * nogil:
     # Cython defines this hint in every module.
     bint likely(bint condition)
 
 
+# The longest input of each kind of inline loop.
 cdef enum:
-    # Below this many elements, an inline add or multiply ends before a call to rekern would.
-    _INLINE_BELOW = 1000
+    _ARITHMETIC = 1000
+    _DIVISION = 128
+    _ELEMENTARY = 12
+    _PRODUCT = 1000
+    # Longer sums could miss rekern's bound on the error: one after the other, or in _LANES lanes.
+    _SERIAL_SUM = 24
+    _SUM = 128
+
+cdef enum:
+    _LANES = 8
     # The elements of a temporary on the stack.
     _BLOCK = 2048
 
 
-# A negative size is not short, so that rekern gets to refuse it.
-cdef inline bint _is_short(int32_t cols, int32_t rows) noexcept nogil:
-    return likely(<unsigned long long><uint32_t>rows * <uint32_t>cols < _INLINE_BELOW)
+# One comparison, in place of the loop's own test for 0. rekern gets to refuse a negative size.
+cdef inline bint _within(int32_t nr, uint32_t limit) noexcept nogil:
+    return likely(<uint32_t>nr - 1u < limit)
+
+
+cdef inline bint _area_within(int32_t rows, int32_t cols, uint32_t limit) noexcept nogil:
+    return likely(<uint64_t><uint32_t>rows * <uint32_t>cols <= limit and (rows | cols) >= 0)
+
+
+cdef inline bint _is_short_product(int32_t rows, int32_t cols, int32_t batch) noexcept nogil:
+    return _area_within(rows, cols, _PRODUCT) and _area_within(rows * cols, batch, _PRODUCT)
+
+
+cdef inline bint _is_float() noexcept nogil:
+    return sizeof(weight_t) == sizeof(float)
 
 
 cdef inline rk_matrix _mat(const weight_t* data, int32_t rows, int32_t cols) noexcept nogil:
-    return rk_typed(data, rows, cols, RK_F32 if sizeof(weight_t) == sizeof(float) else RK_F64)
+    return rk_typed(data, rows, cols, RK_F32 if _is_float() else RK_F64)
 
 
 cdef inline rk_matrix _row(const weight_t* data, int32_t nr) noexcept nogil:
@@ -69,6 +102,15 @@ cdef inline bint _succeeds(rk_status status) noexcept nogil:
     if status != RK_OK:
         rk_report(status)
     return status == RK_OK
+
+
+@cython.cdivision(True)
+cdef inline weight_t _over(weight_t a, weight_t b) noexcept nogil:
+    return a / b
+
+
+cdef inline weight_t _power(weight_t x, weight_t exponent) noexcept nogil:
+    return _powf(x, exponent) if _is_float() else _pow(x, exponent)
 
 
 cdef inline void _add(weight_t* output, const weight_t* x, const weight_t* y, weight_t scale,
@@ -83,6 +125,42 @@ cdef inline void _mul(weight_t* output, const weight_t* x, const weight_t* y,
     cdef int32_t at
     for at in range(nr):
         output[at] = x[at] * y[at]
+
+
+# The sum of x, or with `is_dot` that of its products with y.
+cdef inline weight_t _serial_sum(const weight_t* x, const weight_t* y, bint is_dot,
+                                 int32_t nr) noexcept nogil:
+    cdef int32_t at
+    cdef weight_t total = 0
+    for at in range(nr):
+        total += x[at] * y[at] if is_dot else x[at]
+    return total
+
+
+cdef inline weight_t _lane_sum(const weight_t* x, const weight_t* y, bint is_dot,
+                               int32_t nr) noexcept nogil:
+    cdef weight_t[_LANES] lanes
+    cdef int32_t lane
+    for lane in range(_LANES):
+        lanes[lane] = 0
+    while nr >= _LANES:
+        for lane in range(_LANES):
+            lanes[lane] += x[lane] * y[lane] if is_dot else x[lane]
+        x, y, nr = x + _LANES, y + _LANES, nr - _LANES
+    return _serial_sum(lanes, lanes, False, _LANES) + _serial_sum(x, y, is_dot, nr)
+
+
+# The population variance of cells that lie `step` apart.
+cdef inline weight_t _serial_variance(const weight_t* x, int32_t nr, int32_t step) noexcept nogil:
+    cdef int32_t at
+    cdef weight_t deviation, mean = 0, drift = 0, squares = 0, share = _over(1, nr)
+    for at in range(nr):
+        mean += x[at * step] * share
+    for at in range(nr):
+        deviation = x[at * step] - mean
+        drift, squares = drift + deviation, squares + deviation * deviation
+    squares -= drift * drift * share
+    return 0 if squares < 0 else squares * share
 
 
 # rekern's argmax, which skips NaN. Thinc's lets a NaN win in the first position that counts.
@@ -115,7 +193,7 @@ cdef class Vec:
     cdef inline int arg_max(const weight_t* scores, const int n_classes) noexcept nogil:
         if n_classes == 2:
             return not scores[0] > scores[1]
-        if not likely(0 < n_classes < _INLINE_BELOW):
+        if not _within(n_classes, _ARITHMETIC):
             if _starts_with_nan(scores, n_classes):
                 return 0
             return _first_max(scores, rk_none(), n_classes)
@@ -128,7 +206,7 @@ cdef class Vec:
 
     @staticmethod
     cdef inline weight_t max(const weight_t* x, int32_t nr) noexcept nogil:
-        if not likely(0 < nr < _INLINE_BELOW):
+        if not _within(nr, _ARITHMETIC):
             return _long_max(x, nr) if nr != 0 else 0
         cdef int32_t at
         cdef weight_t top = x[0]
@@ -138,12 +216,35 @@ cdef class Vec:
 
     @staticmethod
     cdef inline weight_t sum(const weight_t* vec, int32_t nr) noexcept nogil:
+        if _within(nr, _SERIAL_SUM):
+            return _serial_sum(vec, vec, False, nr)
+        if <uint32_t>nr <= _SUM:
+            return _lane_sum(vec, vec, False, nr)
         cdef weight_t result = NAN
         _succeeds(rk_row_sum(_row(&result, 1), _row(vec, nr)))
         return result
 
     @staticmethod
+    cdef inline weight_t mean(const weight_t* X, int32_t nr_dim) noexcept nogil:
+        return _over(Vec.sum(X, nr_dim), nr_dim)
+
+    @staticmethod
+    cdef inline weight_t variance(const weight_t* X, int32_t nr_dim) noexcept nogil:
+        if _within(nr_dim, _SERIAL_SUM):
+            return _serial_variance(X, nr_dim, 1)
+        cdef weight_t result = NAN
+        if nr_dim != 0:
+            _succeeds(rk_col_var(_row(&result, 1), _mat(X, nr_dim, 1)))
+        return result
+
+    @staticmethod
     cdef inline weight_t norm(const weight_t* vec, int32_t nr) noexcept nogil:
+        cdef weight_t squares
+        if _within(nr, _SUM):
+            squares = VecVec.dot(vec, vec, nr)
+            # Outside this range, a square may have overflowed or lost digits.
+            if likely(<weight_t>1e-30 < squares < <weight_t>1e38):
+                return _sqrtf(squares) if _is_float() else _sqrt(squares)
         cdef weight_t result = NAN
         _succeeds(rk_row_norm(_row(&result, 1), _row(vec, nr), 2))
         return result
@@ -152,7 +253,7 @@ cdef class Vec:
     cdef inline void add(weight_t* output, const weight_t* x, weight_t inc,
                          int32_t nr) noexcept nogil:
         cdef int32_t at
-        if _is_short(nr, 1):
+        if _within(nr, _ARITHMETIC):
             for at in range(nr):
                 output[at] = x[at] + inc
         else:
@@ -166,7 +267,7 @@ cdef class Vec:
     cdef inline void mul(weight_t* output, const weight_t* vec, weight_t scal,
                          int32_t nr) noexcept nogil:
         cdef int32_t at
-        if _is_short(nr, 1):
+        if _within(nr, _ARITHMETIC):
             for at in range(nr):
                 output[at] = vec[at] * scal
         else:
@@ -179,7 +280,12 @@ cdef class Vec:
     @staticmethod
     cdef inline void pow(weight_t* output, const weight_t* vec, weight_t scal,
                          int32_t nr) noexcept nogil:
-        _succeeds(rk_pow(_row(output, nr), _row(vec, nr), scal))
+        cdef int32_t at
+        if _within(nr, _ELEMENTARY):
+            for at in range(nr):
+                output[at] = _power(vec[at], scal)
+        else:
+            _succeeds(rk_pow(_row(output, nr), _row(vec, nr), scal))
 
     @staticmethod
     cdef inline void pow_i(weight_t* vec, const weight_t scal, int32_t nr) noexcept nogil:
@@ -188,7 +294,15 @@ cdef class Vec:
     @staticmethod
     cdef inline void div(weight_t* output, const weight_t* vec, weight_t scal,
                          int32_t nr) noexcept nogil:
-        _succeeds(rk_div(_row(output, nr), _row(vec, nr), _row(&scal, 1)))
+        cdef int32_t at
+        # A copy lends its address, so that the loop can keep `scal` in a register.
+        cdef weight_t divisor
+        if _within(nr, _DIVISION):
+            for at in range(nr):
+                output[at] = _over(vec[at], scal)
+        else:
+            divisor = scal
+            _succeeds(rk_div(_row(output, nr), _row(vec, nr), _row(&divisor, 1)))
 
     @staticmethod
     cdef inline void div_i(weight_t* vec, const weight_t scal, int32_t nr) noexcept nogil:
@@ -196,7 +310,12 @@ cdef class Vec:
 
     @staticmethod
     cdef inline void exp(weight_t* output, const weight_t* vec, int32_t nr) noexcept nogil:
-        _succeeds(rk_exp(_row(output, nr), _row(vec, nr)))
+        cdef int32_t at
+        if _within(nr, _ELEMENTARY):
+            for at in range(nr):
+                output[at] = _expf(vec[at]) if _is_float() else _exp(vec[at])
+        else:
+            _succeeds(rk_exp(_row(output, nr), _row(vec, nr)))
 
     @staticmethod
     cdef inline void exp_i(weight_t* vec, int32_t nr) noexcept nogil:
@@ -204,15 +323,19 @@ cdef class Vec:
 
     @staticmethod
     cdef inline void reciprocal_i(weight_t* vec, int32_t nr) noexcept nogil:
-        cdef weight_t one = 1
-        _succeeds(rk_div(_row(vec, nr), _row(&one, 1), _row(vec, nr)))
+        cdef int32_t at
+        if _within(nr, _DIVISION):
+            for at in range(nr):
+                vec[at] = _over(1, vec[at])
+        else:
+            _succeeds(rk_pow(_row(vec, nr), _row(vec, nr), -1))
 
 
 cdef class VecVec:
     @staticmethod
     cdef inline void add(weight_t* output, const weight_t* x, const weight_t* y, weight_t scale,
                          int32_t nr) noexcept nogil:
-        if _is_short(nr, 1):
+        if _within(nr, _ARITHMETIC):
             _add(output, x, y, scale, nr)
         else:
             _succeeds(rk_add(_row(output, nr), scale, _row(y, nr), 1, _row(x, nr)))
@@ -226,8 +349,7 @@ cdef class VecVec:
     cdef inline void batch_add_i(weight_t* x, const weight_t* y, weight_t scale,
                                  int32_t nr, int32_t nr_batch) noexcept nogil:
         cdef int32_t row
-        # A serial sum of more rows could be less accurate than rekern's.
-        if _is_short(nr, nr_batch) and nr_batch <= 16:
+        if _within(nr_batch, _SERIAL_SUM) and _within(nr, _ARITHMETIC):
             for row in range(nr_batch):
                 _add(x, x, y + row * nr, scale, nr)
         else:
@@ -237,7 +359,11 @@ cdef class VecVec:
     cdef inline void add_pow(weight_t* output, const weight_t* x, const weight_t* y,
                              weight_t power, int32_t nr) noexcept nogil:
         cdef weight_t[_BLOCK] powers
-        cdef int32_t count
+        cdef int32_t at, count
+        if _within(nr, _ELEMENTARY):
+            for at in range(nr):
+                output[at] = x[at] + _power(y[at], power)
+            return
         while nr != 0:
             count = min(nr, <int32_t>_BLOCK)
             if not (_succeeds(rk_pow(_row(powers, count), _row(y, count), power))
@@ -254,7 +380,7 @@ cdef class VecVec:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr) noexcept nogil:
-        if _is_short(nr, 1):
+        if _within(nr, _ARITHMETIC):
             _mul(output, x, y, nr)
         else:
             _succeeds(rk_mul(_row(output, nr), _row(x, nr), _row(y, nr)))
@@ -265,6 +391,10 @@ cdef class VecVec:
 
     @staticmethod
     cdef inline weight_t dot(const weight_t* x, const weight_t* y, int32_t nr) noexcept nogil:
+        if _within(nr, _SERIAL_SUM):
+            return _serial_sum(x, y, True, nr)
+        if <uint32_t>nr <= _SUM:
+            return _lane_sum(x, y, True, nr)
         cdef weight_t result = NAN
         _succeeds(rk_row_dot(_row(&result, 1), _row(x, nr), _row(y, nr)))
         return result
@@ -273,7 +403,7 @@ cdef class VecVec:
     cdef inline int arg_max_if_true(const weight_t* scores, const int* is_valid,
                                     const int n_classes) noexcept nogil:
         cdef int at, best = -1
-        if not _is_short(n_classes, 1):
+        if not _within(n_classes, _ARITHMETIC):
             return _long_arg_max_if(scores, is_valid, n_classes)
         for at in range(n_classes):
             if is_valid[at] and (best < 0 or scores[at] > scores[best]):
@@ -284,7 +414,7 @@ cdef class VecVec:
     cdef inline int arg_max_if_zero(const weight_t* scores, const weight_t* costs,
                                     const int n_classes) noexcept nogil:
         cdef int at, best = -1
-        if not _is_short(n_classes, 1):
+        if not _within(n_classes, _ARITHMETIC):
             return _long_arg_max_if_zero(scores, costs, n_classes)
         for at in range(n_classes):
             if costs[at] == 0 and (best < 0 or scores[at] > scores[best]):
@@ -326,14 +456,25 @@ cdef class Mat:
     @staticmethod
     cdef inline void mean_row(weight_t* Ex, const weight_t* mat,
                               int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _succeeds(rk_col_sum(_row(Ex, nr_col), 1, _mat(mat, nr_row, nr_col), 0)):
+        cdef int32_t row, col
+        cdef weight_t share = _over(1, nr_row)
+        if _within(nr_row, _SERIAL_SUM) and _within(nr_col, _ARITHMETIC):
+            for col in range(nr_col):
+                Ex[col] = mat[col] * share
+            for row in range(1, nr_row):
+                _add(Ex, Ex, mat + row * nr_col, share, nr_col)
+        elif _succeeds(rk_col_sum(_row(Ex, nr_col), 1, _mat(mat, nr_row, nr_col), 0)):
             Vec.div_i(Ex, nr_row, nr_col)
 
     # The variance does not depend on the point that it is taken around, so Ex is not read.
     @staticmethod
     cdef inline void var_row(weight_t* Vx, const weight_t* mat, const weight_t* Ex,
                              int32_t nr_row, int32_t nr_col, weight_t eps) noexcept nogil:
-        if nr_row != 0 and _succeeds(rk_col_var(_row(Vx, nr_col), _mat(mat, nr_row, nr_col))):
+        cdef int32_t col
+        if _within(nr_row, _SERIAL_SUM) and _area_within(nr_row, nr_col, _ARITHMETIC):
+            for col in range(nr_col):
+                Vx[col] = _serial_variance(mat + col, nr_row, nr_col) + eps
+        elif nr_row != 0 and _succeeds(rk_col_var(_row(Vx, nr_col), _mat(mat, nr_row, nr_col))):
             Vec.add_i(Vx, eps, nr_col)
 
 
@@ -341,7 +482,7 @@ cdef class MatVec:
     @staticmethod
     cdef inline void add_i(weight_t* mat, const weight_t* vec, weight_t scale,
                            int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _is_short(nr_col, 1) and nr_row >= 0:
+        if _within(nr_col, _ARITHMETIC) and nr_row >= 0:
             for _ in range(nr_row):
                 _add(mat, mat, vec, scale, nr_col)
                 mat += nr_col
@@ -352,7 +493,7 @@ cdef class MatVec:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* mat, const weight_t* vec,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _is_short(nr_col, 1) and nr_row >= 0:
+        if _within(nr_col, _ARITHMETIC) and nr_row >= 0:
             for _ in range(nr_row):
                 _mul(output, mat, vec, nr_col)
                 output, mat = output + nr_col, mat + nr_col
@@ -374,8 +515,15 @@ cdef class MatVec:
     @staticmethod
     cdef inline void batch_dot(weight_t* output, const weight_t* mat, const weight_t* vec,
                                int32_t nr_row, int32_t nr_col, int32_t nr_batch) noexcept nogil:
-        _succeeds(rk_gemm(_mat(output, nr_batch, nr_row), 1, _mat(vec, nr_batch, nr_col),
-                          RK_NO_TRANS, _mat(mat, nr_row, nr_col), RK_TRANS, 1))
+        cdef int32_t row
+        if _is_short_product(nr_row, nr_col, nr_batch):
+            for _ in range(nr_batch):
+                for row in range(nr_row):
+                    output[row] += _serial_sum(mat + row * nr_col, vec, True, nr_col)
+                output, vec = output + nr_row, vec + nr_col
+        else:
+            _succeeds(rk_gemm(_mat(output, nr_batch, nr_row), 1, _mat(vec, nr_batch, nr_col),
+                              RK_NO_TRANS, _mat(mat, nr_row, nr_col), RK_TRANS, 1))
 
     @staticmethod
     cdef inline void T_dot(weight_t* output, const weight_t* mat, const weight_t* vec,
@@ -386,15 +534,22 @@ cdef class MatVec:
     @staticmethod
     cdef inline void batch_T_dot(weight_t* output, const weight_t* mat, const weight_t* vec,
                                  int32_t nr_row, int32_t nr_col, int32_t nr_batch) noexcept nogil:
-        _succeeds(rk_gemm(_mat(output, nr_batch, nr_col), 1, _mat(vec, nr_batch, nr_row),
-                          RK_NO_TRANS, _mat(mat, nr_row, nr_col), RK_NO_TRANS, 1))
+        cdef int32_t row
+        if _is_short_product(nr_row, nr_col, nr_batch):
+            for _ in range(nr_batch):
+                for row in range(nr_row):
+                    _add(output, output, mat + row * nr_col, vec[row], nr_col)
+                output, vec = output + nr_col, vec + nr_row
+        else:
+            _succeeds(rk_gemm(_mat(output, nr_batch, nr_col), 1, _mat(vec, nr_batch, nr_row),
+                              RK_NO_TRANS, _mat(mat, nr_row, nr_col), RK_NO_TRANS, 1))
 
 
 cdef class MatMat:
     @staticmethod
     cdef inline void add(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _is_short(nr_col, nr_row):
+        if _area_within(nr_row, nr_col, _ARITHMETIC):
             _add(output, x, y, 1, nr_row * nr_col)
         else:
             _succeeds(rk_add(_mat(output, nr_row, nr_col), 1, _mat(x, nr_row, nr_col),
@@ -408,7 +563,7 @@ cdef class MatMat:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _is_short(nr_col, nr_row):
+        if _area_within(nr_row, nr_col, _ARITHMETIC):
             _mul(output, x, y, nr_row * nr_col)
         else:
             _succeeds(rk_mul(_mat(output, nr_row, nr_col), _mat(x, nr_row, nr_col),
@@ -429,5 +584,12 @@ cdef class MatMat:
     cdef inline void batch_add_outer_i(weight_t* output, const weight_t* x, const weight_t* y,
                                        int32_t nr_row, int32_t nr_col,
                                        int32_t nr_batch) noexcept nogil:
-        _succeeds(rk_gemm(_mat(output, nr_row, nr_col), 1, _mat(x, nr_batch, nr_row), RK_TRANS,
-                          _mat(y, nr_batch, nr_col), RK_NO_TRANS, 1))
+        cdef int32_t row
+        if _is_short_product(nr_row, nr_col, nr_batch):
+            for _ in range(nr_batch):
+                for row in range(nr_row):
+                    _add(output + row * nr_col, output + row * nr_col, y, x[row], nr_col)
+                x, y = x + nr_row, y + nr_col
+        else:
+            _succeeds(rk_gemm(_mat(output, nr_row, nr_col), 1, _mat(x, nr_batch, nr_row), RK_TRANS,
+                              _mat(y, nr_batch, nr_col), RK_NO_TRANS, 1))

@@ -14,9 +14,9 @@ from ..linalg import METHODS, Linalg, arguments
 
 #: Without the alignment, one and the same loop differs twofold by where it happens to lie.
 FLAGS = ("-O3", "-falign-loops=64")
-LENGTHS = (2, 3, 8, 32, 64, 128, 300, 1000, 10_000, 1_000_000, 16_000_000)
+LENGTHS = (2, 3, 8, 16, 32, 64, 150, 300, 1024, 4096, 1_000_000)
 #: Rows, columns and batch.
-MATRICES = ((2, 2, 2), (8, 8, 8), (32, 32, 32), (256, 256, 128))
+MATRICES = ((2, 2, 2), (8, 8, 8), (12, 12, 12), (32, 32, 32), (256, 256, 128))
 #: Repeating these in place runs to infinity. Each is its namesake with the output as the input.
 DIVERGENT = ("Vec.exp_i", "Vec.pow_i")
 
@@ -60,9 +60,10 @@ def cases(bench: Bench) -> Iterator[Case]:
             if name.endswith(("mul_i", "div_i")):
                 # Repeats of any other factor would end in subnormal or infinite values.
                 values[1] = -np.sign(values[1])
+            having = {key: build for key, build in builds.items() if name in build.methods}
             contenders: dict[str, Call] = {
-                key: build.bind(name, values, repeats) for key, build in builds.items()
+                key: build.bind(name, values, repeats) for key, build in having.items()
             }
             yield Case(
-                name, shape, "float32", contenders, check=partial(agree, name, builds, values)
+                name, shape, "float32", contenders, check=partial(agree, name, having, values)
             )

@@ -1,6 +1,6 @@
 """Compiles the installed Thinc adapter, calls every method and compares with NumPy.
 
-usage: python -m capi-tests.thinc.check_linalg PREFIX WORK_DIR DTYPE
+usage: python -m capi-tests.thinc.check_linalg PREFIX WORK_DIR DTYPE FILE
 """
 
 import ctypes
@@ -17,12 +17,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from benches.linalg import METHODS, Linalg, arguments
 
-PREFIX, WORK, DTYPE = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3]
-linalg = Linalg.adapter(PREFIX, WORK, DTYPE, ["-O1"])
+PREFIX, WORK, DTYPE, FILE = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], sys.argv[4]
+linalg = Linalg.adapter(PREFIX, WORK, DTYPE, ["-O1"], FILE)
 rng = np.random.default_rng(1)
 
-#: Around the length at which rekern takes over, and beyond a temporary's.
-LENGTHS = (0, 1, 2, 3, 17, 64, 300, 499, 500, 999, 1000, 5000)
+#: Around the lengths at which rekern takes over, and beyond a temporary's.
+LENGTHS = (0, 1, 2, 3, 12, 17, 24, 25, 64, 128, 129, 300, 499, 500, 999, 1000, 1001, 5000)
 
 errors: list[str] = []
 handler = ctypes.CFUNCTYPE(None, ctypes.c_int32, ctypes.c_char_p)(
@@ -60,14 +60,14 @@ class Adapter(unittest.TestCase):
                 assert_array_equal(value, old, f"{name} changed an input")
 
     def test_the_table_has_every_method(self) -> None:
-        pxd = (PREFIX / "share/rekern/adapters/thinc/linalg.pxd").read_text()
+        pxd = (PREFIX / "share/rekern/adapters/thinc" / FILE).read_text()
         declared = {
             f"{body.split(':')[0]}.{method}"
             for body in pxd.split("cdef class ")[1:]
             for method in re.findall(r"@staticmethod\s+cdef inline \w+ (\w+)", body)
         }
         self.assertEqual(declared, set(METHODS))
-        self.assertEqual(len(declared), 40)
+        self.assertEqual(len(declared), 42)
 
     def test_every_method_agrees_with_numpy(self) -> None:
         heights = ((0, 3), (1, 1), (3, 0), (5, 2), (40, 17))
@@ -119,8 +119,8 @@ class Adapter(unittest.TestCase):
                     assert_array_equal(values[0], before)
 
     def test_an_overlap_goes_to_the_handler(self) -> None:
-        x = np.ones(9, DTYPE)
-        call("Vec.exp", x[1:], x, 8)
+        x = np.ones(101, DTYPE)
+        call("Vec.exp", x[1:], x, 100)
         self.assertRegex(errors.pop(), "^rk_exp: y at .* overlaps x")
         assert_array_equal(x, 1)
 
