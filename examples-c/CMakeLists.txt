@@ -18,6 +18,9 @@ target_link_libraries(next_byte PRIVATE rekern::rekern m)
 get_filename_component(repository "${PROJECT_SOURCE_DIR}" DIRECTORY)
 target_compile_definitions(next_byte PRIVATE "REPOSITORY=\"${repository}\"")
 
+add_executable(cnn cnn.c support.c)
+target_link_libraries(cnn PRIVATE rekern::rekern)
+
 find_package(Threads REQUIRED)
 add_executable(word_vectors word_vectors.c support.c)
 target_link_libraries(word_vectors PRIVATE rekern::rekern Threads::Threads m)

@@ -1,11 +1,15 @@
 #include "support.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <wchar.h>
+#include <wctype.h>
 
 void fail(const char *format, ...) {
   va_list arguments;
@@ -34,6 +38,26 @@ void append_file(Text *text, const char *path) {
   }
   fclose(file);
   if (text->size == start) fail("%s is empty", path);
+}
+
+Text fold_words(const char *bytes, size_t size, const char *name) {
+  if (!setlocale(LC_CTYPE, "C.UTF-8") && !setlocale(LC_CTYPE, "en_US.UTF-8"))
+    fail("cannot read UTF-8: the locales C.UTF-8 and en_US.UTF-8 are both missing");
+  /* A letter's lower case can take one byte more. */
+  Text folded = {allocate(size + size / 2 + MB_LEN_MAX, 1), 0};
+  mbstate_t reading = {0}, writing = {0};
+  for (size_t at = 0, length = 0; at < size; at += length) {
+    wchar_t character = 0;
+    length = mbrtowc(&character, bytes + at, size - at, &reading);
+    /* UTF-16 without its mark is valid UTF-8, but full of zeros. */
+    if (length == 0 || length > size - at) {
+      fail("%s is not UTF-8 text: byte %zu is 0x%02x; save it as UTF-8", name, at + 1,
+           (unsigned char)bytes[at]);
+    }
+    const wint_t lower = iswalnum(character) ? towlower(character) : 0;
+    folded.size += wcrtomb((char *)folded.bytes + folded.size, (wchar_t)lower, &writing);
+  }
+  return folded;
 }
 
 void *allocate(size_t count, size_t size) {

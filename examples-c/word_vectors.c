@@ -3,14 +3,12 @@
  * Each thread trains on its own part of the text, and all update the same vectors without locks, as
  * word2vec does. Usage: word_vectors FILE [WORD...] */
 
-#include <ctype.h>
 #include <math.h>
 #include <pthread.h>
 #include <rekern/rekern.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "support.h"
 
@@ -32,20 +30,15 @@ static uint32_t *keep_below;
 static float (*vectors)[WIDTH], (*weights)[WIDTH];
 static rk_tree *tree;
 
-static int is_letter(unsigned char byte) { return isalnum(byte) || byte >= 0x80; }
-
 static int by_falling_count(const void *left, const void *right) {
   const Word *a = left, *b = right;
   return a->count != b->count ? (a->count < b->count ? 1 : -1) : a->id - b->id;
 }
 
-/* Splits the text in place into lower-case words, and drops the rare ones. */
+/* Numbers the words that `fold_words` made, and drops the rare ones. */
 static void read_words(Text text) {
   size_t tokens = 0, distinct = 0, slot_count = 2;
-  for (size_t at = 0; at < text.size; at++) {
-    text.bytes[at] = is_letter(text.bytes[at]) ? (unsigned char)tolower(text.bytes[at]) : 0;
-    tokens += text.bytes[at] && !is_letter(text.bytes[at + 1]);
-  }
+  for (size_t at = 0; at < text.size; at++) tokens += text.bytes[at] && !text.bytes[at + 1];
   while (slot_count < 2 * tokens) slot_count *= 2;
   int *slots = allocate(slot_count, sizeof *slots);
   words = allocate(tokens + 1, sizeof *words);
@@ -157,8 +150,10 @@ static void train(void) {
 
 /* The vectors must have unit length. */
 static void print_neighbours(const char *query) {
+  const Text folded = fold_words(query, strlen(query), "a word to look up");
   size_t word = 0;
-  while (word < word_count && strcasecmp(words[word].text, query) != 0) word++;
+  while (word < word_count && strcmp(words[word].text, (char *)folded.bytes) != 0) word++;
+  free(folded.bytes);
   printf("%s:%s", query, word == word_count ? " too rare in this text" : "");
   float *cosines = allocate(word_count, sizeof *cosines);
   const rk_matrix row = rk_f32(cosines, 1, word_count);
@@ -179,7 +174,8 @@ int main(int argc, char **argv) {
   if (argc < 2) fail("usage: word_vectors FILE [WORD...]");
   Text text = {NULL, 0};
   append_file(&text, argv[1]);
-  read_words(text);
+  read_words(fold_words((char *)text.bytes, text.size, argv[1]));
+  free(text.bytes);
   if (word_count < MIN_WORDS) {
     fail("%s has only %zu words that occur %d times; training needs %d", argv[1], word_count,
          MIN_COUNT, MIN_WORDS);
