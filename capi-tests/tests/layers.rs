@@ -22,7 +22,7 @@ const LAYERS: &[(&str, &[&str])] = &[
     ("cpu::simd", &["cpu::platform"]),
     ("cpu::platform", &["base"]),
     ("cuda::plans", &["cuda::driver"]),
-    ("cuda::driver", &["base"]),
+    ("cuda::driver", &["cpu::platform"]),
     ("base", &[]),
 ];
 
@@ -105,6 +105,17 @@ fn only_the_c_boundary_knows_its_abis() {
             .iter()
             .any(|abi| source.contains(&format!("\"{abi}\"")));
         assert!(!is_gated, "{module} depends on an ABI's feature");
+    }
+}
+
+#[test]
+fn only_the_platform_knows_the_operating_system() {
+    let is_portable = |name: &str| !name.starts_with("cpu::platform");
+    for (module, source) in modules().into_iter().filter(|(name, _)| is_portable(name)) {
+        // These two are in every C library.
+        let source = source.replace("libc::getenv", "").replace("libc::write(", "");
+        let marks = ["libc::", "std::os::", "target_os", "cfg(unix", "cfg(windows"];
+        assert!(!marks.iter().any(|mark| source.contains(mark)), "{module} depends on the system");
     }
 }
 

@@ -42,10 +42,10 @@ pub extern "C" fn __cudaRegisterFunction(
     else {
         return;
     };
-    NEWEST.update(Ordering::Release, Ordering::Relaxed, |older| {
+    _ = NEWEST.fetch_update(Ordering::Release, Ordering::Relaxed, |older| {
         // SAFETY: no other thread has seen it yet.
         unsafe { (*kernel).older = older };
-        kernel
+        Some(kernel)
     });
 }
 

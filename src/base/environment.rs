@@ -1,6 +1,6 @@
 //! Settings from environment variables.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::fmt::{Arguments, Display};
 
 use super::text::Text;
@@ -31,9 +31,10 @@ pub fn setting<T>(
 /// Writes one line to stderr. `eprintln!` would take a lock that a `fork` could catch held, and panic
 /// when stderr is closed.
 pub fn warn(message: Arguments<'_>) {
-    let message = Text::of(message);
-    let parts = ["rekern: ", message.as_str(), "\n"]
-        .map(|part| libc::iovec { iov_base: part.as_ptr().cast_mut().cast(), iov_len: part.len() });
-    // SAFETY: it reads the bytes of the parts.
-    unsafe { libc::writev(libc::STDERR_FILENO, parts.as_ptr(), 3) };
+    const STDERR: c_int = 2;
+    let (message, mut line) = (Text::of(message), [0_u8; 16 + size_of::<Text>()]);
+    let bytes = ["rekern: ", message.as_str(), "\n"].into_iter().flat_map(str::bytes);
+    let len = line.iter_mut().zip(bytes).map(|(cell, byte)| *cell = byte).count();
+    // SAFETY: it reads the line.
+    unsafe { libc::write(STDERR, line.as_ptr().cast(), len as _) };
 }

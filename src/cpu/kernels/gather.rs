@@ -191,7 +191,7 @@ fn pick_streamed<T: Real, I: Element + Into<i64>>(
                 at.vector_of(|lane| match indices.get(lane).into() as usize {
                     col if col < from.len() => from.get(col),
                     _ => {
-                        std::hint::cold_path();
+                        rarely();
                         missing
                     }
                 })
@@ -199,6 +199,10 @@ fn pick_streamed<T: Real, I: Element + Into<i64>>(
         );
     });
 }
+
+/// Tells the compiler that a branch is seldom taken.
+#[cold]
+fn rarely() {}
 
 /// Does `N` rows from `first` on.
 #[inline(always)]
@@ -216,7 +220,7 @@ fn pick_in<T: Real, I: Element + Into<i64>, const N: usize>(
         if from < x.cols() {
             (0..N).for_each(|row| y.set(row, col, x.get(row, from)));
         } else {
-            std::hint::cold_path();
+            rarely();
             (0..N).for_each(|row| y.set(row, col, missing));
         }
     }

@@ -1,8 +1,10 @@
-//! What depends on the processor or the operating system: instruction sets, threads and scratch.
+//! What depends on the processor or the operating system: instruction sets, threads, libraries and
+//! scratch.
 
 pub mod float_mode;
 pub mod isa;
 pub mod pool;
+pub mod process;
 pub mod scratch;
 mod start_up;
-mod thread;
+pub mod thread;

@@ -72,16 +72,10 @@ fn openmp_places() -> Option<CpuSet> {
 
     let binding = ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"];
     binding.into_iter().find_map(std::env::var_os)?;
-    // SAFETY: the library is only looked up, its functions have OpenMP's types, and each list has
-    // room for its place.
+    let gomp = super::process::Library::loaded(c"libgomp.so.1")?;
+    let find = |name| gomp.symbol(name).map(|function| function.as_ptr());
+    // SAFETY: the functions have OpenMP's types, and each list has room for its place.
     unsafe {
-        let gomp = libc::dlopen(c"libgomp.so.1".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
-        let find = |name: &std::ffi::CStr| {
-            let function = (!gomp.is_null()).then(|| libc::dlsym(gomp, name.as_ptr()));
-            // A failure must not show in the program's own next `dlerror`.
-            libc::dlerror();
-            function
-        };
         let count = transmute::<*mut c_void, Count>(find(c"omp_get_num_places")?)?;
         let len = transmute::<*mut c_void, PlaceLen>(find(c"omp_get_place_num_procs")?)?;
         let list = transmute::<*mut c_void, PlaceCpus>(find(c"omp_get_place_proc_ids")?)?;

@@ -5,11 +5,13 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use cudarc::cublas::sys::{self, cublasHandle_t, cublasOperation_t, cublasStatus_t};
 
-use super::loader::{self, call, entry_points};
+use super::loader::{call, entry_points};
 use super::{Device, Matrix, stream};
 use crate::base::element::DType;
 use crate::base::error::{Result, error};
 use crate::base::settings::Transpose;
+use crate::cpu::platform::process::Library;
+use crate::cpu::platform::thread;
 
 entry_points! { Cublas:
     cublasCreate_v2(*mut cublasHandle_t);
@@ -36,10 +38,12 @@ impl Cublas {
         // SAFETY: it writes one integer.
         unsafe { call!(device.driver, cuDriverGetVersion(&mut version)) }?;
         let names = &[c"libcublas.so.13", c"libcublas.so.12"][usize::from(version < 13_000)..];
-        let open = |flags| names.iter().find_map(|name| loader::open(name, flags));
-        let library = open(libc::RTLD_NOLOAD).or_else(|| open(0)).ok_or_else(|| {
-            error!(Device, "cuBLAS did not load; expected one of {names:?} on the library path")
-        })?;
+        // SAFETY: cuBLAS may be loaded at any time.
+        let open = || names.iter().find_map(|name| unsafe { Library::open(name) });
+        let library =
+            names.iter().find_map(|name| Library::loaded(name)).or_else(open).ok_or_else(|| {
+                error!(Device, "cuBLAS did not load; expected one of {names:?} on the library path")
+            })?;
         let cublas = Self::find(library).map_err(|function| {
             error!(Device, "cuBLAS lacks {function}; expected 12.0 or later")
         })?;
@@ -66,8 +70,7 @@ impl Cublas {
         /// The one used last comes last.
         static IDLE: Mutex<Vec<(Owner, usize)>> = Mutex::new(Vec::new());
         let idle = || IDLE.lock().unwrap_or_else(PoisonError::into_inner);
-        // SAFETY: it has no requirements.
-        let thread = (device.stream == stream::PER_THREAD).then(|| unsafe { libc::pthread_self() });
+        let thread = (device.stream == stream::PER_THREAD).then(thread::current_id);
         let owner = Owner { context: device.context.id()?, stream: device.stream.addr(), thread };
         let lent = idle().extract_if(.., |handle| handle.0 == owner).next();
         let mut handle = lent.map_or(null_mut(), |handle| handle.1 as cublasHandle_t);
@@ -101,7 +104,7 @@ struct Owner {
     context: u64,
     stream: usize,
     /// For the stream of which each thread has its own.
-    thread: Option<libc::pthread_t>,
+    thread: Option<usize>,
 }
 
 impl Device {

@@ -13,6 +13,7 @@ pub use cudarc::driver::sys::{self, CUcontext, CUdevice, CUdeviceptr, CUresult, 
 
 use crate::base::allocate;
 use crate::base::error::{Error, ErrorKind, Result, error};
+use crate::cpu::platform::process::Library;
 
 /// Declares a table of functions that return a status, each checked against cudarc's declaration.
 macro_rules! entry_points {
@@ -24,15 +25,13 @@ macro_rules! entry_points {
 
         impl $table {
             /// Fails with the name of a function that the library lacks.
-            fn find(library: std::ptr::NonNull<std::ffi::c_void>) -> Result<Self, &'static str> {
+            fn find(library: $crate::cpu::platform::process::Library) -> Result<Self, &'static str> {
                 Ok(Self {$($name: {
                     let _: unsafe fn($($type),*) -> _ = sys::$name;
-                    let name = concat!(stringify!($name), "\0");
+                    let name = std::ffi::CStr::from_bytes_with_nul(concat!(stringify!($name), "\0").as_bytes());
+                    let function = name.ok().and_then(|name| library.symbol(name)).ok_or(stringify!($name))?;
                     // SAFETY: the library stays open, and the symbol has the type just checked.
-                    let function: Option<unsafe extern "C" fn($($type),*) -> u32> = unsafe {
-                        std::mem::transmute::<*mut std::ffi::c_void, Option<_>>(libc::dlsym(library.as_ptr(), name.as_ptr().cast()))
-                    };
-                    function.ok_or(stringify!($name))?
+                    unsafe { std::mem::transmute::<std::ptr::NonNull<std::ffi::c_void>, unsafe extern "C" fn($($type),*) -> u32>(function) }
                 },)*})
             }
         }
@@ -118,23 +117,11 @@ pub fn loaded() -> Result<&'static Loaded> {
 
 #[cold]
 fn load() -> Loaded {
-    let Some(library) = open(c"libcuda.so.1", 0) else { return Loaded::Absent };
+    // SAFETY: the driver may be loaded at any time.
+    let Some(library) = (unsafe { Library::open(c"libcuda.so.1") }) else { return Loaded::Absent };
     match Driver::find(library) {
         Ok(driver) => Loaded::Ready(driver),
         Err(function) => Loaded::Lacking { function, queries: Queries::find(library).ok() },
-    }
-}
-
-/// Opens one of NVIDIA's libraries for good.
-pub fn open(name: &CStr, flags: c_int) -> Option<std::ptr::NonNull<c_void>> {
-    // SAFETY: these libraries may be loaded at any time. A failure must not show in the program's
-    // own next `dlerror`.
-    unsafe {
-        let library = libc::dlopen(name.as_ptr(), libc::RTLD_LAZY | flags);
-        if library.is_null() {
-            libc::dlerror();
-        }
-        std::ptr::NonNull::new(library)
     }
 }
 

@@ -8,6 +8,7 @@ use super::loader::sys::CUpointer_attribute::*;
 use super::loader::{self, CUcontext, CUdeviceptr, CUresult, Loaded, Queries, sys};
 use crate::base::error::{Result, error};
 use crate::base::operand::{Mapping, Place};
+use crate::cpu::platform::process::is_readable;
 
 #[derive(Clone, Copy)]
 pub enum Memory {
@@ -67,6 +68,7 @@ fn ask_driver(name: &str, pointer: *const u8) -> Result<Memory> {
         Err(NOT_INITIALIZED | NO_DEVICE) => Ok(Memory::Host),
         // The driver may say this of memory that no context knows.
         Err(INVALID_CONTEXT) if is_readable(pointer) => Ok(Memory::Host),
+        // Host pointers keep working in destructors that run after the driver's own.
         Err(DEINITIALIZED) => {
             Ok(if is_readable(pointer) { Memory::Host } else { Memory::Unknowable })
         }
@@ -80,17 +82,6 @@ fn ask_driver(name: &str, pointer: *const u8) -> Result<Memory> {
             "the CUDA driver gave error {status} when asked where {name} lies; expected success"
         )),
     }
-}
-
-/// Whether the CPU can read the byte, which the kernel answers without a fault. It keeps host
-/// pointers working in destructors that run after the driver's own.
-#[cold]
-fn is_readable(pointer: *const u8) -> bool {
-    let mut byte = 0_u8;
-    let to = libc::iovec { iov_base: (&raw mut byte).cast(), iov_len: 1 };
-    let from = libc::iovec { iov_base: pointer.cast_mut().cast(), iov_len: 1 };
-    // SAFETY: only `byte` is written.
-    unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) == 1 }
 }
 
 fn ask(queries: &Queries, pointer: *const u8) -> Result<Memory, u32> {

@@ -55,10 +55,7 @@ struct Pool {
 
 impl Pool {
     fn get() -> Option<&'static Mutex<Self>> {
-        // SAFETY: the hook is a safe function, in a library that is never unloaded. It does no harm
-        // to register it twice.
-        let watch_forks = || unsafe { libc::pthread_atfork(None, None, Some(forget_pool)) } == 0;
-        if POOL.load(Acquire).is_null() && watch_forks() {
+        if POOL.load(Acquire).is_null() && thread::after_fork(forget_pool) {
             // A pool that loses this race has no threads yet, and is only a few bytes.
             let pool = Box::into_raw(try_box(Mutex::default())?);
             let _ = POOL.compare_exchange(ptr::null_mut(), pool, AcqRel, Acquire);

@@ -1,0 +1,38 @@
+//! What the pool asks of the operating system.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg_attr(unix, path = "posix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+#[cfg(target_os = "linux")]
+pub use linux::{CpuSet, Priority, current_cpu, leave_cpu};
+#[cfg(not(target_os = "linux"))]
+pub use other::{Priority, current_cpu, leave_cpu};
+pub use system::{after_fork, current_id, spawn};
+
+/// Far more than a task needs: the last thread to end runs the program's `atexit` functions.
+const STACK_BYTES: usize = 2 << 20;
+
+pub trait Run: Sync {
+    fn run(&self);
+}
+
+#[cfg(not(target_os = "linux"))]
+mod other {
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub struct Priority;
+
+    impl Priority {
+        pub fn current() -> Self {
+            Self
+        }
+    }
+
+    pub fn current_cpu() -> i32 {
+        -1
+    }
+
+    pub fn leave_cpu(_: i32) {}
+}
