@@ -2,6 +2,11 @@ cmake_minimum_required(VERSION 3.18...3.31)
 project(rekern VERSION 1.0.0 LANGUAGES C
   DESCRIPTION "One tuned math core behind the C symbols of legacy frameworks")
 
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  message(FATAL_ERROR "rekern's CMake package is for Linux, and this build is for ${CMAKE_SYSTEM_NAME}. "
+    "The Rust crate and its C API compile elsewhere with cargo; see docs/building.md")
+endif()
+
 include(GNUInstallDirs)
 
 set(REKERN_BLAS embedded CACHE STRING "Where matrix products come from: embedded or system")

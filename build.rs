@@ -97,6 +97,8 @@ fn compile(nvcc: &str, fatbin: &Path) -> Vec<String> {
         setting("CUDAHOSTCXX").filter(|host| !host.is_empty()).map(|host| format!("-ccbin={host}")),
     );
     command.args(targets.iter().map(|code| match code.split_once('_') {
+        // These have the same PTX, so it is made once.
+        Some(("sm", "80" | "86" | "89" | "90")) => format!("-gencode=arch=compute_75,code={code}"),
         Some((_, name)) => format!("-gencode=arch=compute_{name},code={code}"),
         None => format!("-arch={code}"),
     }));

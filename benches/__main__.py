@@ -1,9 +1,7 @@
 """Times the installed library through its C symbols, beside its peers."""
 
-import argparse
 import importlib
 import os
-import pkgutil
 from pathlib import Path
 
 # OpenBLAS's idle workers otherwise spin through the next contender's turn.
@@ -12,6 +10,7 @@ os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
 from . import blas, machine, report, suites
 from .harness import Bench, Case, Result, check, measure
 from .library import Library
+from .options import parse
 
 
 def run(suite: str, case: Case, threads: int, limits: machine.Limits, peak: float) -> Result:
@@ -27,17 +26,7 @@ def run(suite: str, case: Case, threads: int, limits: machine.Limits, peak: floa
 
 
 def main() -> None:
-    names = [module.name for module in pkgutil.iter_modules(suites.__path__)]
-    cores = len(os.sched_getaffinity(0))
-    parser = argparse.ArgumentParser(prog="cargo xtask bench", description=__doc__)
-    parser.add_argument("--prefix", type=Path, required=True, help="the installed package")
-    parser.add_argument("--originals", type=Path, help="the built originals")
-    parser.add_argument("--suite", nargs="+", choices=names, default=names)
-    parser.add_argument("--only", default="", help="a pattern for 'operation shape type'")
-    parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, cores}))
-    parser.add_argument("--chart", type=Path, help="where to draw the chart")
-    options = parser.parse_args()
-
+    options, cores = parse(), len(os.sched_getaffinity(0))
     work = Path("target/bench")
     work.mkdir(parents=True, exist_ok=True)
     rekern = Library(options.prefix.resolve() / "lib/librekern.so.1")

@@ -39,6 +39,13 @@ file(WRITE "${work}/names" "${lines}\n")
 
 list(TRANSFORM names PREPEND "--undefined=")
 run("${LD}" -r --force-group-allocation --gc-sections ${names} "${work}/native.a" -o "${work}/linked.o")
-run("${OBJCOPY}" "--keep-global-symbols=${work}/names" "${work}/linked.o" "${OBJECT}")
+
+# What only dropped code referred to stays listed, and no longer as weak. That would make another Rust
+# archive in the same program insist on functions that an older C library lacks.
+run("${NM}" --undefined-only "${work}/linked.o")
+string(REGEX REPLACE " +[A-Za-z] " "" undefined "${output}")
+file(WRITE "${work}/undefined" "${undefined}")
+run("${OBJCOPY}" "--keep-global-symbols=${work}/names" "--strip-unneeded-symbols=${work}/undefined"
+  "${work}/linked.o" "${OBJECT}")
 file(REMOVE_RECURSE "${work}")
 file(WRITE "${stamp}" "${archive_hash}${exports_hash}")

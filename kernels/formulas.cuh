@@ -40,8 +40,8 @@ RK_FORMULA(Equal, (T a, T b), (), a == b ? 1 : 0)
 RK_FORMULA(Replace, (T x), (T from, T to), x == from ? to : x)
 RK_FORMULA(AwayFromZero, (T x), (T least), fabs(x) >= least ? x : (x >= 0 ? least : -least))
 RK_FORMULA(MulDiv, (T a, T b, T c), (), c == 0 ? a : a * b / c)
-RK_FORMULA(SubtractExcess, (T y, T x), (T limit, T scale),
-           x < -limit ? y - (x + limit) * scale : (x > limit ? y - (x - limit) * scale : y))
+RK_FORMULA_AS(RK_FLOAT_KERNEL, SubtractExcess, (T y, T x), (T limit, T scale),
+              x < -limit ? y - (x + limit) * scale : (x > limit ? y - (x - limit) * scale : y))
 
 // The one operation of mixed types: a float mask over doubles.
 RK_INLINE void float_mask(Size packs, Matrix<double> y, Matrix<double> x, Matrix<float> mask) {

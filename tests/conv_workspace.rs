@@ -50,9 +50,9 @@ fn workspace(batch: usize) -> Result<usize> {
 #[test]
 fn the_workspace_does_not_grow_with_the_batch() -> Result<()> {
     rekern::set_num_threads(1)?;
-    // Small samples are joined into tiles, so one alone needs less.
-    let full = workspace(64)?;
-    assert!((1..=full).contains(&workspace(1)?));
+    // Small samples are joined into tiles. One alone has another shape, for which a product may pack more.
+    let (one, full) = (workspace(1)?, workspace(64)?);
+    assert!((1..2 * full).contains(&one), "{one} bytes for one sample, {full} for many");
     assert_eq!(workspace(256)?, full);
     Ok(())
 }

@@ -109,6 +109,18 @@ def pool(mode: int, window: tuple[int, int, int], p: Pass, images: Images) -> Co
     return Contest(ours, [y, dx], autograd(layer, [tx], dy))
 
 
+def max_pool_grad(window: tuple[int, int, int], p: Pass, images: Images) -> Contest:
+    """PyTorch is given the indices that its forward pass kept. rekern finds the maxima again."""
+    x, dx = p.random(*images), p.random(*images)
+    tx, geometry = torch.from_numpy(x).view(images), [[value] * 2 for value in (*window, 1)]
+    y, indices = torch.ops.aten.max_pool2d_with_indices(tx, *geometry)
+    dy = p.random(*y.shape)
+    backward = torch.ops.aten.max_pool2d_with_indices_backward
+    theirs = partial(backward, torch.from_numpy(dy).view(y.shape), tx, *geometry, False, indices)
+    given = settings(c_uint32(1), *rk_shape(images), *rk_window(*window))
+    return Contest(p.calls(("rk_pool_grad", dx, x, dy, given)), [dx], lambda: [theirs()])
+
+
 class DropoutContest(Contest):
     def check(self) -> None:
         """The masks differ, so each side must keep half, and agree where both keep."""
@@ -198,6 +210,11 @@ CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...], *tuple[str, 
     ("lrn 5", lrn, (8, 96, 55, 55)),
     ("pool max 3x3/2", partial(pool, 1, (3, 2, 1)), (16, 64, 56, 56)),
     ("pool max 2x2/2", partial(pool, 1, (2, 2, 0)), (16, 64, 56, 56)),
+    *(
+        ("max_pool_grad", partial(max_pool_grad, window), images, f" {window[0]}/{window[1]}")
+        for window in ((2, 2, 0), (3, 2, 1))
+        for images in ((16, 64, 56, 56), (64, 20, 24, 24), (64, 50, 8, 8))
+    ),
     ("pool average 3x3/2", partial(pool, 2, (3, 2, 1)), (16, 64, 56, 56)),
     ("pool average 2x2/2", partial(pool, 2, (2, 2, 0)), (16, 64, 56, 56)),
     ("pool average 7x7", partial(pool, 2, (7, 1, 0)), (16, 2048, 7, 7)),

@@ -1,6 +1,6 @@
 """Turns nvcc's PTX into C++ for the emulator's fibers: translate.py < all.ptx > module.cpp
 
-Each instruction becomes one statement, over the helpers of ptx.h. One that is not known is an error.
+Each instruction becomes one statement, over the helpers of ptx.h. An unknown one is an error.
 """
 
 import re
@@ -100,7 +100,8 @@ def write(operand: str, kind: str, value: str) -> str:
     if operand[0] == "{":
         halves = zip(listed(operand), (value, f"{value} >> 32"), strict=True)
         return " ".join(write(half, "b32", bits) for half, bits in halves)
-    return f"{named(operand)} = {converted(f'{TYPES[kind]}({value})', TYPES[kind], registers[operand])};"
+    result = converted(f"{TYPES[kind]}({value})", TYPES[kind], registers[operand])
+    return f"{named(operand)} = {result};"
 
 
 def listed(operands: str) -> list[str]:
@@ -187,9 +188,9 @@ def instruction(opcode: str, text: str) -> str:
                 wide,
                 " + ".join([f"{a} * {b}", *(read(x, wide) for x in operands[3:])]),
             )
-    name, kind = opcode.rsplit(".", 1)
-    values = [read(x, "pred" if registers.get(x) == "bool" else kind) for x in operands[1:]]
-    return write(operands[0], kind, FORMS[name].format(*values))
+    form, kind = opcode.rsplit(".", 1)
+    inputs = [read(x, "pred" if registers.get(x) == "bool" else kind) for x in operands[1:]]
+    return write(operands[0], kind, FORMS[form].format(*inputs))
 
 
 def sized(declaration: str) -> tuple[str, int]:
@@ -237,7 +238,8 @@ def function(header: str) -> str:
         re.findall(r"\.maxntid (\d+)", header)[0],
         ", ".join(map(str, parameters.values())),
     )
-    return f'{declared}; static bool {name}_is_known = add_entry<{sizes}>("{name}", {threads}, {name});\n{declared}'
+    entry = f'add_entry<{sizes}>("{name}", {threads}, {name})'
+    return f"{declared}; static bool {name}_is_known = {entry};\n{declared}"
 
 
 def main() -> None:
@@ -256,9 +258,8 @@ def main() -> None:
             else punctuation or statement(text)
         )
     print(f"alignas(16) unsigned char shared[{shared_bytes + 16}];")
-    print(
-        "std::pair<void *, size_t> emulator::module_variable() { return {rk_bad_index, sizeof rk_bad_index}; }"
-    )
+    print("std::pair<void *, size_t> emulator::module_variable() {")
+    print("  return {rk_bad_index, sizeof rk_bad_index};\n}")
 
 
 main()

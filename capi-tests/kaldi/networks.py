@@ -88,7 +88,9 @@ def others():
         "Linear": "input-dim=48 output-dim=96",
         "ElementwiseProduct": "input-dim=96 output-dim=48",
         "NaturalGradientPerElementScale": "dim=48 rank=4",
-        "ClipGradient": "dim=48 clipping-threshold=0.1 norm-based-clipping=true",
+        # Self-repair strikes at random, and the two paths draw other numbers.
+        "ClipGradient": "dim=48 clipping-threshold=0.1 norm-based-clipping=true "
+        "self-repair-scale=0",
         "SumBlock": "input-dim=48 output-dim=24",
         "PerElementOffset": "dim=24",
         "Softmax": "dim=24",

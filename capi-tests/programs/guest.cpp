@@ -361,7 +361,7 @@ void pooling_of_mostly_padding() {
     float x[4] = {1, 4, 2, 1}, dx[4] = {};
     std::vector<float> y(outputs);
     const rk_matrix xs = rk_f32(x, 1, 4), ys = rk_f32(y.data(), 1, outputs);
-    rk_pool_settings pool = {sizeof(pool), 0, {1, 1, {4}}, {{padding + 1}, {stride}, {padding}}};
+    rk_pool_settings pool = {sizeof(pool), 0, {1, 1, {4}}, {{padding + 1}, {stride}, {padding}}, 0};
     const long before = allocations;
     for (const uint32_t mode : {RK_POOL_AVERAGE, RK_POOL_MAX}) {
       pool.mode = mode;

@@ -19,7 +19,7 @@ GEOMETRIES = (
     ((2, 3, 4, 2), (2, 3, 2), (2, 1, 1), (1, 0, 1)),
 )
 
-#: Layers, whether bidirectional, whether it skips its input, and the sequences' lengths if they differ.
+#: Layers, whether bidirectional, whether it skips its input, and any lengths of its sequences.
 RNN_FORMS = ((2, 1, 0, ()), (1, 0, 1, ()), (2, 1, 0, (1, 3)))
 
 CELLS = (

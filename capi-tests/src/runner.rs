@@ -76,6 +76,8 @@ const SPOILED: &[(usize, usize)] = &[(3, 5), (4, 19)];
 pub struct Runner<'a> {
     pub memory: &'a dyn Memory,
     pub seed: u64,
+    /// Whether a case gets only one of the large shapes in each type. They take most of the time.
+    pub is_brief: bool,
 }
 
 impl Runner<'_> {
@@ -88,7 +90,9 @@ impl Runner<'_> {
         for real in [DType::F32, DType::F64] {
             let mut shapes = vec![(3, 5)];
             if case.sweeps {
-                shapes = [SPOILED, EMPTY, LARGE, SHORT_ROWS].concat();
+                let large =
+                    if self.is_brief { &LARGE[rng.usize(..LARGE.len())..][..1] } else { LARGE };
+                shapes = [SPOILED, EMPTY, large, SHORT_ROWS].concat();
                 shapes
                     .extend(WIDTHS.iter().flat_map(|&cols| [(1, cols), (rng.usize(2..12), cols)]));
                 shapes.extend((0..RANDOM_SHAPES).map(|_| (rng.usize(1..70), rng.usize(1..70))));

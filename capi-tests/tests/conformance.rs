@@ -51,13 +51,13 @@ fn every_case_holds_on_each_instruction_set() {
 
 #[test]
 fn every_case_holds_on_a_small_stack_with_traps_on_and_the_heap_exhausted() {
-    on_each_instruction_set(&["--hostile"]);
+    on_each_instruction_set(&["--hostile", "--brief"]);
 }
 
 /// On a Skylake server they alone use AVX-512, so no run above reaches those kernels.
 #[test]
 fn products_hold_on_the_default_instruction_set() {
-    let products = ["--hostile", "gemm", "rk_conv", "rk_rnn", "log_probs"];
+    let products = ["--hostile", "--brief", "gemm", "rk_conv", "rk_rnn", "log_probs"];
     conformance(Package::standard()).args(products).read().unwrap();
 }
 

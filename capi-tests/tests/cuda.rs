@@ -70,11 +70,17 @@ fn ptx_signatures(ptx: &str) -> Signatures {
     ptx.split(".entry ").skip(1).map(signature).collect()
 }
 
-#[test]
-fn every_architecture_compiles_without_spills_to_the_kernels_that_rust_launches() {
+/// A build for the default architectures: the folder that has its PTX, and what it printed.
+static COMPILED: LazyLock<(PathBuf, String)> = LazyLock::new(|| {
     let dir = fresh_dir("cuda/architectures").unwrap();
     let flags = format!("-Werror=all-warnings -Xptxas=-v --keep --keep-dir={}", dir.display());
     let log = build_script(&dir).env("NVCC_APPEND_FLAGS", flags).read().unwrap();
+    (dir, log)
+});
+
+#[test]
+fn every_architecture_compiles_without_spills_to_the_kernels_that_rust_launches() {
+    let (dir, log) = &*COMPILED;
     let built = "=sm_75,sm_80,sm_86,sm_89,sm_90,sm_100,sm_120,compute_120";
     assert!(log.lines().any(|line| line.ends_with(built)), "{log}");
 
@@ -132,8 +138,8 @@ fn ptx_of(nvcc: &Path, file: &str, architecture: u32) -> String {
 
 #[test]
 fn the_table_passes_on_the_code_that_nvcc_generates() {
-    let ptx = ptx_of(&toolkit().unwrap().join("bin/nvcc"), "all.cu", 90);
-    table(&Emulator::of_ptx("ptx", &ptx).unwrap()).arg("--seed=2").read().unwrap();
+    let ptx = fs::read_to_string(COMPILED.0.join("all.compute_75.ptx")).unwrap();
+    table(&Emulator::of_ptx("ptx", &ptx).unwrap()).args(["--seed=2", "--brief"]).read().unwrap();
 }
 
 /// The cases that depend on CUDA's mathematics, and need only `formulas.cuh`.

@@ -7,9 +7,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use support::{HELLO, consume, outside, program};
+use support::{HELLO, available, consume, consumer, outside, program};
 use xtask::package::{Package, UNOPTIMISED, shared_cargo_dir};
-use xtask::{Run, cargo, declarations, lock, root, tools, work_dir};
+use xtask::{Run, cargo, declarations, lock, release, root, tools, work_dir};
 
 fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
     let table = Command::new("nm")
@@ -30,7 +30,12 @@ fn both_libraries_define_what_the_headers_declare_and_nothing_else() {
     let ours = headers.iter().filter(|header| !header.ends_with("kaldi.h"));
     let declared: BTreeSet<_> =
         ours.flat_map(|header| declarations::symbols_in(header).unwrap()).collect();
-    let versioned = declared.iter().map(|name| format!("{name}@@REKERN_1")).collect();
+    let released =
+        declarations::headers_in(&release::source().unwrap().join("include/rekern")).unwrap();
+    let released: BTreeSet<_> =
+        released.iter().flat_map(|header| declarations::symbols_in(header).unwrap()).collect();
+    let node = |name| if released.contains(name) { "REKERN_1" } else { "REKERN_1.1" };
+    let versioned = declared.iter().map(|name| format!("{name}@@{}", node(name))).collect();
     assert_eq!(defined_symbols(&package.library(), "--dynamic"), versioned);
     assert_eq!(defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"), declared);
 }
@@ -86,7 +91,8 @@ fn each_header_is_clean_alone_in_every_language_standard() {
 
 #[test]
 fn the_archive_works_wherever_it_is_unpacked() {
-    let (archive, elsewhere) = (Package::standard().archive().unwrap(), outside("moved here"));
+    let (archive, elsewhere) =
+        (Package::standard().archive("archives/standard").unwrap(), outside("moved here"));
     Command::new("tar")
         .arg("-xf")
         .arg(archive)
@@ -134,28 +140,57 @@ fn the_static_library_links_beside_another_rust_archive() {
     assert_eq!(Command::new(program("two_archives", "cc", "c99", &inputs)).read().unwrap(), HELLO);
 }
 
-fn consume_source(from: &str, options: &[String]) {
-    let _alone = lock("cargo").unwrap();
-    consume(
-        from,
-        &[options, &[format!("-DFROM={from}"), shared_cargo_dir().unwrap(), UNOPTIMISED.into()]]
-            .concat(),
-    );
-}
-
 #[test]
 fn add_subdirectory_works() {
-    consume_source("subdirectory", &[format!("-DWHERE={}", root().display())]);
+    let _alone = lock("cargo").unwrap();
+    let (from, place) = ("-DFROM=subdirectory".into(), format!("-DWHERE={}", root().display()));
+    consume("subdirectory", &[from, place, shared_cargo_dir().unwrap(), UNOPTIMISED.into()]);
 }
 
+/// In a path with a space, with cargo set up for another job, several configurations, and LLVM's tools.
 #[test]
-fn fetch_content_works_from_a_git_url() {
+fn fetch_content_works_from_a_git_url_in_someone_elses_set_up() {
     let commit =
         Command::new("git").current_dir(root()).args(["rev-parse", "HEAD"]).read().unwrap();
-    consume_source(
-        "git",
-        &[format!("-DWHERE=file://{}", root().display()), format!("-DCOMMIT={}", commit.trim())],
-    );
+    let (project, _alone) = (consumer("from git"), lock("cargo").unwrap());
+    let cmake = |arguments: &[&str]| {
+        let mut cmake = tools::cmake().unwrap();
+        cmake.current_dir(&project).env("DESTDIR", project.path().join("staged"));
+        cmake.envs([
+            ("CARGO_BUILD_TARGET", "wasm32-unknown-unknown"),
+            ("CARGO_TARGET_DIR", "/dev/null"),
+        ]);
+        if available(
+            "clang with lld",
+            ["clang", "ld.lld"].iter().all(|tool| tools::on_path(tool).is_some()),
+        ) {
+            cmake.envs([("CC", "clang"), ("LDFLAGS", "-fuse-ld=lld")]);
+        }
+        cmake.args(arguments).read().unwrap()
+    };
+    let ninja = format!("-DCMAKE_MAKE_PROGRAM={}", tools::ninja().unwrap().display());
+    let source =
+        [format!("-DWHERE=file://{}", root().display()), format!("-DCOMMIT={}", commit.trim())];
+    let shared = shared_cargo_dir().unwrap();
+    cmake(&[
+        "-Bbuild",
+        "-GNinja Multi-Config",
+        &ninja,
+        "-DFROM=git",
+        &source[0],
+        &source[1],
+        &shared,
+        UNOPTIMISED,
+    ]);
+    for configuration in ["Debug", "Release"] {
+        cmake(&["--build", "build", "--config", configuration]);
+        for program in ["with_rekern", "with_static"] {
+            let program = project.path().join("build").join(configuration).join(program);
+            assert_eq!(Command::new(program).read().unwrap(), HELLO);
+        }
+    }
+    cmake(&["--install", "build", "--config", "Release", "--prefix", "/opt/my rekern"]);
+    consume("staged", &[format!("-DWHERE={}/staged/opt/my rekern", project.path().display())]);
 }
 
 #[test]

@@ -22,6 +22,11 @@
   }                                                                                           \
   RK_REGISTER(entry, Bounds{bounds}.threads)
 
+#define RK_FLOAT_KERNEL(name, threads, parameters, ...)  \
+  namespace f32 {                                        \
+  RK_ENTRY(name##_f32, threads, parameters, __VA_ARGS__) \
+  }
+
 // Declares `name_f32` and `name_f64`, for blocks of up to `threads`. `T` is the float type.
 #define RK_KERNEL(name, threads, parameters, ...)        \
   namespace f32 {                                        \

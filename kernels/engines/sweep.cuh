@@ -79,9 +79,10 @@ struct Positions<void(Parameter...)> : std::index_sequence_for<Parameter...> {};
 
 // Declares the kernel for the formula of the same name in `src/cpu/kernels/formulas.rs`.
 // NOLINTBEGIN(bugprone-macro-parentheses): `cells` and `scalars` bring their own.
-#define RK_FORMULA(name, cells, scalars, ...)                                                   \
-  RK_KERNEL(name, kBlock, (Size packs, Operands<T> operands),                                   \
-            map(                                                                                \
-                packs, operands, [] scalars { return [=] cells -> T { return __VA_ARGS__; }; }, \
-                Positions<void cells>(), Positions<void scalars>()))
+#define RK_FORMULA(...) RK_FORMULA_AS(RK_KERNEL, __VA_ARGS__)
+#define RK_FORMULA_AS(declare, name, cells, scalars, ...)                                     \
+  declare(name, kBlock, (Size packs, Operands<T> operands),                                   \
+          map(                                                                                \
+              packs, operands, [] scalars { return [=] cells -> T { return __VA_ARGS__; }; }, \
+              Positions<void cells>(), Positions<void scalars>()))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,37 +1,28 @@
 //! Checks that the C headers and the Rust API still give all that the release did.
 
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use xtask::declarations::{self, Declaration};
-use xtask::{Run, fresh_dir, root, tools};
+use xtask::root;
 
-/// The commit of 1.0.0.
-const RELEASE: &str = "ad08cb662c521dbcd0af20fd82cbe18d99de06d6";
+use crate::rust_api;
+
 const HEADER_DIRS: [&str; 2] = ["include/rekern", "hostrt/include"];
 /// Opaque types that 1.0.0 declared by mistake. No function took them.
 const WITHDRAWN: [&str; 2] = ["DType", "Matrix"];
 
 /// Fails if a program that builds or runs with the release would not with this tree.
 pub fn check() -> Result<()> {
-    let release = fresh_dir("baseline/source")?;
-    let archive = release.with_extension("tar");
-    let mut git = Command::new("git");
-    git.current_dir(root()).args(["archive", RELEASE, "--output"]).arg(&archive);
-    git.read().context("the release's commit is missing; is this a shallow clone?")?;
-    Command::new("tar").arg("-xf").arg(archive).current_dir(&release).read()?;
-
+    let release = xtask::release::source()?;
     for dir in HEADER_DIRS {
         let broken = breaks(&release.join(dir), &root().join(dir))?;
         ensure!(broken.is_empty(), "{dir} breaks programs:\n{}", broken.join("\n"));
     }
 
-    // Whatever the version has become, only additions are allowed.
-    let mut semver = tools::semver_checks()?;
-    semver.current_dir(root()).args(["--package=rekern", "--release-type=minor"]);
-    semver.args(["--only-explicit-features", "--features=cuda", "--baseline-root"]);
-    semver.arg(release).run()
+    let broken = rust_api::breaks(&rust_api::of(&release)?, &rust_api::of(root())?);
+    ensure!(broken.is_empty(), "the Rust API breaks programs:\n{}", broken.join("\n"));
+    Ok(())
 }
 
 /// One line for each thing that a header in `old` declares and its namesake in `new` does not.
@@ -63,6 +54,8 @@ fn keeps(was: &Declaration, is: &Declaration) -> bool {
 #[cfg(test)]
 mod tests {
     use std::fs;
+
+    use xtask::fresh_dir;
 
     use super::*;
 

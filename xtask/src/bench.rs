@@ -1,7 +1,9 @@
 //! Builds the benchmark's peers and starts `benches/`.
 
+use std::process::Command;
+
 use anyhow::Result;
-use xtask::package::{self, Package};
+use xtask::package;
 use xtask::{Run, root, tools};
 
 const MODULES: &[(&str, &str)] = &[
@@ -13,7 +15,15 @@ const MODULES: &[(&str, &str)] = &[
     ("cymem", "cymem"),
 ];
 
-pub fn run(package: &Package, arguments: &[String]) -> Result<()> {
+/// Prints the help or refuses a wrong argument, before anything is built or fetched.
+pub fn options(arguments: &[String]) -> Result<()> {
+    let mut python = Command::new("python3");
+    python.current_dir(root()).args(["-m", "benches.options"]).args(arguments).run()
+}
+
+pub fn run(arguments: &[String]) -> Result<()> {
+    options(arguments)?;
+    let package = crate::install();
     let mut python = tools::python("bench", MODULES)?;
     python.current_dir(root()).args(["-m", "benches", "--prefix"]).arg(&package.prefix);
     if let Some(originals) = package::originals("bench", &["-march=native"])? {

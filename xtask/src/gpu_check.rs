@@ -5,12 +5,13 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::package::Package;
+use crate::cross::Linux;
+use crate::package::{Kernels, Package};
 use crate::{Run, cargo, fresh_dir, root};
 
 /// Returns the archive. It takes TNet's kernels along if `REKERN_ORIGINALS` names their folder.
 pub fn archive() -> Result<PathBuf> {
-    let package = Package::complete()?;
+    let package = Package::portable(Linux::X86_64, Kernels::All)?;
     let target = root().join("target");
     cargo()
         .args(["build", "--locked", "--package=capi-tests", "--bin=conformance", "--target-dir"])

@@ -1,10 +1,12 @@
 //! What `cargo xtask` and the tests of the installed package share: tools, builds and commands.
 
+pub mod cross;
 pub mod cuda;
 pub mod declarations;
 pub mod emulator;
 pub mod gpu_check;
 pub mod package;
+pub mod release;
 pub mod tools;
 
 use std::fs::File;
@@ -48,6 +50,15 @@ pub fn cargo() -> Command {
 /// The library, and the rest of the workspace, as cargo's arguments. Built in one command, they would
 /// give the library's dependencies other features than CMake's builds do, and compile them all again.
 pub const SCOPES: [&[&str]; 2] = [&["--package=rekern"], &["--workspace", "--exclude=rekern"]];
+
+/// A cargo command on Coaster's adapter, which is a workspace of its own.
+pub fn cargo_on_coaster(command: &str) -> Result<Command> {
+    let (mut cargo, capnp) = (cargo(), tools::capnp()?);
+    cargo.env("PATH", tools::path_with(capnp.parent().as_slice()));
+    cargo.env("CARGO_TARGET_DIR", work_dir("")?);
+    cargo.args([command, "--manifest-path=adapters/coaster/Cargo.toml"]);
+    Ok(cargo)
+}
 
 /// Running a command to its end, where a failure is an error that names the command.
 pub trait Run {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use anyhow::{Context, Result};
-use xtask::{Run, SCOPES, cargo, root, tools};
+use xtask::{Run, SCOPES, cargo, cargo_on_coaster, root, tools};
 
 /// The tracked and new files that match the patterns. Generated headers are checked as generated.
 fn files(patterns: &[&str]) -> Result<Vec<String>> {
@@ -30,6 +30,7 @@ fn python_tool(module: &str, wheel: &str) -> Result<Command> {
 /// Rewrites every file in its language's format or, with `check`, fails if one would change.
 pub fn format(check: bool) -> Result<()> {
     cargo().args(["fmt", "--all"]).args(check.then_some("--check")).run()?;
+    cargo_on_coaster("fmt")?.args(check.then_some("--check")).run()?;
     let mode: &[&str] = if check { &["--dry-run", "--Werror"] } else { &["-i"] };
     llvm_tool("clang-format")?
         .args(mode)
@@ -67,6 +68,9 @@ pub fn lint() -> Result<()> {
             .args([features, "--all-targets", "--locked", "--", "-D", "warnings"])
             .run()?;
     }
+    cargo_on_coaster("clippy")?
+        .args(["--all-targets", "--locked", "--", "-D", "warnings"])
+        .run()?;
     cargo()
         .env("RUSTDOCFLAGS", "-D warnings")
         .args(["doc", "--package=rekern", "--no-deps"])

@@ -4,31 +4,57 @@ mod abi;
 mod bench;
 mod headers;
 mod lint;
+mod rust_api;
 
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail};
-use xtask::package::Package;
-use xtask::{Run, SCOPES, cargo, root};
+use xtask::cross::Linux;
+use xtask::package::{Kernels, Package, UNOPTIMISED};
+use xtask::{Run, SCOPES, cargo, cargo_on_coaster, root};
 
-const USAGE: &str = "usage: cargo xtask COMMAND
+/// A command's name, the arguments that it takes, what it is for, and its body.
+type Task = (&'static str, &'static str, &'static str, fn(&[String]) -> Result<()>);
 
-  demo [FILE...]    train a small language model through the installed C library
-  test [ARG...]     run every test; the arguments go to `cargo test`
-  bench [ARG...]    time the installed library beside its peers; see --help
-  install           build the package into target/package/standard
-  package           make a relocatable archive, with kernels for every default GPU
-  gpu-check         pack the checks and timings that need a GPU into one archive
-  headers           regenerate include/rekern/
-  abi               check the C headers and the Rust API against the release
-  format            format every source file
-  lint              check formats, lints, types, the headers and the ABI";
+const TASKS: &[Task] = &[
+    ("demo", "[FILE...]", "train a small language model through the installed C library", demo),
+    (
+        "test",
+        "[ARG...]",
+        "run every test but the cross builds; the arguments go to `cargo test`",
+        test,
+    ),
+    (
+        "quick",
+        "NAME...",
+        "run the cases with one of these in their name, on an unoptimised build",
+        quick,
+    ),
+    (
+        "cross",
+        "",
+        "test the archives on an old C library and on Arm; check macOS and Windows",
+        cross,
+    ),
+    ("bench", "[ARG...]", "time the installed library beside its peers", bench::run),
+    ("install", "", "build the package into target/package/standard", |_| {
+        println!("{}", install().prefix.display());
+        Ok(())
+    }),
+    ("package", "", "make archives for x86-64 and AArch64 that need only glibc 2.17", package),
+    ("gpu-check", "", "pack the checks and timings that need a GPU into one archive", |_| {
+        eprintln!("building for every GPU; this takes a few minutes");
+        println!("{}", xtask::gpu_check::archive()?.display());
+        Ok(())
+    }),
+    ("headers", "", "regenerate include/rekern/", |_| headers::generate(false)),
+    ("abi", "", "check the C headers and the Rust API against the release", |_| abi::check()),
+    ("format", "", "format every source file", |_| lint::format(false)),
+    ("lint", "", "check formats, lints, types, the headers and the ABI", |_| lint::lint()),
+];
 
 fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (command, rest) =
-        arguments.split_first().map_or(("", &[][..]), |(first, rest)| (first, rest));
-    match dispatch(command, rest) {
+    match dispatch(&std::env::args().skip(1).collect::<Vec<_>>()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{error:#}");
@@ -37,31 +63,31 @@ fn main() -> ExitCode {
     }
 }
 
-fn dispatch(command: &str, arguments: &[String]) -> Result<()> {
-    match command {
-        "demo" => demo(arguments),
-        "test" => test(arguments),
-        "bench" => bench::run(install(), arguments),
-        "install" => {
-            println!("{}", install().prefix.display());
-            Ok(())
+fn dispatch(words: &[String]) -> Result<()> {
+    let line =
+        |(name, takes, about, _): &Task| format!("  {:<18}{about}\n", format!("{name} {takes}"));
+    let overview =
+        format!("usage: cargo xtask COMMAND\n\n{}", TASKS.iter().map(line).collect::<String>());
+    let is_help = |word: &String| word == "--help" || word == "-h";
+    let Some((command, arguments)) = words.split_first() else { bail!("{overview}") };
+    let Some(&(name, takes, about, run)) = TASKS.iter().find(|task| task.0 == command) else {
+        if !is_help(command) {
+            bail!("there is no command {command:?}\n{overview}");
         }
-        "package" => {
-            eprintln!("building for every architecture; this takes a few minutes");
-            println!("{}", Package::complete()?.archive()?.display());
-            Ok(())
-        }
-        "abi" => abi::check(),
-        "gpu-check" => {
-            eprintln!("building for every architecture; this takes a few minutes");
-            println!("{}", xtask::gpu_check::archive()?.display());
-            Ok(())
-        }
-        "headers" => headers::generate(false),
-        "format" => lint::format(false),
-        "lint" => lint::lint(),
-        _ => bail!("{USAGE}"),
+        print!("{overview}");
+        return Ok(());
+    };
+    let usage = format!("usage: cargo xtask {name} {takes}");
+    if arguments.iter().take_while(|word| *word != "--").any(is_help) {
+        println!("{usage}\n\n{about}");
+        return if name == "bench" { bench::options(&["--help".into()]) } else { Ok(()) };
     }
+    let is_unknown =
+        |word: &&String| takes.is_empty() || takes != "[ARG...]" && word.starts_with('-');
+    if let Some(unknown) = arguments.iter().find(is_unknown) {
+        bail!("{name} does not take {unknown:?}\n{usage}");
+    }
+    run(arguments)
 }
 
 fn install() -> &'static Package {
@@ -76,10 +102,31 @@ fn demo(files: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    install();
-    let test = |scope| {
-        cargo().args(["test", "--locked", "--no-fail-fast"]).args(scope).args(arguments).run()
-    };
-    let [library, rest] = SCOPES.map(test);
-    library.and(rest)
+    let test =
+        |cargo: &mut Command| cargo.args(["--locked", "--no-fail-fast"]).args(arguments).run();
+    let [library, rest] = SCOPES.map(|scope| test(cargo().arg("test").args(scope)));
+    library.and(rest).and(test(&mut cargo_on_coaster("test")?))
+}
+
+fn quick(names: &[String]) -> Result<()> {
+    if names.is_empty() {
+        bail!("no case is named; expected a part of a name, such as rk_sigmoid");
+    }
+    let package =
+        Package::install("no-kernels", &["-DREKERN_CUDA=OFF".into(), UNOPTIMISED.into()])?;
+    let run = ["run", "--locked", "--package=capi-tests", "--bin=conformance", "--"];
+    cargo().args(run).arg(package.library()).args(names).run()
+}
+
+fn cross(_: &[String]) -> Result<()> {
+    let [_, rest] = SCOPES;
+    cargo().args(["test", "--locked", "--test=cross"]).args(rest).args(["--", "--ignored"]).run()
+}
+
+fn package(_: &[String]) -> Result<()> {
+    eprintln!("building for every processor and GPU; this takes a while");
+    Linux::ALL.into_iter().try_for_each(|linux| {
+        println!("{}", Package::portable(linux, Kernels::All)?.archive("dist")?.display());
+        Ok(())
+    })
 }

@@ -1,43 +1,66 @@
 //! Builds and installs the package with the CMake commands that a user runs.
 
-use std::env::consts::{ARCH, OS};
+use std::env::consts::ARCH;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
 use anyhow::Result;
 
+use crate::cross::{self, Linux};
 use crate::{Run, cuda, fresh_dir, lock, root, tools, work_dir};
 
 /// An installed copy of rekern.
 pub struct Package {
     /// The folder that holds `lib`, `include` and `share`.
     pub prefix: PathBuf,
+    processor: &'static str,
+}
+
+/// Which GPUs a build has kernels for.
+#[derive(Clone, Copy)]
+pub enum Kernels {
+    /// No GPU, so it needs no nvcc.
+    None,
+    /// One architecture, to keep it quick.
+    One,
+    /// Every default architecture, by the nvcc on `PATH` if there is one.
+    All,
+}
+
+impl Kernels {
+    fn options(self) -> Result<Vec<String>> {
+        let fetched = || anyhow::Ok(cuda::toolkit()?.join("bin/nvcc"));
+        Ok(match self {
+            Self::None => vec!["-DREKERN_CUDA=OFF".into()],
+            Self::One => cuda::cmake_options(&fetched()?, "90-real"),
+            Self::All => cuda::cmake_options(&tools::on_path("nvcc").map_or_else(fetched, Ok)?, ""),
+        })
+    }
 }
 
 impl Package {
-    /// The default build, brought up to date once in each process. To keep it quick, its kernels are
-    /// for one architecture.
+    /// The default build, brought up to date once in each process.
     pub fn standard() -> &'static Self {
         static STANDARD: OnceLock<Package> = OnceLock::new();
-        let build = || {
-            let options = cuda::cmake_options(&cuda::toolkit()?.join("bin/nvcc"), "90-real");
-            Self::install("standard", &options)
-        };
+        let build = || Self::install("standard", &Kernels::One.options()?);
         STANDARD.get_or_init(|| build().unwrap_or_else(|error| panic!("{error:#}")))
     }
 
     /// The build without CUDA kernels, which needs no nvcc.
     pub fn host_only() -> Result<Self> {
-        Self::install("host-only", &["-DREKERN_CUDA=OFF".into()])
+        Self::install("host-only", &Kernels::None.options()?)
     }
 
-    /// The build for other machines: kernels for every default architecture, by the nvcc on `PATH` if
-    /// there is one.
-    pub fn complete() -> Result<Self> {
-        let fetched = || anyhow::Ok(cuda::toolkit()?.join("bin/nvcc"));
-        let nvcc = tools::on_path("nvcc").map_or_else(fetched, Ok)?;
-        Self::install("complete", &cuda::cmake_options(&nvcc, ""))
+    /// The build for other machines, however old their C library is. Only x86-64 gets the kernels.
+    pub fn portable(linux: Linux, kernels: Kernels) -> Result<Self> {
+        let kernels = if linux == Linux::X86_64 { kernels } else { Kernels::None };
+        let mut options = [linux.cmake_options()?, kernels.options()?].concat();
+        if linux.processor != ARCH {
+            options.push(format!("-DREKERN_CARGO={}", cross::oldest_cargo()?.display()));
+        }
+        let installed = Self::install(&format!("portable-{}", linux.processor), &options)?;
+        Ok(Self { processor: linux.processor, ..installed })
     }
 
     /// Builds with the given CMake options and installs into `target/package/<name>`.
@@ -49,18 +72,18 @@ impl Package {
         let _alone = lock("cargo")?;
         cmake_build(root(), &build, &options)?;
         tools::cmake()?.arg("--install").arg(&build).arg("--prefix").arg(&prefix).read()?;
-        Ok(Self { prefix })
+        Ok(Self { prefix, processor: ARCH })
     }
 
-    /// Packs the install as `target/dist/rekern-<version>-<arch>-<os>.tar.gz`.
-    pub fn archive(&self) -> Result<PathBuf> {
-        let name = format!("rekern-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
-        let dist = fresh_dir("dist")?;
+    /// Packs the install as `rekern-<version>-<processor>-linux.tar.gz` in `target/<dist>`.
+    pub fn archive(&self, dist: &str) -> Result<PathBuf> {
+        let name = format!("rekern-{}-{}-linux", env!("CARGO_PKG_VERSION"), self.processor);
+        let (dist, folder) = (work_dir(dist)?, fresh_dir(&format!("{dist}/{name}"))?);
         let archive = dist.join(format!("{name}.tar.gz"));
         // A fresh install, so that nothing left by an earlier build gets in.
         let mut build = self.prefix.clone().into_os_string();
         build.push("-build");
-        tools::cmake()?.arg("--install").arg(build).arg("--prefix").arg(dist.join(&name)).read()?;
+        tools::cmake()?.arg("--install").arg(build).arg("--prefix").arg(folder).read()?;
         tools::cmake()?
             .current_dir(&dist)
             .args(["-E", "tar", "czf"])

@@ -1,17 +1,25 @@
-//! Finds programs on `PATH`, and fetches a missing one from PyPI, conda-forge or crates.io into `target/`.
+//! Finds programs on `PATH`, and fetches a missing one from PyPI or conda-forge into `target/`.
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{Run, cargo, lock, work_dir};
+use crate::{Run, lock, work_dir};
 
 /// The program of this name on `PATH`.
 pub fn on_path(name: &str) -> Option<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH")?)
         .map(|dir| dir.join(name))
         .find(|path| path.is_file())
+}
+
+/// `PATH` with these folders first.
+pub fn path_with(first: &[&Path]) -> OsString {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let folders = first.iter().map(|&dir| dir.into()).chain(std::env::split_paths(&path));
+    std::env::join_paths(folders).expect("the repository's path has no colon")
 }
 
 /// Installs wheels into `target/tools/<name>`, unless they are there already.
@@ -36,14 +44,17 @@ pub fn wheels(name: &str, pip_arguments: &[&str]) -> Result<PathBuf> {
 
 /// Installs packages from conda-forge, without what they depend on, into `target/tools/<name>`.
 pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    conda_with_dependencies(name, &[&["--no-deps"], packages].concat())
+}
+
+/// As [`conda`], with what they depend on.
+pub fn conda_with_dependencies(name: &str, packages: &[&str]) -> Result<PathBuf> {
     let _alone = lock(&format!("tool-{name}"))?;
     let dir = work_dir("tools")?.join(name);
     let finished = dir.join("finished");
     if !finished.exists() {
         let mut create = Command::new("micromamba");
-        create
-            .args(["create", "--yes", "--no-deps", "--channel=conda-forge", "--prefix"])
-            .arg(&dir);
+        create.args(["create", "--yes", "--channel=conda-forge", "--prefix"]).arg(&dir);
         create.args(packages).read()?;
         std::fs::write(finished, "")?;
     }
@@ -65,13 +76,23 @@ pub fn cmake_generator() -> Result<Vec<String>> {
     if on_path("make").is_some() {
         return Ok(Vec::new());
     }
-    let ninja = program("ninja", "ninja==1.13.0", "bin/ninja")?;
-    Ok(vec!["-GNinja".into(), format!("-DCMAKE_MAKE_PROGRAM={}", ninja.display())])
+    Ok(vec!["-GNinja".into(), format!("-DCMAKE_MAKE_PROGRAM={}", ninja()?.display())])
+}
+
+/// Ninja.
+pub fn ninja() -> Result<PathBuf> {
+    program("ninja", "ninja==1.13.0", "bin/ninja")
 }
 
 /// pkg-config.
 pub fn pkg_config() -> Result<Command> {
     Ok(Command::new(program("pkg-config", "pkgconf==2.4.3.post2", "pkgconf/.bin/pkgconf")?))
+}
+
+/// Cap'n Proto's compiler, which Juice's build runs.
+pub fn capnp() -> Result<PathBuf> {
+    let fetched = || Ok(conda("capnp", &["capnproto", "libstdcxx", "libgcc"])?.join("bin/capnp"));
+    on_path("capnp").map_or_else(fetched, Ok)
 }
 
 /// clang, with its own headers and none of the system's. Zig's wheel holds a whole clang.
@@ -84,29 +105,6 @@ pub fn freestanding_clang() -> Result<Command> {
     }
     clang.args(["-ffreestanding", "-nostdlibinc"]);
     Ok(clang)
-}
-
-/// `cargo semver-checks`. It is built once, into `CARGO_INSTALL_ROOT` if that is set.
-pub fn semver_checks() -> Result<Command> {
-    let chosen = std::env::var_os("CARGO_INSTALL_ROOT");
-    let dir = chosen.map_or_else(|| work_dir("tools/semver-checks"), |dir| Ok(dir.into()))?;
-    let program = dir.join("bin/cargo-semver-checks");
-    if !program.exists() {
-        eprintln!("{} is missing: building it takes a few minutes", program.display());
-    }
-    let mut install = cargo();
-    install.args(["install", "cargo-semver-checks@0.51.0", "--locked", "--debug", "--root"]);
-    install.arg(dir).env("CARGO_INCREMENTAL", "0");
-    // It runs for seconds, so the optimiser would cost far more than it saves.
-    for setting in ["debug=false", "debug-assertions=false", "opt-level=0"] {
-        for profile in ["dev", "dev.package.'*'"] {
-            install.arg(format!("--config=profile.{profile}.{setting}"));
-        }
-    }
-    install.read()?;
-    let mut semver = Command::new(program);
-    semver.arg("semver-checks");
-    Ok(semver)
 }
 
 /// Python with the given modules, each paired with the wheel that provides it if it is missing.

@@ -69,8 +69,8 @@ pub fn outside(name: &str) -> tempfile::TempDir {
     tempfile::TempDir::with_prefix(format!("rekern-{name}-")).unwrap()
 }
 
-/// Builds and runs `capi-tests/consumer` outside the checkout, with the shared and the static library.
-pub fn consume(name: &str, options: &[String]) {
+/// A copy of `capi-tests/consumer` outside the checkout.
+pub fn consumer(name: &str) -> tempfile::TempDir {
     let project = outside(name);
     for file in
         ["capi-tests/consumer/CMakeLists.txt", "capi-tests/consumer/outer.c", "examples-c/hello.c"]
@@ -78,6 +78,12 @@ pub fn consume(name: &str, options: &[String]) {
     {
         std::fs::copy(&file, project.path().join(file.file_name().unwrap())).unwrap();
     }
+    project
+}
+
+/// Builds and runs that project, with the shared and the static library.
+pub fn consume(name: &str, options: &[String]) {
+    let project = consumer(name);
     let build = project.path().join("build");
     xtask::package::cmake_build(project.path(), &build, options).unwrap();
     for program in ["with_rekern", "with_static"] {
