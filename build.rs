@@ -5,6 +5,7 @@
 //! | `REKERN_NVCC` | the compiler, by default `nvcc` on `PATH` |
 //! | `CUDAARCHS` | architectures, written as for `CMAKE_CUDA_ARCHITECTURES` |
 //! | `CUDAHOSTCXX` | nvcc's host compiler |
+//! | `REKERN_PRIVATE_ONLY_SSE2` | for the tests' many unoptimised builds, which it halves |
 
 use std::env;
 use std::ffi::OsStr;
@@ -15,6 +16,14 @@ const DEFAULT_ARCHITECTURES: [u32; 7] = [75, 80, 86, 89, 90, 100, 120];
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(only_sse2)");
+    let is = |name, value| env::var(name).is_ok_and(|found| found == value);
+    if is("OPT_LEVEL", "0")
+        && is("CARGO_CFG_TARGET_ARCH", "x86_64")
+        && setting("REKERN_PRIVATE_ONLY_SSE2").is_some()
+    {
+        println!("cargo::rustc-cfg=only_sse2");
+    }
     let fatbin = PathBuf::from(env::var_os("OUT_DIR").unwrap()).join("kernels.fatbin");
     let built = match env::var_os("CARGO_FEATURE_CUDA").and_then(|_| nvcc()) {
         Some(nvcc) => compile(&nvcc, &fatbin).join(","),

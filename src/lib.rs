@@ -44,7 +44,10 @@
 
 // The core has operations that only one ABI calls.
 #![cfg_attr(
-    not(all(feature = "cuda", feature = "tnet", feature = "mats", feature = "private-abi")),
+    any(
+        only_sse2,
+        not(all(feature = "cuda", feature = "tnet", feature = "mats", feature = "private-abi"))
+    ),
     allow(unused)
 )]
 

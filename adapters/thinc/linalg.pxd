@@ -59,13 +59,13 @@ cdef extern from * nogil:
 
 # The longest input of each kind of inline loop.
 cdef enum:
-    _ARITHMETIC = 1000
-    _DIVISION = 128
-    _ELEMENTARY = 12
+    _ARITHMETIC = 4000
+    _SEARCH = 1000
+    _ELEMENTARY = 24
     _PRODUCT = 1000
     # Longer sums could miss rekern's bound on the error: one after the other, or in _LANES lanes.
     _SERIAL_SUM = 24
-    _SUM = 128
+    _SUM = 192
 
 cdef enum:
     _LANES = 8
@@ -193,7 +193,7 @@ cdef class Vec:
     cdef inline int arg_max(const weight_t* scores, const int n_classes) noexcept nogil:
         if n_classes == 2:
             return not scores[0] > scores[1]
-        if not _within(n_classes, _ARITHMETIC):
+        if not _within(n_classes, _SEARCH):
             if _starts_with_nan(scores, n_classes):
                 return 0
             return _first_max(scores, rk_none(), n_classes)
@@ -206,7 +206,7 @@ cdef class Vec:
 
     @staticmethod
     cdef inline weight_t max(const weight_t* x, int32_t nr) noexcept nogil:
-        if not _within(nr, _ARITHMETIC):
+        if not _within(nr, _SEARCH):
             return _long_max(x, nr) if nr != 0 else 0
         cdef int32_t at
         cdef weight_t top = x[0]
@@ -297,7 +297,7 @@ cdef class Vec:
         cdef int32_t at
         # A copy lends its address, so that the loop can keep `scal` in a register.
         cdef weight_t divisor
-        if _within(nr, _DIVISION):
+        if _within(nr, _ARITHMETIC):
             for at in range(nr):
                 output[at] = _over(vec[at], scal)
         else:
@@ -324,7 +324,7 @@ cdef class Vec:
     @staticmethod
     cdef inline void reciprocal_i(weight_t* vec, int32_t nr) noexcept nogil:
         cdef int32_t at
-        if _within(nr, _DIVISION):
+        if _within(nr, _ARITHMETIC):
             for at in range(nr):
                 vec[at] = _over(1, vec[at])
         else:
@@ -403,7 +403,7 @@ cdef class VecVec:
     cdef inline int arg_max_if_true(const weight_t* scores, const int* is_valid,
                                     const int n_classes) noexcept nogil:
         cdef int at, best = -1
-        if not _within(n_classes, _ARITHMETIC):
+        if not _within(n_classes, _SEARCH):
             return _long_arg_max_if(scores, is_valid, n_classes)
         for at in range(n_classes):
             if is_valid[at] and (best < 0 or scores[at] > scores[best]):
@@ -414,7 +414,7 @@ cdef class VecVec:
     cdef inline int arg_max_if_zero(const weight_t* scores, const weight_t* costs,
                                     const int n_classes) noexcept nogil:
         cdef int at, best = -1
-        if not _within(n_classes, _ARITHMETIC):
+        if not _within(n_classes, _SEARCH):
             return _long_arg_max_if_zero(scores, costs, n_classes)
         for at in range(n_classes):
             if costs[at] == 0 and (best < 0 or scores[at] > scores[best]):
@@ -471,7 +471,7 @@ cdef class Mat:
     cdef inline void var_row(weight_t* Vx, const weight_t* mat, const weight_t* Ex,
                              int32_t nr_row, int32_t nr_col, weight_t eps) noexcept nogil:
         cdef int32_t col
-        if _within(nr_row, _SERIAL_SUM) and _area_within(nr_row, nr_col, _ARITHMETIC):
+        if _within(nr_row, _SERIAL_SUM) and _area_within(nr_row, nr_col, _PRODUCT):
             for col in range(nr_col):
                 Vx[col] = _serial_variance(mat + col, nr_row, nr_col) + eps
         elif nr_row != 0 and _succeeds(rk_col_var(_row(Vx, nr_col), _mat(mat, nr_row, nr_col))):

@@ -1,6 +1,7 @@
 """Thinc's methods through the adapter, against the original linalg.pxd. Both are built at -O3."""
 
 import os
+import platform
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,9 +13,10 @@ from ..harness import Bench, Case
 from ..library import Call
 from ..linalg import METHODS, Linalg, arguments
 
-#: Without the alignment, one and the same loop differs twofold by where it happens to lie.
-FLAGS = ("-O3", "-falign-loops=64")
-LENGTHS = (2, 3, 8, 16, 32, 64, 150, 300, 1024, 4096, 1_000_000)
+#: Without these, one and the same loop differs twofold by where it and its branches happen to lie.
+BRANCHES = ("-Wa,-mbranches-within-32B-boundaries",) if platform.machine() == "x86_64" else ()
+FLAGS = ("-O3", "-falign-loops=64", *BRANCHES)
+LENGTHS = (2, 3, 8, 16, 32, 64, 200, 1024, 4096, 30_000, 1_000_000)
 #: Rows, columns and batch.
 MATRICES = ((2, 2, 2), (8, 8, 8), (12, 12, 12), (32, 32, 32), (256, 256, 128))
 #: Repeating these in place runs to infinity. Each is its namesake with the output as the input.

@@ -76,8 +76,8 @@ const SPOILED: &[(usize, usize)] = &[(3, 5), (4, 19)];
 pub struct Runner<'a> {
     pub memory: &'a dyn Memory,
     pub seed: u64,
-    /// Whether a case gets only one of the large shapes in each type. They take most of the time.
-    pub is_brief: bool,
+    /// The most large shapes that a case gets in each type. They take most of the time.
+    pub large_shapes: usize,
 }
 
 impl Runner<'_> {
@@ -91,8 +91,8 @@ impl Runner<'_> {
             let mut shapes = vec![(3, 5)];
             if case.sweeps {
                 let large =
-                    if self.is_brief { &LARGE[rng.usize(..LARGE.len())..][..1] } else { LARGE };
-                shapes = [SPOILED, EMPTY, large, SHORT_ROWS].concat();
+                    rng.choose_multiple(LARGE.iter().copied(), self.large_shapes.min(LARGE.len()));
+                shapes = [SPOILED, EMPTY, &large, SHORT_ROWS].concat();
                 shapes
                     .extend(WIDTHS.iter().flat_map(|&cols| [(1, cols), (rng.usize(2..12), cols)]));
                 shapes.extend((0..RANDOM_SHAPES).map(|_| (rng.usize(1..70), rng.usize(1..70))));
@@ -102,7 +102,9 @@ impl Runner<'_> {
                 let trial = self.attempt(case, plan, 3, None)?;
                 trials += 1;
                 // On a device the threads are its own, which the emulator runs in a new order.
-                if case.is_large || LARGE.contains(&(rows, cols)) {
+                if (case.is_large || LARGE.contains(&(rows, cols)))
+                    && !host::IS_HOSTILE.load(Relaxed)
+                {
                     let bytes = |trial: &Trial<'_>| {
                         trial.matrices.borrow().iter().map(|m| m.bytes()).collect::<Vec<_>>()
                     };

@@ -51,14 +51,16 @@ fn every_case_holds_on_each_instruction_set() {
 
 #[test]
 fn every_case_holds_on_a_small_stack_with_traps_on_and_the_heap_exhausted() {
-    on_each_instruction_set(&["--hostile", "--brief"]);
+    on_each_instruction_set(&["--hostile", "--large=1"]);
 }
 
 /// On a Skylake server they alone use AVX-512, so no run above reaches those kernels.
 #[test]
 fn products_hold_on_the_default_instruction_set() {
-    let products = ["--hostile", "--brief", "gemm", "rk_conv", "rk_rnn", "log_probs"];
-    conformance(Package::standard()).args(products).read().unwrap();
+    let products = ["--large=1", "gemm", "rk_conv", "rk_rnn", "log_probs"];
+    for mode in ["--seed=7", "--hostile"] {
+        conformance(Package::standard()).arg(mode).args(products).read().unwrap();
+    }
 }
 
 #[test]

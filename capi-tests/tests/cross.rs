@@ -76,7 +76,7 @@ fn the_table_passes_on_neon() {
     let conformance = work_dir(&target).unwrap().join("debug/conformance");
     let run = |half: &str| {
         let mut qemu = arm.loader().unwrap();
-        qemu.env_remove("REKERN_CPU").arg(&conformance).arg(&library).args(["--brief", half]);
+        qemu.env_remove("REKERN_CPU").arg(&conformance).arg(&library).args(["--large=0", half]);
         let report = qemu.read().unwrap();
         assert!(report.contains("instruction set: neon\n"), "{report}");
     };

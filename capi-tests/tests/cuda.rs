@@ -139,7 +139,7 @@ fn ptx_of(nvcc: &Path, file: &str, architecture: u32) -> String {
 #[test]
 fn the_table_passes_on_the_code_that_nvcc_generates() {
     let ptx = fs::read_to_string(COMPILED.0.join("all.compute_75.ptx")).unwrap();
-    table(&Emulator::of_ptx("ptx", &ptx).unwrap()).args(["--seed=2", "--brief"]).read().unwrap();
+    table(&Emulator::of_ptx("ptx", &ptx).unwrap()).args(["--seed=2", "--large=1"]).read().unwrap();
 }
 
 /// The cases that depend on CUDA's mathematics, and need only `formulas.cuh`.

@@ -22,7 +22,7 @@ linalg = Linalg.adapter(PREFIX, WORK, DTYPE, ["-O1"], FILE)
 rng = np.random.default_rng(1)
 
 #: Around the lengths at which rekern takes over, and beyond a temporary's.
-LENGTHS = (0, 1, 2, 3, 12, 17, 24, 25, 64, 128, 129, 300, 499, 500, 999, 1000, 1001, 5000)
+LENGTHS = (0, 1, 2, 3, 17, 24, 25, 64, 192, 193, 499, 500, 1000, 1001, 4000, 5000)
 
 errors: list[str] = []
 handler = ctypes.CFUNCTYPE(None, ctypes.c_int32, ctypes.c_char_p)(

@@ -6,10 +6,12 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{root, tools, work_dir};
+use crate::{Run, root, tools, work_dir};
 
 /// The oldest C library that the archives run on.
 pub const GLIBC: &str = "2.17";
+
+const GCC: &str = "14.3.0";
 
 /// The systems for which the crate is only compiled.
 pub const OTHER_SYSTEMS: [&str; 2] = ["aarch64-apple-darwin", "x86_64-pc-windows-msvc"];
@@ -59,8 +61,17 @@ impl Linux {
 
     fn toolchain(self) -> Result<PathBuf> {
         let platform = self.platform;
-        let packages = [format!("gcc_impl_{platform}=14.3"), format!("sysroot_{platform}={GLIBC}")];
-        tools::conda_with_dependencies(&format!("gcc-{platform}"), &[&packages[0], &packages[1]])
+        let packages =
+            [format!("gcc_impl_{platform}={GCC}"), format!("sysroot_{platform}={GLIBC}")];
+        let dir = tools::conda_with_dependencies(
+            &format!("gcc-{platform}"),
+            &[&packages[0], &packages[1]],
+        )?;
+        // This file would put the compiler's own folder on every library's search path.
+        _ = std::fs::remove_file(
+            dir.join(format!("lib/gcc/{}-conda-linux-gnu/{GCC}/specs", self.processor)),
+        );
+        Ok(dir)
     }
 
     /// A C compiler that links against the old C library.
@@ -79,14 +90,15 @@ impl Linux {
 
     /// Runs the program that is its next argument on the old C library, under qemu if it must.
     pub fn loader(self) -> Result<Command> {
-        let root = self.toolchain()?.join(format!("{}-conda-linux-gnu", self.processor));
-        let loader = root.join(format!("sysroot/lib64/ld-{GLIBC}.so"));
+        let sysroot = self.toolchain()?.join(format!("{}-conda-linux-gnu/sysroot", self.processor));
+        let loader = sysroot.join(format!("lib64/ld-{GLIBC}.so"));
         let mut command = Command::new(&loader);
         if self.processor != ARCH {
             command = Command::new(format!("qemu-{}", self.processor));
             command.arg(loader);
         }
-        let folders = ["sysroot/lib64", "sysroot/usr/lib64", "lib"].map(|dir| root.join(dir));
+        let libgcc = Command::new(self.gcc()?).arg("-print-file-name=libgcc_s.so.1").read()?;
+        let folders = [sysroot.join("lib64"), PathBuf::from(libgcc).with_file_name("")];
         command.arg("--library-path").arg(std::env::join_paths(folders)?);
         Ok(command)
     }

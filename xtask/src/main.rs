@@ -102,8 +102,11 @@ fn demo(files: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
-    let test =
-        |cargo: &mut Command| cargo.args(["--locked", "--no-fail-fast"]).args(arguments).run();
+    let test = |cargo: &mut Command| {
+        // The optimised package, on which the table of cases runs, keeps every instruction set.
+        cargo.env("REKERN_PRIVATE_ONLY_SSE2", "1");
+        cargo.args(["--locked", "--no-fail-fast"]).args(arguments).run()
+    };
     let [library, rest] = SCOPES.map(|scope| test(cargo().arg("test").args(scope)));
     library.and(rest).and(test(&mut cargo_on_coaster("test")?))
 }

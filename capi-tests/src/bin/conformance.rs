@@ -11,7 +11,7 @@ use capi_tests::memory::{GuardedHost, Memory};
 use capi_tests::runner::Runner;
 use capi_tests::{cases, host, library, peer};
 
-const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--brief] [--seed=N] \
+const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--large=0..3] [--seed=N] \
     [--half=0|1] [--every-float] [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
 
 fn main() -> ExitCode {
@@ -20,14 +20,14 @@ fn main() -> ExitCode {
     let mut memory: Box<dyn Memory> = Box::new(GuardedHost);
     let (mut seed, mut filters, mut cases) = (1, Vec::new(), cases::all());
     let (mut surveys, mut kaldi, mut rows) = (false, None, 512);
-    let (mut is_brief, mut half) = (false, None);
+    let (mut large_shapes, mut half) = (usize::MAX, None);
     for argument in arguments {
         match argument.split_once('=') {
             Some(("--seed", value)) => seed = value.parse().expect(USAGE),
             Some(("--beside-kaldi", folder)) => kaldi = Some(folder.to_owned()),
             Some(("--rows", value)) => rows = value.parse().expect(USAGE),
             Some(("--half", value)) => half = Some(value == "1"),
-            None if argument == "--brief" => is_brief = true,
+            Some(("--large", value)) => large_shapes = value.parse().expect(USAGE),
             None if argument == "--device" => memory = Box::new(Device::open()),
             None if argument == "--hostile" => host::IS_HOSTILE.store(true, Relaxed),
             None if argument == "--every-float" => cases = cases::EVERY_FLOAT.to_vec(),
@@ -45,7 +45,7 @@ fn main() -> ExitCode {
     let mut place = 0_u32;
     assert_eq!(capi_tests::raw!(rk_place_of(&raw mut place, &raw const seed) -> i32), 0);
     assert!(host::allocations() > 0, "the library's allocations are not seen");
-    let runner = Runner { memory: &*memory, seed, is_brief };
+    let runner = Runner { memory: &*memory, seed, large_shapes };
     if surveys {
         let symbols = cases.iter().filter(|case| case.sweeps).flat_map(|&case| runner.survey(case));
         symbols.for_each(|symbol| println!("{symbol}"));

@@ -54,7 +54,7 @@ fn choose() -> u8 {
         NAMES.iter().position(|name| name.to_bytes().eq_ignore_ascii_case(value.as_bytes()))
     });
     let allowed = cap.map_or(u8::MAX, |cap| cap as u8);
-    let chosen = best(Level::new()).min(allowed);
+    let chosen = if cfg!(only_sse2) { 0 } else { best(Level::new()).min(allowed) };
     ALLOWED.store(allowed, Relaxed);
     CHOSEN.store(chosen, Release);
     chosen
@@ -95,7 +95,11 @@ macro_rules! with_simd {
     (@ $chosen:ident($($bytes:expr)?), $simd:ident, $capture:tt $body:expr) => {
         match $crate::cpu::platform::isa::$chosen($($bytes)?) {
             0 => $crate::cpu::platform::isa::with_simd!(@ Sse2, $simd, $capture $body),
+            #[cfg(only_sse2)]
+            _ => unreachable!(),
+            #[cfg(not(only_sse2))]
             1 => $crate::cpu::platform::isa::with_simd!(@ Avx2, $simd, $capture $body),
+            #[cfg(not(only_sse2))]
             _ => $crate::cpu::platform::isa::with_simd!(@ Avx512, $simd, $capture $body),
         }
     };

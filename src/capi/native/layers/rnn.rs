@@ -98,10 +98,8 @@ impl FromC<*const rk_rnn_settings> for Batch<'_> {
         }
         pointee(given.lengths, "lengths")?;
         // SAFETY: the caller's promise. `ops` refuses an output that overlaps them.
-        Ok(Self {
-            net,
-            lengths: Some(unsafe { std::slice::from_raw_parts(given.lengths, net.batch) }),
-        })
+        let lengths = unsafe { std::slice::from_raw_parts(given.lengths, net.batch) };
+        Ok(Self { net, lengths: Some(lengths) })
     }
 }
 

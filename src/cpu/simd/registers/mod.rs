@@ -104,7 +104,7 @@ pub trait Registers<T: Real>: Copy + Sync {
 }
 
 /// As `with_simd!`, for [`Registers`]. The expression itself is plain code, until it calls `enable`.
-#[cfg(target_arch = "x86_64")]
+#[cfg(all(target_arch = "x86_64", not(only_sse2)))]
 macro_rules! with_registers {
     (|$isa:ident| $body:expr) => {{
         use $crate::cpu::simd::registers::{Avx2, Avx512, Baseline};
@@ -119,7 +119,7 @@ macro_rules! with_registers {
     }};
 }
 
-#[cfg(not(target_arch = "x86_64"))]
+#[cfg(any(not(target_arch = "x86_64"), only_sse2))]
 macro_rules! with_registers {
     (|$isa:ident| $body:expr) => {{
         let $isa = $crate::cpu::simd::registers::Baseline;

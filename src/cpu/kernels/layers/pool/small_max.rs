@@ -6,7 +6,7 @@ use super::reduction::{PlaceOfMax, beats};
 use crate::base::settings::shape::{Axis, Sweep};
 use crate::cpu::grid::{Row, RowMut};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{At, Real, Simd, Vector, lanes};
+use crate::cpu::simd::{At, Mask, Real, Simd, Vector, each, lanes};
 
 /// The widest window.
 const TAPS: usize = 3;
@@ -27,6 +27,7 @@ pub fn add_gradient<T: Real>(dx: RowMut<T>, x: Row<T>, dy: Row<T>, sweep: &Sweep
             for line in 0..height.output {
                 let places = taps.first_maxima(x, Lines::under(sweep, slab, line));
                 let dy = dy.row(slab * height.output + line).slice(first..first + count);
+                dy.prefetch(sweep.output.plane() * size_of::<T>());
                 for (lane, &place) in places.lanes()[..count].iter().enumerate() {
                     let index = PlaceOfMax::index(place);
                     dx.set(index, dx.get(index) + dy.get(lane));
@@ -41,45 +42,50 @@ struct Taps<T: Real, S: Simd> {
     axis: Axis,
     /// The column of the first lane's first tap. It wraps if that is in the padding.
     corner: usize,
-    /// For each tap, 1 in the lanes that are not padding.
-    inside: [Vector<T, S>; TAPS],
-    /// Each lane's first such column.
+    /// For each tap, the lanes that are not padding.
+    inside: [Mask<T, S>; TAPS],
+    /// Each lane's distance from the first, as an integer in its bits.
+    steps: Vector<T, S>,
+    /// Likewise, each lane's first column that is not padding.
     first_inside: Vector<T, S>,
 }
 
 impl<T: Real, S: Simd> Taps<T, S> {
     #[inline(always)]
     fn new(simd: S, axis: Axis, first: usize) -> Self {
-        let (at, mut inside) = (At::full(simd, 0), [Vector::zero(simd); TAPS]);
-        for (tap, inside) in inside.iter_mut().enumerate() {
-            *inside =
-                at.vector_of(|lane| axis.source(first + lane, tap).map_or(T::ZERO, |_| T::ONE));
-        }
-        let first_inside =
-            at.vector_of(|lane| T::with_bits(axis.covered(first + lane).start as u64));
-        Self {
-            axis,
-            corner: (first * axis.stride).wrapping_sub(axis.padding),
-            inside,
-            first_inside,
-        }
+        let corner = (first * axis.stride).wrapping_sub(axis.padding);
+        let at = At::full(simd, 0);
+        let distances = at.vector_of(|lane| T::from(lane as u8)) * axis.stride as f64;
+        let steps = at.vector_of(|lane| T::with_bits((lane * axis.stride) as u64));
+        // Both ends of the line, counted from the corner. Far ones round, which changes no comparison.
+        let [start, end] = [0, axis.input].map(|col| col.wrapping_sub(corner).cast_signed() as f64);
+        let inside = each(
+            [0.0, 1.0, 2.0],
+            #[inline(always)]
+            |tap| distances.ge(start - tap) & !distances.ge(end - tap),
+        );
+        let corners = steps.add_bits(Vector::splat(simd, T::with_bits(corner as u64)));
+        Self { axis, corner, inside, steps, first_inside: inside[0].select(corners, 0.0) }
     }
 
     #[inline(always)]
     fn first_maxima(&self, x: Row<T>, lines: Lines) -> Vector<T, S> {
-        let (simd, stride) = (self.first_inside.simd(), self.axis.stride);
-        let mut max = self.first_inside.constant(f64::NEG_INFINITY);
+        let (simd, stride) = (self.steps.simd(), self.axis.stride);
+        let mut max = self.steps.constant(f64::NEG_INFINITY);
         let mut place = PlaceOfMax::places(simd, lines.next, 0).add_bits(self.first_inside);
         for start in lines {
+            let corner = start.wrapping_add(self.corner);
+            // The hardware cannot guess this order, so the next plane is asked for.
+            x.prefetch_at(corner, x.len() * size_of::<T>());
             for tap in 0..self.axis.window.min(TAPS) {
-                let index = start.wrapping_add(self.corner).wrapping_add(tap);
+                let index = corner.wrapping_add(tap);
                 let mut cells = clipped(simd, x, index);
                 if stride == 2 {
                     cells = cells.evens(clipped(simd, x, index.wrapping_add(lanes::<T, S>(simd))));
                 }
-                let wins = beats(cells, max) & self.inside[tap].gt(0.0);
+                let wins = beats(cells, max) & self.inside[tap];
                 max = wins.select(cells, max);
-                place = wins.select(PlaceOfMax::places(simd, index, stride), place);
+                place = wins.select(PlaceOfMax::places(simd, index, 0).add_bits(self.steps), place);
             }
         }
         place
