@@ -16,6 +16,7 @@ const BATCH: usize = 32;
 
 /// Trains the layers, and a linear one after them, to tell two classes apart. `mark` puts a sample's
 /// class into its noise. Returns the accuracy on the last ten batches, each of which is new.
+#[expect(clippy::arc_with_non_send_sync, reason = "Juice takes its tensors so")]
 fn accuracy(sample: &[usize], layers: Vec<LayerType>, mark: fn(&mut [f32], usize, usize)) -> f32 {
     let extents = [&[BATCH], sample].concat();
     let mut network = SequentialConfig::default();
