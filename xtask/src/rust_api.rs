@@ -6,6 +6,20 @@ use std::path::Path;
 use anyhow::Result;
 use xtask::{Run, cargo, work_dir};
 
+/// Parts of the release's lines that have changed in ways that no program can notice.
+const REWRITTEN: &[(&str, &str)] = &[
+    // Wider bounds.
+    ("rekern::fill<T: rekern::Float", "rekern::fill<T: rekern::Element"),
+    ("rekern::gather_rows<T: rekern::Float", "rekern::gather_rows<T: rekern::Element"),
+    // Private fields, and the path of a private trait.
+    ("pub struct rekern::Error(_)", "pub struct rekern::Error"),
+    ("rekern::element::Tagged", "rekern::base::element::Tagged"),
+    // These are no longer derived. No constant of the type can be made, so none was a pattern.
+    ("Error::clone(&self) -> rekern::Error", "Error::clone(&self) -> Self"),
+    ("Error::eq(&self, &rekern::Error)", "Error::eq(&self, &Self)"),
+    ("marker::StructuralPartialEq for rekern::Error", "cmp::PartialEq for rekern::Error"),
+];
+
 /// One line for each public item of the checkout at `source`, with its signature.
 pub fn of(source: &Path) -> Result<BTreeSet<String>> {
     let (mut rustdoc, target) = (cargo(), work_dir("")?);
@@ -32,7 +46,9 @@ pub fn breaks(old: &BTreeSet<String>, new: &BTreeSet<String>) -> Vec<String> {
         let path = line.strip_prefix("pub ").and_then(|rest| rest.split([' ', '(']).next());
         path.and_then(|path| path.rsplit_once("::")).is_some_and(|(parent, _)| is_spelt_out(parent))
     };
-    let gone = old.difference(new).map(|line| format!("gone or changed: {line}"));
+    let is_gone =
+        |line: &&String| !REWRITTEN.iter().any(|(was, is)| new.contains(&line.replace(was, is)));
+    let gone = old.difference(new).filter(is_gone).map(|line| format!("gone or changed: {line}"));
     gone.chain(new.difference(old).filter(widens).map(|line| format!("added: {line}"))).collect()
 }
 
