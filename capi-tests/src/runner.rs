@@ -78,6 +78,8 @@ pub struct Runner<'a> {
     pub seed: u64,
     /// The most large shapes that a case gets in each type. They take most of the time.
     pub large_shapes: usize,
+    /// Leaves out what is the same on any processor: spoiled arguments, and a second run on one thread.
+    pub is_brief: bool,
 }
 
 impl Runner<'_> {
@@ -92,19 +94,19 @@ impl Runner<'_> {
             if case.sweeps {
                 let large =
                     rng.choose_multiple(LARGE.iter().copied(), self.large_shapes.min(LARGE.len()));
+                let random = if self.is_brief { 2 } else { RANDOM_SHAPES };
                 shapes = [SPOILED, EMPTY, &large, SHORT_ROWS].concat();
                 shapes
                     .extend(WIDTHS.iter().flat_map(|&cols| [(1, cols), (rng.usize(2..12), cols)]));
-                shapes.extend((0..RANDOM_SHAPES).map(|_| (rng.usize(1..70), rng.usize(1..70))));
+                shapes.extend((0..random).map(|_| (rng.usize(1..70), rng.usize(1..70))));
             }
             for (position, (rows, cols)) in shapes.into_iter().enumerate() {
                 let plan = Plan { rows, cols, real, seed: rng.u64(..), allocations: None };
                 let trial = self.attempt(case, plan, 3, None)?;
                 trials += 1;
                 // On a device the threads are its own, which the emulator runs in a new order.
-                if (case.is_large || LARGE.contains(&(rows, cols)))
-                    && !host::IS_HOSTILE.load(Relaxed)
-                {
+                let is_large = case.is_large || LARGE.contains(&(rows, cols));
+                if is_large && !self.is_brief && !host::IS_HOSTILE.load(Relaxed) {
                     let bytes = |trial: &Trial<'_>| {
                         trial.matrices.borrow().iter().map(|m| m.bytes()).collect::<Vec<_>>()
                     };
@@ -119,7 +121,7 @@ impl Runner<'_> {
                     self.attempt(case, Plan { allocations, ..plan }, 3, None)?;
                     trials += 1;
                 }
-                if case.sweeps && position < SPOILED.len() {
+                if case.sweeps && !self.is_brief && position < SPOILED.len() {
                     // The second shape's refusals have no heap for their message.
                     let is_exhausted = position == 1 && host::IS_HOSTILE.load(Relaxed);
                     let plan = Plan { allocations: is_exhausted.then_some(0), ..plan };

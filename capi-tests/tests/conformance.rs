@@ -32,6 +32,8 @@ fn conformance(package: &Package) -> Command {
 fn on_each_instruction_set(arguments: &[&str]) {
     let run = |seed: usize, set: &str| {
         let mut command = conformance(Package::standard());
+        // Large shapes take the same paths on every set, so the older ones get a sample.
+        command.args((instruction_sets().last() != Some(&set)).then_some("--large=1"));
         command.env("REKERN_CPU", set).arg(format!("--seed={seed}")).args(arguments);
         let report = command.read().unwrap();
         assert!(report.contains(&format!("instruction set: {set}\n")), "{report}");

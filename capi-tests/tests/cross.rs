@@ -11,6 +11,10 @@ use xtask::cross::{GLIBC, Linux, OTHER_SYSTEMS, cargo_for};
 use xtask::package::{Kernels, Package, cmake_build};
 use xtask::{Run, root, work_dir};
 
+/// Parts of the names of cases that take qemu minutes. Smaller ones cover the same arithmetic.
+const TOO_SLOW: [&str; 5] =
+    ["streamed", "larger than the cache", "more bands", "rk_rnn on several", "finite differences"];
+
 fn files_in(folder: &Path) -> BTreeSet<PathBuf> {
     let listing =
         Command::new("find").current_dir(folder).args([".", "-type", "f"]).read().unwrap();
@@ -76,7 +80,12 @@ fn the_table_passes_on_neon() {
     let conformance = work_dir(&target).unwrap().join("debug/conformance");
     let run = |half: &str| {
         let mut qemu = arm.loader().unwrap();
-        qemu.env_remove("REKERN_CPU").arg(&conformance).arg(&library).args(["--large=0", half]);
+        qemu.env_remove("REKERN_CPU").arg(&conformance).arg(&library).args([
+            "--brief",
+            "--large=0",
+            half,
+        ]);
+        qemu.args(TOO_SLOW.map(|part| format!("--skip={part}")));
         let report = qemu.read().unwrap();
         assert!(report.contains("instruction set: neon\n"), "{report}");
     };

@@ -12,7 +12,7 @@ use capi_tests::runner::Runner;
 use capi_tests::{cases, host, library, peer};
 
 const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--large=0..3] [--seed=N] \
-    [--half=0|1] [--every-float] [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
+    [--brief] [--half=0|1] [--skip=PART] [--every-float] [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
 
 fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
@@ -20,7 +20,7 @@ fn main() -> ExitCode {
     let mut memory: Box<dyn Memory> = Box::new(GuardedHost);
     let (mut seed, mut filters, mut cases) = (1, Vec::new(), cases::all());
     let (mut surveys, mut kaldi, mut rows) = (false, None, 512);
-    let (mut large_shapes, mut half) = (usize::MAX, None);
+    let (mut large_shapes, mut is_brief, mut half) = (usize::MAX, false, None);
     for argument in arguments {
         match argument.split_once('=') {
             Some(("--seed", value)) => seed = value.parse().expect(USAGE),
@@ -28,6 +28,8 @@ fn main() -> ExitCode {
             Some(("--rows", value)) => rows = value.parse().expect(USAGE),
             Some(("--half", value)) => half = Some(value == "1"),
             Some(("--large", value)) => large_shapes = value.parse().expect(USAGE),
+            Some(("--skip", part)) => cases.retain(|case| !case.name.contains(part)),
+            None if argument == "--brief" => is_brief = true,
             None if argument == "--device" => memory = Box::new(Device::open()),
             None if argument == "--hostile" => host::IS_HOSTILE.store(true, Relaxed),
             None if argument == "--every-float" => cases = cases::EVERY_FLOAT.to_vec(),
@@ -45,7 +47,7 @@ fn main() -> ExitCode {
     let mut place = 0_u32;
     assert_eq!(capi_tests::raw!(rk_place_of(&raw mut place, &raw const seed) -> i32), 0);
     assert!(host::allocations() > 0, "the library's allocations are not seen");
-    let runner = Runner { memory: &*memory, seed, large_shapes };
+    let runner = Runner { memory: &*memory, seed, large_shapes, is_brief };
     if surveys {
         let symbols = cases.iter().filter(|case| case.sweeps).flat_map(|&case| runner.survey(case));
         symbols.for_each(|symbol| println!("{symbol}"));
