@@ -133,8 +133,8 @@ impl<T: Real> Tiles<'_, T> {
                         memory::prefetch(row.wrapping_add(lead + i * line_cells::<T>()).cast());
                     }
                     // SAFETY: and on a column of the strip.
-                    let cell = isa.splat(unsafe { halves[i / 3].add(i % 3 * down).read() });
-                    unrolled!(j < VECTORS => sums[i][j] = isa.pinned(isa.mul_add(cell, vectors[j], sums[i][j])));
+                    let cell = unsafe { halves[i / 3].add(i % 3 * down).read() };
+                    unrolled!(j < VECTORS => sums[i][j] = isa.mul_add_cell(cell, vectors[j], sums[i][j]));
                 });
                 let moved = |from: *const T, by| {
                     if is_fixed { from.wrapping_add(by) } else { opaque(from.wrapping_add(by)) }

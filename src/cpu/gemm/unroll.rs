@@ -22,7 +22,7 @@ pub(super) use unrolled;
 #[inline(always)]
 #[allow(unused_mut, reason = "on other targets")]
 pub fn opaque<T>(mut pointer: *const T) -> *const T {
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     // SAFETY: it does nothing.
     unsafe {
         std::arch::asm!("/* {} */", inout(reg) pointer, options(pure, readonly, nostack, preserves_flags));

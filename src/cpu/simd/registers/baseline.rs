@@ -1,5 +1,8 @@
 //! The 128-bit vectors that every CPU of the target has: SSE2's or NEON's. Each is one segment.
 
+#[cfg(target_arch = "aarch64")]
+use std::{arch::aarch64::uint8x16_t, arch::asm, mem::transmute_copy};
+
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
 use fearless_simd::Fallback as Token;
 #[cfg(target_arch = "aarch64")]
@@ -48,6 +51,39 @@ impl<T: Real> Registers<T> for Baseline {
     #[inline(always)]
     fn mul_add(self, a: Self::Vector, b: Self::Vector, c: Self::Vector) -> Self::Vector {
         a.mul_add(b, c)
+    }
+
+    #[cfg(target_arch = "aarch64")]
+    #[inline(always)]
+    fn pinned(self, vector: Self::Vector) -> Self::Vector {
+        // SAFETY: a vector is 128 bits of any pattern, and the assembly does nothing.
+        unsafe {
+            let mut bits: uint8x16_t = transmute_copy(&vector);
+            asm!("/* {:v} */", inout(vreg) bits, options(nostack, preserves_flags));
+            transmute_copy(&bits)
+        }
+    }
+
+    /// NEON multiplies by one lane, so the cell needs no broadcast. The compiler seldom sees that.
+    #[cfg(target_arch = "aarch64")]
+    #[inline(always)]
+    fn mul_add_cell(self, cell: T, b: Self::Vector, c: Self::Vector) -> Self::Vector {
+        macro_rules! by_lane {
+            ($instruction:literal, $real:ty) => {
+                // SAFETY: the cell has this type, and a vector is 128 bits of any pattern.
+                unsafe {
+                    let (b, mut c): (uint8x16_t, uint8x16_t) = (transmute_copy(&b), transmute_copy(&c));
+                    let cell: $real = transmute_copy(&cell);
+                    asm!($instruction, inout(vreg) c, in(vreg) b, in(vreg) cell, options(nostack, preserves_flags));
+                    transmute_copy(&c)
+                }
+            };
+        }
+        if T::SINGLE {
+            by_lane!("fmla {:v}.4s, {:v}.4s, {:v}.s[0]", f32)
+        } else {
+            by_lane!("fmla {:v}.2d, {:v}.2d, {:v}.d[0]", f64)
+        }
     }
 
     #[inline(always)]

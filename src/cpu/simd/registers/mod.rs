@@ -45,6 +45,11 @@ pub trait Registers<T: Real>: Copy + Sync {
     fn pinned(self, vector: Self::Vector) -> Self::Vector {
         vector
     }
+    /// `cell * b + c`, pinned.
+    #[inline(always)]
+    fn mul_add_cell(self, cell: T, b: Self::Vector, c: Self::Vector) -> Self::Vector {
+        self.pinned(self.mul_add(self.splat(cell), b, c))
+    }
     /// In each segment, the cells of both in turn.
     fn interleave(self, a: Self::Vector, b: Self::Vector) -> [Self::Vector; 2];
     /// The even lanes of `a`, then those of `b`.
