@@ -45,6 +45,7 @@ Text fold_words(const char *bytes, size_t size, const char *name) {
     fail("cannot read UTF-8: the locales C.UTF-8 and en_US.UTF-8 are both missing");
   /* A letter's lower case can take one byte more. */
   Text folded = {allocate(size + size / 2 + MB_LEN_MAX, 1), 0};
+  const wctype_t accent = wctype("combining");
   mbstate_t reading = {0}, writing = {0};
   for (size_t at = 0, length = 0; at < size; at += length) {
     wchar_t character = 0;
@@ -54,7 +55,8 @@ Text fold_words(const char *bytes, size_t size, const char *name) {
       fail("%s is not UTF-8 text: byte %zu is 0x%02x; save it as UTF-8", name, at + 1,
            (unsigned char)bytes[at]);
     }
-    const wint_t lower = iswalnum(character) ? towlower(character) : 0;
+    const wint_t lower =
+        iswalnum(character) || iswctype(character, accent) ? towlower(character) : 0;
     folded.size += wcrtomb((char *)folded.bytes + folded.size, (wchar_t)lower, &writing);
   }
   return folded;

@@ -15,8 +15,7 @@ typedef struct Text {
 __attribute__((noreturn, format(printf, 1, 2))) void fail(const char *format, ...);
 void require(rk_status status);
 void append_file(Text *text, const char *path);
-/* Reads UTF-8, and gives it in lower case with a 0 for each character that is no letter or digit.
- */
+/* Reads UTF-8, and gives it in lower case with a 0 for each character outside a word. */
 Text fold_words(const char *bytes, size_t size, const char *name);
 
 /* Zeroed memory that starts on a cache line. */

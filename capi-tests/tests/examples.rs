@@ -105,17 +105,17 @@ fn word_vectors_find_the_words_of_a_topic() {
 #[test]
 fn word_vectors_read_utf8_and_refuse_anything_else() {
     let dir = outside("encodings");
-    let line: String = (0..20).map(|k| format!("“Élan{k}”—élan{k}… ")).collect();
+    let line: String = (0..20).map(|k| format!("“Élan{k}\u{303}s”—élan{k}\u{303}s… ")).collect();
     let text = format!("\u{feff}{}", line.repeat(50));
     let run = |bytes: &[u8]| {
         fs::write(dir.path().join("text"), bytes).unwrap();
         let mut command = example("word_vectors");
-        command.current_dir(&dir).env("LC_ALL", "C").args(["text", "ÉLAN3"]);
+        command.current_dir(&dir).env("LC_ALL", "C").args(["text", "ÉLAN3\u{303}S"]);
         command
     };
     let report = run(text.as_bytes()).read().unwrap();
     assert!(report.starts_with("2000 words, 20 of them distinct"), "{report}");
-    assert!(report.contains("ÉLAN3: élan"), "{report}");
+    assert!(report.contains("ÉLAN3\u{303}S: élan"), "{report}");
 
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     for (bytes, cause) in [
