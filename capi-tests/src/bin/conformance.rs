@@ -15,6 +15,9 @@ const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--large=
     [--brief] [--half=0|1] [--skip=PART] [--every-float] [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
 
 fn main() -> ExitCode {
+    // Otherwise most cases would be too small and too far apart to wake a worker.
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::set_var("REKERN_PRIVATE_ALWAYS_SHARE", "1") };
     let mut arguments = std::env::args().skip(1);
     library::load(arguments.next().expect(USAGE).as_ref());
     let mut memory: Box<dyn Memory> = Box::new(GuardedHost);

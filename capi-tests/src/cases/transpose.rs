@@ -15,11 +15,14 @@ pub const CASES: &[Case] = &[
         y.expect(|i, j| Exact(x.at(j, i)));
     }),
     Case::once("rk_transpose larger than the cache", |t| {
-        let (rows, cols) = (1021, (25 << 20) / t.real.size() / 1021);
-        let x = t.matrix(rows, cols, |i, j| (i * cols + j) as f64);
-        let y = t.strided(t.real, [cols, rows, 1024], |_, _| NAN);
-        call!(t, rk_transpose(y, x));
-        y.expect(|i, j| Exact(x.at(j, i)));
+        // Only the first has rows of whole cache lines. The last tile of the other is shorter than one.
+        for (rows, stride) in [(1021, 1024), (1027, 1029)] {
+            let cols = (15 << 20) / t.real.size() / rows;
+            let x = t.matrix(rows, cols, |i, j| (i * cols + j) as f64);
+            let y = t.strided(t.real, [cols, rows, stride], |_, _| NAN);
+            call!(t, rk_transpose(y, x));
+            y.expect(|i, j| Exact(x.at(j, i)));
+        }
     })
     .host_only(),
 ];

@@ -15,11 +15,11 @@ use crate::cpu::simd::{
     At, Compensated, MAX_LANES, Real, Simd, Vector, each, for_blocks, for_vectors,
 };
 
-/// The sums of a strip of columns, which stay in the L1 cache. Three times this is on the stack.
-const STRIP_BYTES: usize = 4096;
+/// The sums of a strip of columns, which stay in the L1 cache. Twice this is on the stack.
+const STRIP_BYTES: usize = 8192;
 
 /// Groups of rows that are added plainly before they join the compensated sum. With the groups' heights
-/// and the sum of the bands, this bounds the error by 14 ε · Σ|terms|.
+/// and the sum of the bands, this bounds the error by 15 ε · Σ|terms|.
 const RUN: usize = 7;
 
 /// The height of a group of long rows. They often share the cache's sets, where more would push out
@@ -71,7 +71,7 @@ impl<const I: usize> Statistic<1, I> for Total {
 /// Rows that make a single run need no compensation, and leave its room to a wider strip.
 fn strip_width<T: Real>(x: Grid<T>, sums: usize) -> usize {
     let is_one_run = x.rows() <= RUN * LONG_ROWS;
-    STRIP_BYTES / size_of::<T>() / sums * if is_one_run { 3 } else { 1 }
+    STRIP_BYTES / size_of::<T>() / sums * if is_one_run { 2 } else { 1 }
 }
 
 /// How many bands of rows get their `sums` apart. With fewer than 2, the rows are not cut.
@@ -123,18 +123,25 @@ pub fn reduce<T: Real, K: Statistic<M, I>, const M: usize, const I: usize>(
     let partials: [GridMut<T>; M] = std::array::from_fn(|_| spare.take(bands, x.cols()));
     let (down, across) = (Cut { len: bands, step: 1 }, Cut { len: x.cols(), step: width });
     let views = (partials, y.read_only(), Whole(inputs));
-    parallel::for_each_tile(views, down, across, &|band, cols, (partials, y, Whole(inputs))| {
-        let rows = inputs[0].rows();
-        let rows = parallel::piece(band.start, rows.div_ceil(bands), rows);
-        let inputs = each(inputs, |x| x.block(rows.clone(), cols.clone()));
-        with_sums(inputs[0], height, |sums| {
-            for (sum, partial) in
-                sums.add(statistic, inputs, y).each_alone().into_iter().zip(partials)
-            {
-                sum.finish::<_, 1>(PLAIN, partial.row(0));
-            }
-        });
-    });
+    let work = I * M * x.bytes();
+    parallel::for_each_tile(
+        views,
+        down,
+        across,
+        work,
+        &|band, cols, (partials, y, Whole(inputs))| {
+            let rows = inputs[0].rows();
+            let rows = parallel::piece(band.start, rows.div_ceil(bands), rows);
+            let inputs = each(inputs, |x| x.block(rows.clone(), cols.clone()));
+            with_sums(inputs[0], height, |sums| {
+                for (sum, partial) in
+                    sums.add(statistic, inputs, y).each_alone().into_iter().zip(partials)
+                {
+                    sum.finish::<_, 1>(PLAIN, partial.row(0));
+                }
+            });
+        },
+    );
     parallel::for_col_groups((y, partials), x.cols(), width, bands * row_work, |_, all| {
         for (y, partials) in strips(all.0.len()).map(|cols| all.cut_cols(cols)) {
             with_sums(partials[0].read_only(), 2, |sums| {
@@ -157,13 +164,10 @@ fn with_sums<T: Real, const M: usize>(x: Grid<T>, height: usize, borrow: impl Fn
     let groups = if groups > 4 && x.is_packed() { groups | 1 } else { groups };
     // Whole vectors, so that the running sums never need a partial load or store.
     let (padded, has_runs) = (x.cols().next_multiple_of(MAX_LANES), groups > RUN);
-    let mut stack = Stack::<{ 3 * STRIP_BYTES }>::new();
-    let mut cells = RowMut::over(stack.zeroed(if has_runs { 3 } else { 1 } * M * padded));
+    let mut stack = Stack::<{ 2 * STRIP_BYTES }>::new();
+    let mut cells = RowMut::over(stack.zeroed(if has_runs { 2 } else { 1 } * M * padded));
     let mut row = || cells.take(1, padded).row(0);
-    let running = std::array::from_fn(|_| Running {
-        run: row(),
-        before: has_runs.then(|| Compensated { sum: row(), error: row() }),
-    });
+    let running = std::array::from_fn(|_| Running { run: row(), before: has_runs.then(&mut row) });
     borrow(Sums { running, groups, height });
 }
 
@@ -280,29 +284,20 @@ fn plain_sums<
     sums
 }
 
-/// A sum for each column: the plain one of the current run, and the compensated one of those before.
+/// A sum for each column: that of the earlier runs, and that of the current one. As in Kahan's
+/// summation, a run starts with what rounding took from the one before.
 #[derive(Clone, Copy)]
 struct Running<'a, T> {
     run: RowMut<'a, T>,
-    before: Option<Compensated<RowMut<'a, T>>>,
+    before: Option<RowMut<'a, T>>,
 }
 
 impl<T: Real> Running<'_, T> {
     #[inline(always)]
-    fn with_run<S: Simd>(
-        self,
-        before: Compensated<RowMut<T>>,
-        at: At<T, S>,
-    ) -> Compensated<Vector<T, S>> {
-        Compensated { sum: before.sum.load(at), error: before.error.load(at) }
-            .plus(self.run.load(at))
-    }
-
-    #[inline(always)]
     fn total<S: Simd>(self, at: At<T, S>) -> Vector<T, S> {
         let at = At::full(at.simd, at.index);
         match self.before {
-            Some(before) => self.with_run(before, at).total(),
+            Some(before) => before.load(at) + self.run.load(at),
             None => self.run.load(at),
         }
     }
@@ -312,10 +307,11 @@ impl<T: Real> Running<'_, T> {
         let before = self.before.expect("there is more than one run");
         for index in (0..self.run.len()).step_by(Vector::<T, S>::LANES) {
             let at = At::full(simd, index);
-            let Compensated { sum, error } = self.with_run(before, at);
-            self.run.store(at, Vector::zero(simd));
-            before.sum.store(at, sum);
-            before.error.store(at, error);
+            let so_far = Compensated { sum: before.load(at), error: Vector::zero(simd) };
+            let Compensated { sum, error } = so_far.plus(self.run.load(at));
+            before.store(at, sum);
+            // An infinite sum makes the error NaN.
+            self.run.store(at, error.eq(error).select(error, 0.0));
         }
     }
 }

@@ -152,7 +152,7 @@ pub fn along<T, V: Views>(
     piece: impl Fn(Range<usize>, V) -> f64 + Sync,
 ) -> f64 {
     if is_long::<T>(len, work) {
-        in_pieces(inputs, len, PARALLEL_WORK / 4 / (work * size_of::<T>()), &join, &piece)
+        in_pieces(inputs, len, work * size_of::<T>(), &join, &piece)
     } else {
         piece(0..len, inputs)
     }
@@ -161,13 +161,14 @@ pub fn along<T, V: Views>(
 fn in_pieces<V: Views>(
     inputs: V,
     len: usize,
-    shortest: usize,
+    cell_work: usize,
     join: &dyn Fn(f64, f64) -> f64,
     piece: &(dyn Fn(Range<usize>, V) -> f64 + Sync),
 ) -> f64 {
-    let step = shortest.max(len.div_ceil(MAX_PIECES)).next_multiple_of(64);
+    let step = (PARALLEL_WORK / 4 / cell_work).max(len.div_ceil(MAX_PIECES)).next_multiple_of(64);
+    let (across, work) = (Cut { len, step }, len.saturating_mul(cell_work));
     let results = [const { AtomicU64::new(0) }; MAX_PIECES];
-    parallel::for_each_tile(Whole(inputs), Cut::NONE, Cut { len, step }, &|_, cols, inputs| {
+    parallel::for_each_tile(Whole(inputs), Cut::NONE, across, work, &|_, cols, inputs| {
         results[cols.start / step].store(piece(cols, inputs.0).to_bits(), Relaxed);
     });
     let mut results = results.map(|bits| f64::from_bits(bits.into_inner()));
@@ -191,7 +192,8 @@ fn for_several<V: Views>(views: V, rows: usize, body: &(dyn Fn(V) + Sync)) {
     if rows < 4 * pool::num_threads() {
         return (0..rows).for_each(|row| body(views.cut_rows(row..row + 1)));
     }
-    parallel::for_each_tile(views, Cut { len: rows, step: 1 }, Cut::NONE, &|_, _, row| body(row));
+    let (down, work) = (Cut { len: rows, step: 1 }, rows.saturating_mul(PARALLEL_WORK));
+    parallel::for_each_tile(views, down, Cut::NONE, work, &|_, _, row| body(row));
 }
 
 /// The work of a row, from that of a cell. It has a fixed part: reductions end in a chain of shuffles.

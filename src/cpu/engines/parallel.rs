@@ -10,6 +10,9 @@ use crate::cpu::platform::pool;
 /// A job below this much work ends before a second thread could help.
 pub const PARALLEL_WORK: usize = 384 << 10;
 
+/// Stands for the work of a job that is always worth waking threads for.
+pub const MUCH_WORK: usize = usize::MAX;
+
 /// The work in one task: enough to hide the cost of claiming it.
 const TASK_WORK: usize = 96 << 10;
 
@@ -78,9 +81,8 @@ pub fn for_row_groups<V: Views>(
     if rows.saturating_mul(work) < PARALLEL_WORK * group {
         return body(0..rows, views);
     }
-    for_each_tile(views, Cut::by_work(rows, group, work), Cut::NONE, &|rows, _, tile| {
-        body(rows, tile)
-    });
+    let (down, work) = (Cut::by_work(rows, group, work), rows.saturating_mul(work) / group);
+    for_each_tile(views, down, Cut::NONE, work, &|rows, _, tile| body(rows, tile));
 }
 
 /// [`for_row_groups`] for columns.
@@ -95,9 +97,8 @@ pub fn for_col_groups<V: Views>(
     if cols.saturating_mul(work) < PARALLEL_WORK * group {
         return body(0..cols, views);
     }
-    for_each_tile(views, Cut::NONE, Cut::by_work(cols, group, work), &|_, cols, tile| {
-        body(cols, tile)
-    });
+    let (across, work) = (Cut::by_work(cols, group, work), cols.saturating_mul(work) / group);
+    for_each_tile(views, Cut::NONE, across, work, &|_, cols, tile| body(cols, tile));
 }
 
 /// Runs `body` on runs of whole rows, or on pieces of one row if rows are long.
@@ -111,9 +112,9 @@ pub fn for_tiles<V: Views>(
     match (rows * cols).saturating_mul(cell_work) {
         0 => {}
         1..PARALLEL_WORK => body(0..rows, 0..cols, views),
-        _ => {
+        work => {
             let (down, across) = tiling(rows, cols, cell_work);
-            for_each_tile(views, down, across, &body);
+            for_each_tile(views, down, across, work, &body);
         }
     }
 }
@@ -129,9 +130,15 @@ fn tiling(rows: usize, cols: usize, cell_work: usize) -> (Cut, Cut) {
 
 type TileBody<'a, V> = dyn Fn(Range<usize>, Range<usize>, V) + Sync + 'a;
 
-/// Runs `body(rows, cols, views cut to those)` as a task for each tile.
+/// Runs `body(rows, cols, views cut to those)` as a task for each tile. `work` is that of all.
 #[inline(never)]
-pub fn for_each_tile<V: Views>(views: V, down: Cut, across: Cut, body: &TileBody<'_, V>) {
+pub fn for_each_tile<V: Views>(
+    views: V,
+    down: Cut,
+    across: Cut,
+    work: usize,
+    body: &TileBody<'_, V>,
+) {
     let (bands, strips) = (down.count(), across.count());
     assert!(bands * strips <= 1 || tiles_are_disjoint(views), "tiles would race");
     let task = |task: usize| {
@@ -141,17 +148,17 @@ pub fn for_each_tile<V: Views>(views: V, down: Cut, across: Cut, body: &TileBody
         body(rows, cols.clone(), if strips > 1 { band.cut_cols(cols) } else { band });
     };
     // SAFETY: `body` reaches no views but its tile's, and those share no written cell with another's.
-    unsafe { run_unchecked(bands * strips, &task) }
+    unsafe { run_unchecked(bands * strips, work, &task) }
 }
 
 /// [`pool::run`] for tasks that share views, where what they write is not a tile.
 ///
 /// # Safety
 /// No task may touch a cell that another writes. Whatever else `task` holds must be `Sync`.
-pub unsafe fn run_unchecked(count: usize, task: &dyn Fn(usize)) {
+pub unsafe fn run_unchecked(count: usize, work: usize, task: &dyn Fn(usize)) {
     // SAFETY: the caller's promise.
     let task = unsafe { AssertSync::new(task) };
-    pool::run(count, &|index| task.get()(index));
+    pool::run(count, work, &|index| task.get()(index));
 }
 
 /// Lets other threads reach a value that holds views.

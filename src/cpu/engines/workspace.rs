@@ -105,7 +105,7 @@ pub unsafe fn for_items<T: Real>(
             }
         };
         // SAFETY: each task has its own scratch and its own items; the caller promises the rest.
-        unsafe { parallel::run_unchecked(threads, &task) };
+        unsafe { parallel::run_unchecked(threads, len.saturating_mul(work), &task) };
         failure.into_inner().map_or(Ok(()), Err)
     };
     // SAFETY: the caller's promise.

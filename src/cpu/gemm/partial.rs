@@ -78,8 +78,9 @@ fn try_whole<T: Real, R: Registers<T>>(
     } else if threads::worth::<T>([m, n, k]) < 2 {
         (0..parts).for_each(|index| plan.run(isa, &part(index)));
     } else {
+        let work = threads::work::<T>([m, n, k]);
         // SAFETY: a part writes only its own sums.
-        unsafe { parallel::run_unchecked(parts, &|index| plan.run(isa, &part(index))) };
+        unsafe { parallel::run_unchecked(parts, work, &|index| plan.run(isa, &part(index))) };
     }
     sum_rows(sums);
     let total = Factor::of(sums.row(0).as_grid(m, n));

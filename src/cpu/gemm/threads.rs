@@ -3,7 +3,7 @@
 use super::panels;
 use super::plan::Plan;
 use super::product::{Factor, Product};
-use crate::cpu::engines::parallel::{self, Cut};
+use crate::cpu::engines::parallel::{self, Cut, PARALLEL_WORK};
 use crate::cpu::grid::Whole;
 use crate::cpu::platform::pool;
 use crate::cpu::simd::Real;
@@ -18,6 +18,11 @@ pub fn worth<T: Real>([m, n, k]: [usize; 3]) -> usize {
     // A thin product is bound by reading its operands, not by arithmetic.
     let work = (m + 8).saturating_mul(n + 8).saturating_mul(k + 8);
     work / (THREAD_WORK / size_of::<T>())
+}
+
+/// A product's work in the pool's units.
+pub fn work<T: Real>(shape: [usize; 3]) -> usize {
+    worth::<T>(shape).saturating_mul(PARALLEL_WORK)
 }
 
 #[inline(always)]
@@ -48,7 +53,8 @@ fn in_tiles<T: Real, R: Registers<T>>(isa: R, plan: Plan, product: &Product<T>, 
         .expect("there is a thread");
     let (views, transposes) = ((c, Whole([a.stored, b.stored])), [a.transpose, b.transpose]);
     let (down, across) = (Cut { len: m, step: height }, Cut { len: n, step: width });
-    parallel::for_each_tile(views, down, across, &|rows, cols, (c, Whole(stored))| {
+    let work = work::<T>(product.shape());
+    parallel::for_each_tile(views, down, across, work, &|rows, cols, (c, Whole(stored))| {
         let [a, b] = [0, 1].map(|k| Factor { stored: stored[k], transpose: transposes[k] });
         plan.run(isa, &Product { c, alpha, a: a.row_range(rows), b: b.col_range(cols), beta });
     });

@@ -113,7 +113,7 @@ pub fn backward(
     let across = Cut { len, step: lines.div_ceil(threads) * line };
     let views =
         ([beta, occupancy], [likelihoods, after, scales, alpha], Whole(((weights, ends), ranges)));
-    parallel::for_each_tile(views, Cut::NONE, across, &|_, _, views| {
+    parallel::for_each_tile(views, Cut::NONE, across, parallel::MUCH_WORK, &|_, _, views| {
         with_simd!(|simd| {
             let ([beta, occupancy], [likelihoods, after, scales, alpha], Whole((arcs, ranges))) =
                 views;

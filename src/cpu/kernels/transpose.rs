@@ -6,28 +6,35 @@ use super::formulas::AddProduct;
 use crate::base::error::Result;
 use crate::cpu::engines::map::map;
 use crate::cpu::engines::parallel::{self, Cut, PARALLEL_WORK};
-use crate::cpu::engines::streaming;
-use crate::cpu::grid::{Grid, GridMut, Views, Whole};
+use crate::cpu::engines::{streaming, workspace};
+use crate::cpu::grid::{Grid, GridMut, RowMut, Views, Whole};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::{LINE_BYTES, Stack, line_cells};
-use crate::cpu::simd::memory::Fence;
+use crate::cpu::simd::memory::{self, Fence};
 use crate::cpu::simd::{At, MAX_LANES, Real, Simd, Vector, for_vectors, lanes};
 
 /// The rows and columns of `x` in one task: long runs to read, and few enough pages for the TLB.
 const TILE: (usize, usize) = (64, 512);
 
+/// The same for a tile in scratch memory, in cache lines. It stays in the L2 cache.
+const STAGED_TILE: (usize, usize) = (16, 8);
+
+/// Its rows are too short for the hardware to prefetch.
+const PREFETCH_ROWS: usize = 8;
+
 pub fn transpose<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
     if x.rows() == 0 || x.cols() == 0 {
         return Ok(());
     }
-    // Streaming pays only for whole lines, so every row of `y` must meet them at the same column.
+    // Streaming pays only for whole lines. They come straight from registers if every row of `y`
+    // meets them at the same column.
     let streams = streaming::pays(if y.is_packed() { y.flattened() } else { y }, 2 * y.bytes());
     if streams && (y.stride() * size_of::<T>()).is_multiple_of(LINE_BYTES) {
         let head = y.row(0).cells_before_aligned(LINE_BYTES);
         for (rows, streams) in [(0..head, false), (head..x.rows(), true)] {
             in_tiles(y.block(0..y.rows(), rows.clone()), x.block(rows, 0..x.cols()), streams);
         }
-    } else {
+    } else if !streaming::pays(y, 2 * y.bytes()) || staged(y, x).is_err() {
         in_tiles(y, x, false);
     }
     Ok(())
@@ -83,7 +90,43 @@ fn in_tiles<T: Real>(y: GridMut<T>, x: Grid<T>, streams: bool) {
     let (height, width) =
         (TILE.0 * (TILE.1 / y.rows()).max(1), TILE.1 * (TILE.0 / y.cols()).max(1));
     let (down, across) = (Cut { len: y.rows(), step: width }, Cut { len: y.cols(), step: height });
-    parallel::for_each_tile((y, Whole(x)), down, across, &tile);
+    parallel::for_each_tile((y, Whole(x)), down, across, 4 * y.bytes(), &tile);
+}
+
+/// Transposes each tile into scratch memory, with a cache line to spare, and streams each row from
+/// there, shifted to where its lines begin. It writes nothing if there is no memory.
+fn staged<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
+    let line = line_cells::<T>();
+    let (height, width) = (STAGED_TILE.0 * line, STAGED_TILE.1 * line);
+    let (across, cells) = (x.cols().div_ceil(width), (height + line) * width);
+    let some_tiles = |tiles: Range<usize>, scratch: RowMut<T>| {
+        let fence = Fence::new();
+        with_simd!(|simd| for tile in tiles {
+            let (top, cols) =
+                (tile / across * height, parallel::piece(tile % across, width, x.cols()));
+            let rows = top..x.rows().min(top + height + line);
+            let (y, x) = (y.block(cols.clone(), rows.clone()), x.block(rows, cols));
+            let stage = scratch.as_grid(width, height + line);
+            transpose_squares::<T, _, true>(simd, stage, x, 0..x.rows(), 0..x.cols());
+            for row in 0..y.rows() {
+                let head = y.row(row).cells_before_aligned(LINE_BYTES);
+                let cells = if top == 0 { 0 } else { head }..y.cols().min(head + height);
+                let (to, from) = (y.row(row).slice(cells.clone()), stage.row(row).slice(cells));
+                streaming::write(
+                    simd,
+                    &fence,
+                    to,
+                    |_| {},
+                    #[inline(always)]
+                    |at| from.load(at),
+                );
+            }
+        });
+        Ok(())
+    };
+    let (tiles, work) = (across * x.rows().div_ceil(height), 2 * cells * size_of::<T>());
+    // SAFETY: in each row of `y`, a tile starts where the one before ends. It reads what it has staged.
+    unsafe { workspace::for_items(tiles, work, cells, &some_tiles) }
 }
 
 /// Takes as many rows of `x` at a time as fill one cache line in each row of `y`.
@@ -115,11 +158,31 @@ fn transpose_tile<T: Real, S: Simd>(simd: S, y: GridMut<T>, x: Grid<T>, fence: O
         }
     }
     for (rows, cols) in [(0..height, width..x.cols()), (height..x.rows(), 0..x.cols())] {
-        for_vectors!(down: T, simd, rows.clone() => for_vectors!(across: T, simd, cols.clone() => {
-            let square = x.load_transposed(down, across);
-            for (k, &vector) in square[..across.count].iter().enumerate() {
-                y.row(across.index + k).store(down, vector);
-            }
-        }));
+        transpose_squares::<T, S, false>(simd, y, x, rows, cols);
     }
+}
+
+/// Some rows and columns of `x`, of any extent.
+#[inline(always)]
+fn transpose_squares<T: Real, S: Simd, const PREFETCHES: bool>(
+    simd: S,
+    y: GridMut<T>,
+    x: Grid<T>,
+    rows: Range<usize>,
+    cols: Range<usize>,
+) {
+    for_vectors!(down: T, simd, rows.clone() => for_vectors!(across: T, simd, cols.clone() => {
+        if PREFETCHES && across.index % line_cells::<T>() == 0 {
+            for row in (0..down.count).map(|k| down.index + k + PREFETCH_ROWS.max(down.count)) {
+                let last = x.address_of(row).wrapping_add(across.index + line_cells::<T>() - 1);
+                memory::prefetch_to_l2(last.cast());
+            }
+        }
+        let (rows, cols) = (down.index..down.index + down.count, across.index..across.index + across.count);
+        let (y, x) = (y.block(cols.clone(), rows.clone()), x.block(rows, cols));
+        let square = x.load_transposed(down.moved_to(0), across.moved_to(0));
+        for (k, &vector) in square[..across.count].iter().enumerate() {
+            y.row(k).store(down.moved_to(0), vector);
+        }
+    }));
 }

@@ -89,8 +89,8 @@ pub struct Wanted<'a, T, A = ReadOnly> {
 pub struct Paths<'a> {
     tree: &'a Tree,
     labels: Indices<'a>,
-    /// Whether a product is worth sorting and sharing out.
-    is_large: bool,
+    /// That of one product.
+    work: usize,
     /// The samples in the order of their leaves, if threads share the tree rather than the batch.
     order: Vec<usize>,
 }
@@ -99,8 +99,13 @@ impl<'a> Paths<'a> {
     /// Each thread gets consecutive samples, whose rows then stay in its cache from call to call.
     pub fn by_sample(tree: &'a Tree, labels: Indices<'a>, row_bytes: usize) -> Self {
         let work = tree.depth().min(STRETCH) * (row_bytes + 64);
-        let is_large = labels.len().saturating_mul(work) >= PARALLEL_WORK;
-        Self { tree, labels, is_large, order: Vec::new() }
+        Self { tree, labels, work: labels.len().saturating_mul(work), order: Vec::new() }
+    }
+
+    /// Whether a product is worth sorting and sharing out.
+    #[inline(always)]
+    fn is_large(&self) -> bool {
+        self.work >= PARALLEL_WORK
     }
 
     /// The samples, with those under any one node together.
@@ -112,7 +117,7 @@ impl<'a> Paths<'a> {
     /// where they are written too.
     pub fn by_leaf(tree: &'a Tree, labels: Indices<'a>, row_bytes: usize) -> Result<Self> {
         let mut paths = Self::by_sample(tree, labels, row_bytes);
-        if paths.is_large {
+        if paths.is_large() {
             paths.order = order::exactly(&paths)?;
         }
         Ok(paths)
@@ -130,7 +135,7 @@ impl<'a> Paths<'a> {
     #[inline(always)]
     pub unsafe fn in_parallel(&self, body: impl Fn(&[usize])) {
         let (batch, mut step) = (self.labels.len(), TASK_SAMPLES);
-        if self.is_large {
+        if self.is_large() {
             let tasks_each = if self.order.is_empty() { 2 } else { 4 };
             step = step.min(batch.div_ceil(tasks_each * pool::num_threads()));
         }
@@ -141,7 +146,7 @@ impl<'a> Paths<'a> {
             );
             body(self.order.get(part.clone()).unwrap_or_else(|| {
                 let samples = room.zeroed(part.len());
-                match self.is_large {
+                match self.is_large() {
                     true => order::roughly(self, part, samples),
                     false => {
                         samples.iter_mut().zip(part).for_each(|(place, sample)| *place = sample)
@@ -150,9 +155,9 @@ impl<'a> Paths<'a> {
                 samples
             }));
         };
-        match self.is_large {
+        match self.is_large() {
             // SAFETY: each sample is in one task; the caller promises the rest.
-            true => unsafe { parallel::run_unchecked(batch.div_ceil(step), &task) },
+            true => unsafe { parallel::run_unchecked(batch.div_ceil(step), self.work, &task) },
             false => (0..batch.div_ceil(TASK_SAMPLES)).for_each(task),
         }
     }

@@ -31,7 +31,7 @@ pub struct WeightGradient<'a, T> {
 impl<'a, T: Real> WeightGradient<'a, T> {
     /// `paths` come from [`Paths::by_leaf`].
     pub fn new(paths: &'a Paths<'a>, width: usize) -> Result<Self> {
-        assert_eq!(paths.is_large, !paths.order.is_empty());
+        assert_eq!(paths.is_large(), !paths.order.is_empty());
         let (order, chunks) = (&paths.order, paths.order.len().div_ceil(CHUNK));
         let seams =
             (1..chunks).map(|chunk| shared(paths, order[chunk * CHUNK - 1], order[chunk * CHUNK]));
@@ -73,7 +73,7 @@ impl<'a, T: Real> WeightGradient<'a, T> {
                 }
             ));
         };
-        if !paths.is_large {
+        if !paths.is_large() {
             // SAFETY: a job that is not large stays on this thread.
             return unsafe { paths.in_parallel(|samples| add_samples(samples, &[], spare)) };
         }
@@ -83,7 +83,7 @@ impl<'a, T: Real> WeightGradient<'a, T> {
             add_samples(samples, &inherited[rows.clone()], spare.row_range(rows));
         };
         // SAFETY: a chunk writes its own spare rows, and those of the nodes that it is the first to pass.
-        unsafe { parallel::run_unchecked(ends.len(), &add_chunk) };
+        unsafe { parallel::run_unchecked(ends.len(), paths.work, &add_chunk) };
         with_simd!(|simd| for (row, &node) in inherited.iter().enumerate() {
             let (sum, part) = (d_weight.row(node), spare.row(row));
             sum.write_with(

@@ -51,7 +51,7 @@ pub fn log_probs<T: Real>(
             }
         };
         // SAFETY: a task writes its own rows of `out` and of the scratch.
-        unsafe { parallel::run_unchecked(tasks, &some_groups) };
+        unsafe { parallel::run_unchecked(tasks, parallel::MUCH_WORK, &some_groups) };
         Ok(())
     };
     // SAFETY: `branches` writes every step first.

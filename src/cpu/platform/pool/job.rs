@@ -1,24 +1,40 @@
 //! The tasks of one parallel call.
 //!
 //! Each thread starts on its own share of them, which keeps a matrix in one cache from call to call,
-//! and then helps with the others.
+//! and then helps with the others. Invitations spread down a tree, so no thread wakes more than
+//! [`FAN_OUT`] others or waits for more, however many there are.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::worker::{Worker, spin_until};
 use crate::cpu::platform::float_mode::FloatMode;
 use crate::cpu::platform::thread;
 
-/// The next unclaimed task of one thread's share, on a cache line of its own.
+/// Two levels reach 73 threads.
+const FAN_OUT: usize = 8;
+
+/// One past the last claimed task of a thread's share, on a cache line of its own. Tasks are numbered
+/// on from job to job, so a new job need not reset it.
 #[derive(Default)]
 #[repr(align(128))]
-pub struct Cursor(AtomicUsize);
+pub struct Cursor(AtomicU64);
+
+impl Cursor {
+    /// It only reads a share that is used up, so idle threads do not fight over the cache line.
+    fn claim(&self, start: u64, end: u64) -> Option<u64> {
+        let advance = |next: u64| (next.max(start) < end).then(|| next.max(start) + 1);
+        self.0.fetch_update(Relaxed, Relaxed, advance).ok().map(|next| next.max(start))
+    }
+}
 
 pub struct Job<'a> {
     task: &'a (dyn Fn(usize) + Sync),
+    /// The tasks of all earlier jobs.
+    first: u64,
     count: usize,
+    /// Share 0 is the caller's, and share `k + 1` is helper `k`'s.
     helpers: &'a [&'static Worker],
     callers_next_task: Cursor,
     has_panicked: AtomicBool,
@@ -28,44 +44,48 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(
+        first: u64,
         count: usize,
         task: &'a (dyn Fn(usize) + Sync),
         helpers: &'a [&'static Worker],
     ) -> Self {
         let (callers_next_task, has_panicked) = Default::default();
         let float_mode = FloatMode::current();
-        Self { task, count, helpers, callers_next_task, has_panicked, float_mode }
+        Self { task, first, count, helpers, callers_next_task, has_panicked, float_mode }
     }
 
     /// Runs the job with whichever helpers come. Returns whether every task ended without a panic.
     pub fn lead(&self) -> bool {
-        for (share, helper) in (1..).zip(self.helpers) {
-            helper.next_task.0.store(self.share_start(share), Relaxed);
-        }
-        let cpu = thread::current_cpu();
-        for (share, helper) in (1..).zip(self.helpers) {
-            // SAFETY: the invitation is withdrawn below, and `work` cannot unwind past that.
-            unsafe { helper.invite(self, share, cpu) };
-        }
-        self.work(0);
-        for helper in self.helpers {
-            while !spin_until(&|| helper.mailbox.withdraw()) {}
-        }
+        self.join(0);
         !self.has_panicked.load(Relaxed)
     }
 
-    pub fn work(&self, own_share: usize) {
+    /// Invites the helpers below `share`, works, and returns when all of those have left.
+    pub fn join(&self, share: usize) {
+        let skipped = self.helpers.len().min(share * FAN_OUT);
+        let below = (skipped + 1..).zip(&self.helpers[skipped..]).take(FAN_OUT);
+        let cpu = thread::current_cpu();
+        for (share, helper) in below.clone() {
+            // SAFETY: the invitation is withdrawn below, and `work` cannot unwind past that. This
+            // thread is the caller, or is awaited in the same way.
+            unsafe { helper.invite(self, share, cpu) };
+        }
+        self.work(share);
+        for (_, helper) in below {
+            while !spin_until(&|| helper.mailbox.withdraw()) {}
+        }
+    }
+
+    fn work(&self, own_share: usize) {
         let claim_all = || {
             for share in (own_share..=self.helpers.len()).chain(0..own_share) {
-                let Cursor(next) = match share.checked_sub(1) {
+                let cursor = match share.checked_sub(1) {
                     None => &self.callers_next_task,
                     Some(helper) => &self.helpers[helper].next_task,
                 };
-                let end = self.share_start(share + 1);
-                while let task = next.fetch_add(1, Relaxed)
-                    && task < end
-                {
-                    (self.task)(task);
+                let (start, end) = (self.share_start(share), self.share_start(share + 1));
+                while let Some(task) = cursor.claim(start, end) {
+                    (self.task)((task - self.first) as usize);
                 }
             }
         };
@@ -74,7 +94,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn share_start(&self, share: usize) -> usize {
-        (share * self.count).div_ceil(self.helpers.len() + 1)
+    fn share_start(&self, share: usize) -> u64 {
+        self.first + (share * self.count).div_ceil(self.helpers.len() + 1) as u64
     }
 }

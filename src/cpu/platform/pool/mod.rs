@@ -3,6 +3,7 @@
 //! The caller starts on a job at once and invites the workers to join. It never waits for one that
 //! has not arrived, so a sleeping or descheduled worker costs nothing.
 
+mod burst;
 mod count;
 mod job;
 mod load;
@@ -15,6 +16,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use std::sync::{self, Mutex};
 use std::time::{Duration, Instant};
 
+use burst::Burst;
 pub use count::{num_threads, set_num_threads};
 use job::Job;
 pub use load::Caller;
@@ -25,17 +27,23 @@ use crate::base::allocate::try_box;
 
 static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
 
-/// Runs `task(0..count)`, each once, in any order, and returns when all have finished.
+/// Runs `task(0..count)`, each once, in any order, and returns when all have finished. Their
+/// `work` is in units of about one byte streamed through the L2 cache.
 ///
 /// The tasks run on the calling thread alone while the pool is busy, with another caller's job or
 /// with the one that this call is part of, and when there is no memory for a thread.
-pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
+pub fn run(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) {
     if count > 1
         && num_threads() > 1
         && let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock)
     {
         load::set_busy(true);
-        let has_finished = Job::new(count, task, pool.recruit(num_threads().min(count) - 1)).lead();
+        let first = pool.tasks_run;
+        pool.tasks_run += count as u64;
+        let now = Instant::now();
+        let threads = if pool.burst.begin(now, work) { num_threads().min(count) } else { 1 };
+        let has_finished = Job::new(first, count, task, pool.recruit(now, threads - 1)).lead();
+        pool.burst.end(Instant::now());
         load::set_busy(false);
         drop(pool);
         return assert!(has_finished, "a task panicked");
@@ -47,6 +55,10 @@ pub fn run(count: usize, task: &(dyn Fn(usize) + Sync)) {
 #[derive(Default)]
 struct Pool {
     workers: Vec<&'static Worker>,
+    /// How many of the first are known not to have been dismissed.
+    ready: usize,
+    tasks_run: u64,
+    burst: Burst,
     /// That of the last caller, and so of every worker that has not been dismissed.
     priority: Priority,
     /// Whose it was, and when it was read.
@@ -65,29 +77,32 @@ impl Pool {
     }
 
     /// Up to `wanted` workers that run at the caller's priority, and at no earlier caller's.
-    fn recruit(&mut self, wanted: usize) -> &[&'static Worker] {
-        self.follow_priority();
-        let (mut ready, mut next) = (0, 0);
-        while ready < wanted && (next < self.workers.len() || self.add_worker().is_some()) {
+    fn recruit(&mut self, now: Instant, wanted: usize) -> &[&'static Worker] {
+        if wanted > 0 {
+            self.follow_priority(now);
+        }
+        let mut next = self.ready;
+        while self.ready < wanted && (next < self.workers.len() || self.add_worker().is_some()) {
             if !self.workers[next].mailbox.is_dismissed() {
-                self.workers.swap(ready, next);
-                ready += 1;
+                self.workers.swap(self.ready, next);
+                self.ready += 1;
             }
             next += 1;
         }
-        &self.workers[..ready]
+        &self.workers[..self.ready.min(wanted)]
     }
 
-    fn follow_priority(&mut self) {
+    fn follow_priority(&mut self, now: Instant) {
         // The system calls would add a tenth to each of a burst of short jobs.
         const RECHECK: Duration = Duration::from_millis(1);
-        let (caller, now) = (thread::current_id(), Instant::now());
+        let caller = thread::current_id();
         if self.checked.is_some_and(|(last, then)| last == caller && now - then < RECHECK) {
             return;
         }
         let priority = Priority::current();
         if priority != self.priority {
             self.workers.iter().for_each(|worker| worker.mailbox.dismiss());
+            self.ready = 0;
         }
         (self.priority, self.checked) = (priority, Some((caller, now)));
     }
@@ -112,21 +127,26 @@ mod tests {
 
     use super::*;
 
+    const MAX: usize = usize::MAX;
+
     #[test]
     fn every_task_runs_once_also_when_jobs_nest() {
-        set_num_threads(5).unwrap();
-        for count in [0, 1, 2, 3, 7, 1000] {
+        // Enough threads for three levels of invitations.
+        set_num_threads(80).unwrap();
+        for count in [0, 1, 2, 3, 7, 1000, 9, 10, 80] {
             let runs: Vec<_> = (0..count * 3).map(|_| AtomicUsize::new(0)).collect();
-            run(count, &|outer| run(3, &|inner| _ = runs[outer * 3 + inner].fetch_add(1, Relaxed)));
+            run(count, MAX, &|outer| {
+                run(3, MAX, &|inner| _ = runs[outer * 3 + inner].fetch_add(1, Relaxed))
+            });
             assert!(runs.iter().all(|runs| runs.load(Relaxed) == 1));
         }
     }
 
     #[test]
     fn a_panic_in_a_task_reaches_the_caller() {
-        assert!(catch_unwind(|| run(64, &|task| assert_ne!(task, 63))).is_err());
+        assert!(catch_unwind(|| run(64, MAX, &|task| assert_ne!(task, 63))).is_err());
         let total = AtomicUsize::new(0);
-        run(64, &|task| _ = total.fetch_add(task, Relaxed));
+        run(64, MAX, &|task| _ = total.fetch_add(task, Relaxed));
         assert_eq!(total.into_inner(), 63 * 64 / 2);
     }
 }

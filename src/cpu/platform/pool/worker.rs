@@ -11,7 +11,7 @@ use super::mailbox::Mailbox;
 use crate::cpu::platform::thread::{self, Run};
 
 /// How long a worker stays awake for the next job. Waking one takes about a quarter of this.
-const LINGER: Duration = Duration::from_micros(200);
+pub const LINGER: Duration = Duration::from_micros(200);
 
 /// How long it then sleeps before it ends.
 const TIMEOUT: Duration = Duration::from_millis(500);
@@ -50,7 +50,7 @@ impl Run for Worker {
             // SAFETY: the promise made to `invite`.
             let job = unsafe { &*job.cast::<Job<'_>>() };
             job.float_mode.adopt();
-            job.work(self.share.load(Relaxed));
+            job.join(self.share.load(Relaxed));
         });
     }
 }

@@ -53,6 +53,6 @@ impl<'a, T: Real> Recurrence<'a, T> {
         let one_part =
             |part| (0..steps).for_each(|step| body(step, &workspace::share(part, parts, batch)));
         // SAFETY: the caller's promise.
-        unsafe { parallel::run_unchecked(parts, &one_part) }
+        unsafe { parallel::run_unchecked(parts, parallel::MUCH_WORK, &one_part) }
     }
 }
