@@ -7,22 +7,25 @@ from pathlib import Path
 # OpenBLAS's idle workers otherwise spin through the next contender's turn.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
 
-from . import blas, machine, report, suites
-from .harness import Bench, Case, Result, check, measure
+from . import blas, chart, machine, report, suites
+from .harness import Bench, Case, Result, check
 from .library import Library
 from .options import parse
+from .timing import Pace, Timer
 
 
-def run(suite: str, case: Case, threads: int, limits: machine.Limits, peak: float) -> Result:
+def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Result:
     probes = limits.memory if case.bytes > limits.CACHE_BYTES else {}
-    seconds = measure(case.contenders | probes, threads)
+    seconds = timer.medians(case.contenders | probes, case.pace)
     seconds |= {contender: seconds[contender] / case.calls for contender in case.contenders}
     floors = {probe: seconds.pop(probe) * case.bytes / limits.PROBE_BYTES for probe in probes}
     if case.flops:
-        floors["FMA"] = case.flops / peak * (2 if case.dtype == "float64" else 1)
+        floors["FMA"] = case.flops / limits.flops(timer) * (2 if case.dtype == "float64" else 1)
     if case.floor:
         floors[case.floor] = seconds.pop(case.floor)
-    return Result(suite, case.name, case.shape, case.dtype, threads, seconds, case.bytes, floors)
+    return Result(
+        suite, case.name, case.shape, case.dtype, timer.threads, seconds, case.bytes, floors
+    )
 
 
 def main() -> None:
@@ -37,15 +40,15 @@ def main() -> None:
     print(described)
     if not options.originals:
         print("REKERN_ORIGINALS is not set, so the originals are left out")
-    limits, peaks = machine.Limits(bench), {}
+    limits, timers = machine.Limits(bench), {}
     for threads in options.threads:
         bench.use_threads(threads)
-        peaks[threads] = limits.flops(threads)
+        timer = timers[threads] = limits.timer(threads, 1 if options.headline else 3)
         rates = (
             f"{probe} {limits.PROBE_BYTES / seconds / 1e9:.1f} GB/s"
-            for probe, seconds in measure(limits.memory, threads).items()
+            for probe, seconds in timer.medians(limits.memory).items()
         )
-        print(f"{threads} threads: {', '.join(rates)}, FMA {peaks[threads] / 1e9:.0f} GFLOP/s")
+        print(f"{threads} threads: {', '.join(rates)}, FMA {limits.flops(timer) / 1e9:.0f} GFLOP/s")
 
     print(report.HEADER)
     results = []
@@ -53,14 +56,23 @@ def main() -> None:
         for case in importlib.import_module(f"{suites.__name__}.{suite}").cases(bench):
             if not bench.wants(case.name, case.shape, case.dtype):
                 continue
-            check(case, rekern)
+            if case.pace is not Pace.PROGRAM:
+                check(case, rekern)
             for threads in options.threads if case.has_threads else options.threads[:1]:
                 bench.use_threads(threads)
-                results.append(run(suite, case, threads, limits, peaks[threads]))
+                results.append(run(suite, case, timers[threads], limits))
+                if case.pace is Pace.PROGRAM:
+                    check(case, rekern)
                 print(report.line(results[-1]), flush=True)
-    print(*report.summary(results), sep="\n")
+    for suite in options.suite:
+        print(*report.summary(suite, [r for r in results if r.suite == suite]), sep="\n")
+    for timer in timers.values():
+        print(
+            f"\n{timer.threads} threads: {timer.repeated_turns} turns lost a core and were repeated; "
+            f"so did {timer.doubtful_turns} of the {timer.turns} that count"
+        )
     if options.chart:
-        report.chart(results, described, options.chart)
+        chart.draw(results, described, options.chart)
 
 
 main()

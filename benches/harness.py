@@ -1,8 +1,7 @@
-"""Checks that the contenders of a case agree, then times them in alternating turns."""
+"""The cases of a suite, and the check that their contenders agree."""
 
+import ctypes
 import re
-import statistics
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,13 +11,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from .library import Array, Call, Library
-
-TURN_SECONDS = 0.004
-ROUNDS = 9
-# A call this long gets three turns in all.
-LONG_SECONDS = 10
-# OpenMP's workers spin for this long after their turn, and would take a core from the next one.
-SETTLE_SECONDS = 0.010
+from .timing import Pace
 
 
 @dataclass
@@ -32,6 +25,7 @@ class Case:
     #: The arrays that the contenders write. Each must leave the same values in them.
     outputs: list[Array] = field(default_factory=list)
     #: Replaces that comparison, for contenders that do not share their outputs. It must raise.
+    #: That of a whole program runs last, on what the timed runs have left.
     check: Callable[[], object] | None = None
     #: The traffic and the arithmetic that the operation cannot avoid.
     bytes: int = 0
@@ -42,6 +36,7 @@ class Case:
     calls: int = 1
     #: Whether the contenders follow the benchmark's thread count.
     has_threads: bool = True
+    pace: Pace = Pace.STEADY
 
 
 @dataclass
@@ -90,6 +85,12 @@ class Bench:
         threadpool_limits(count)
         torch.set_num_threads(count)
 
+    def on_one_thread(self, call: Call) -> None:
+        """Only rekern is held back."""
+        self.rekern.symbols.rk_set_num_threads(ctypes.c_size_t(1))
+        call()
+        self.rekern.symbols.rk_set_num_threads(ctypes.c_size_t(self.threads))
+
 
 def check(case: Case, rekern: Library) -> None:
     if case.check:
@@ -110,33 +111,3 @@ def check(case: Case, rekern: Library) -> None:
             if not np.abs(output, out=output).max() <= tolerance * scale:
                 raise AssertionError(f"{case.name} {case.shape}: {contender} differs from rekern")
             output[...] = initial
-
-
-def seconds_per_call(call: Call, repeats: int) -> float:
-    start = time.perf_counter()
-    for _ in range(repeats):
-        call()
-    return (time.perf_counter() - start) / repeats
-
-
-def measure(contenders: dict[str, Call], threads: int) -> dict[str, float]:
-    """The median time of a call for each contender."""
-    once = {name: seconds_per_call(call, 1) for name, call in contenders.items()}
-    for name, call in contenders.items():
-        if once[name] < TURN_SECONDS:
-            once[name] = seconds_per_call(call, 3)
-    turns: dict[str, list[float]] = {name: [] for name in contenders}
-    slowest = max(once.values())
-    if slowest > LONG_SECONDS:
-        # Nothing is left to warm up, so the first turn counts.
-        turns = {name: [seconds] for name, seconds in once.items()}
-    for _ in range(ROUNDS if slowest < 0.05 else 5 if slowest < LONG_SECONDS else 2):
-        for name, call in contenders.items():
-            if threads > 1:
-                time.sleep(SETTLE_SECONDS)
-            repeats = int(TURN_SECONDS / once[name])
-            if repeats:
-                # Refills the cache after the previous contender, and wakes the workers.
-                seconds_per_call(call, repeats // 3 + 1)
-            turns[name].append(seconds_per_call(call, repeats + 1))
-    return {name: statistics.median(times) for name, times in turns.items()}

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .harness import Bench, seconds_per_call
+from .harness import Bench
 from .library import Call, Library, aligned
+from .timing import Timer, seconds_per_call
 
 SOURCES = Path(__file__).parent / "native"
 TUNING = ("-std=c++17", "-O3", "-march=native", "-ffp-contract=fast", "-fopenmp", "-DNDEBUG")
@@ -35,6 +36,7 @@ class Limits:
     #: Below this, operands stay in the cache and the memory's bandwidth is no limit.
     CACHE_BYTES = 60 << 20
     PROBE_BYTES = 256 << 20
+    PROBE_STEPS = 1 << 18
 
     def __init__(self, bench: Bench) -> None:
         self.probes = compiled(bench, "limits")
@@ -46,9 +48,12 @@ class Limits:
             "read": self.probes.plain("read_bytes", source, source.size),
         }
 
-    def flops(self, threads: int) -> float:
-        """The peak in float, from the fastest turn; double has half."""
-        steps = 1 << 20
-        call = self.probes.plain("multiply_add", steps)
-        seconds = min(seconds_per_call(call, 1) for _ in range(300))
-        return float(threads * steps * self.probes.symbols.flops_per_step() / seconds)
+    def timer(self, threads: int, program_turns: int) -> Timer:
+        probe = self.probes.plain("multiply_add", self.PROBE_STEPS)
+        best = min(seconds_per_call(probe) for _ in range(2000))
+        return Timer(threads, program_turns, probe, best)
+
+    def flops(self, timer: Timer) -> float:
+        """The peak in float; double has half."""
+        flops = timer.threads * self.PROBE_STEPS * self.probes.symbols.flops_per_step()
+        return float(flops / timer.best_probe)

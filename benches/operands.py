@@ -11,11 +11,12 @@ from .library import Array, Call, aligned
 
 FLOATS = ("float32", "float64")
 
-#: Label, rows, columns and stride. The last has 128 MiB in each float operand.
+#: Label, rows, columns and stride. The last has 128 MiB in each float operand. Smaller calls would
+#: time Python, so the suite `calls` makes them from C.
 SHAPES = (
-    ("1x128", 1, 128, 128),
     ("960x135/256", 960, 135, 256),
     ("960x1024", 960, 1024, 1024),
+    ("512x2000", 512, 2000, 2000),
     ("1000000x8", 1_000_000, 8, 8),
     ("16x250000", 16, 250_000, 250_000),
     ("8192x4096", 8192, 4096, 4096),

@@ -1,9 +1,8 @@
-"""The table, the summary and the chart."""
+"""The table and the summary."""
 
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from .harness import Result
 
@@ -38,47 +37,26 @@ def ratios_by_name(results: Iterable[Result], *peers: str) -> dict[str, list[flo
     return ratios
 
 
-def summary(results: list[Result]) -> Iterable[str]:
-    """The geometric mean and the range of each operation's ratios, over all its cases."""
+def spread(name: str, ratios: list[float]) -> str:
+    mean, median = statistics.geometric_mean(ratios), statistics.median(ratios)
+    return (
+        f"    {name:28}{mean:7.2f}{median:7.2f}{min(ratios):7.2f}{max(ratios):7.2f}{len(ratios):6}"
+    )
+
+
+def summary(suite: str, results: list[Result]) -> Iterable[str]:
+    """Each operation's ratios over all its cases, to its peers and to the machine's limits."""
+    yield f"\n{suite:32}{'mean':>7}{'median':>7}{'worst':>7}{'best':>7}{'cases':>6}"
     others = {peer for result in results for peer in result.seconds} - {"rekern", *ARRAYS, *BLAS}
     for peers in [ARRAYS, BLAS, *((peer,) for peer in sorted(others))]:
-        yield f"\nagainst {' or '.join(peers)}: geometric mean (worst to best)"
-        for name, ratios in ratios_by_name(results, *peers).items():
-            mean = statistics.geometric_mean(ratios)
-            yield f"  {name:28}{mean:7.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-
-
-def chart(results: list[Result], machine: str, path: Path) -> None:
-    import matplotlib.pyplot as plt
-
-    legacy = ratios_by_name((r for r in results if r.suite == "legacy"), "torch", "numpy")
-    paddle = ratios_by_name((r for r in results if r.suite == "bitcode"), "original")
-    panels = {
-        "TNet's symbols against the faster of PyTorch and NumPy": legacy,
-        "Bit-code operations against Paddle's code": paddle,
-    }
-    panels = {title: ratios for title, ratios in panels.items() if ratios}
-    heights = [len(ratios) + 1 for ratios in panels.values()]
-    plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "rekern", "font.size": 9})
-    figure, axes = plt.subplots(
-        len(panels),
-        figsize=(7.5, 0.27 * sum(heights) + 1),
-        height_ratios=heights,
-        squeeze=False,
-        sharex=True,
-    )
-    for plot, (title, ratios) in zip(axes[:, 0], panels.items(), strict=True):
-        means = [statistics.geometric_mean(values) for values in ratios.values()]
-        spans = [
-            (mean - min(r), max(r) - mean) for mean, r in zip(means, ratios.values(), strict=True)
-        ]
-        labels = [f"{name}  {mean:.1f}×" for name, mean in zip(ratios, means, strict=True)]
-        plot.errorbar(means, labels, xerr=list(zip(*spans, strict=True)), fmt="o", color="#1f6f8b")
-        plot.axvline(1, color="black", linewidth=0.8)
-        plot.set(xscale="log", ylim=(len(ratios) - 0.5, -0.5))
-        plot.set_title(title, loc="left")
-        plot.xaxis.set_major_formatter("{x:g}×")
-        plot.spines[["top", "right"]].set_visible(False)
-    axes[-1, 0].set_xlabel(f"times faster: geometric mean and range of all cases\n{machine}")
-    figure.tight_layout()
-    figure.savefig(path, metadata={"Date": None, "Creator": None})
+        if ratios := ratios_by_name(results, *peers):
+            yield f"  against {' or '.join(peers)}"
+            yield from map(spread, ratios, ratios.values())
+            yield spread("all", [ratio for each in ratios.values() for ratio in each])
+    for limit in sorted({limit for result in results for limit in result.floors}):
+        yield f"  share of the limit '{limit}'"
+        shares = defaultdict(list)
+        for result in results:
+            if limit in result.floors:
+                shares[result.name].append(result.floors[limit] / result.seconds["rekern"])
+        yield from map(spread, shares, shares.values())

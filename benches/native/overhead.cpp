@@ -1,4 +1,4 @@
-// Many 16-element calls in a row, through the library and with the same mathematics inlined.
+// Many small calls in a row, through a library or with the same mathematics inlined.
 
 #include <rekern/cukernels.h>
 #include <rekern/rekern.h>
@@ -19,9 +19,25 @@ void repeat(size_t calls, Body body) {
   }
 }
 
+// A function that calls any library's symbol of this signature many times.
+template <typename... Arguments>
+constexpr auto repeater(void (*)(Arguments...)) {
+  return +[](size_t calls, void (*symbol)(Arguments...), Arguments... arguments) {
+    repeat(calls, [=] { symbol(arguments...); });
+  };
+}
+
 }  // namespace
 
 extern "C" {
+
+auto repeat_sigmoid = repeater(cudaF_sigmoid);
+auto repeat_diff_sigmoid = repeater(cudaF_diff_sigmoid);
+auto repeat_softmax = repeater(cudaF_softmax);
+auto repeat_add_scaled_row = repeater(cudaF_add_scaled_row);
+auto repeat_randomize = repeater(cudaF_randomize);
+auto repeat_check_class = repeater(cudaF_check_class);
+auto repeat_add_col_sum = repeater(cudaF_add_col_sum);
 
 void native_mul(size_t calls, float *y, const float *a, const float *b) {
   const rk_matrix ys = rk_f32(y, 1, kCells), as = rk_f32(a, 1, kCells), bs = rk_f32(b, 1, kCells);

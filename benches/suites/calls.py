@@ -1,23 +1,44 @@
 """What a call costs beyond its mathematics, alone and between another library's products."""
 
+import ctypes
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 
-from ..harness import Bench, Case, seconds_per_call
-from ..library import Array, Call, aligned
+from ..harness import Bench, Case
+from ..library import Array, Call, Library, aligned
 from ..machine import compiled
 from ..operands import Operands
+from ..report import ARRAYS
+from ..timing import seconds_per_call
+from .legacy import OPERATIONS
 
 CALLS = 10_000
 ENTRIES = ("legacy_mul", *(f"native_{op}" for op in ("mul", "dot", "softmax", "argmax", "gather")))
 
 
-def overhead(bench: Bench, entry: str) -> Case:
+def loops_in_c(bench: Bench) -> Library:
     lib = bench.prefix / "lib"
     headers = (f"-I{bench.prefix}/include", "-isystem/usr/include/eigen3")
-    loops = compiled(bench, "overhead", *headers, f"-L{lib}", f"-Wl,-rpath,{lib}", "-lrekern")
+    return compiled(bench, "overhead", *headers, f"-L{lib}", f"-Wl,-rpath,{lib}", "-lrekern")
+
+
+def one_row(bench: Bench, name: str) -> Case:
+    """One of TNet's symbols, against the peers that C can call."""
+    contenders, output, _ = OPERATIONS[name](Operands(bench, "float32", 1, 128, 128))
+    repeat = ctypes.CFUNCTYPE(None).in_dll(loops_in_c(bench).symbols, f"repeat_{name}")
+    repeated: dict[str, Call] = {
+        peer: partial(repeat, ctypes.c_size_t(CALLS), call.func, *call.args)
+        for peer, call in contenders.items()
+        if peer not in ARRAYS and isinstance(call, partial)
+    }
+    vars(repeated["rekern"])["keeps_alive"] = contenders
+    return Case(name, "1x128", "float32", repeated, [output], calls=CALLS, has_threads=False)
+
+
+def overhead(bench: Bench, entry: str) -> Case:
+    loops = loops_in_c(bench)
     y, signs = aligned(1, 16, np.float32), aligned(1, 16, np.float32)
     y[...], signs[...] = bench.rng.random(16), bench.rng.choice([-1, 1], 16)
     operands = (y, signs, y if entry.endswith("mul") else signs)
@@ -40,18 +61,15 @@ def between_products(bench: Bench, rows: int) -> Case:
     (y, x, _), weight = operands.arrays, operands.random(1024, 135)
     product: Array = aligned(rows, 135, np.float32)
     sigmoid, gemm = bench.rekern.native("rk_sigmoid", y, x), partial(np.matmul, y, weight, product)
-    one_thread = bench.rekern.plain("rk_set_num_threads", 1)
-
-    def on_one_thread() -> None:
-        threads = bench.rekern.symbols.rk_num_threads()
-        one_thread(), sigmoid(), gemm()
-        bench.rekern.symbols.rk_set_num_threads(threads)
-
-    contenders: dict[str, Call] = {"rekern": lambda: (sigmoid(), gemm()), "1-thread": on_one_thread}
+    contenders: dict[str, Call] = {"rekern": lambda: (sigmoid(), gemm())}
+    contenders["1-thread"] = partial(bench.on_one_thread, contenders["rekern"])
     return Case("sigmoid_then_openblas", f"{rows}x1024", "float32", contenders, [product])
 
 
 def cases(bench: Bench) -> Iterator[Case]:
+    for name in OPERATIONS:
+        if bench.wants(name, "1x128", "float32"):
+            yield one_row(bench, name)
     for entry in ENTRIES:
         if bench.wants(f"{entry}_call", f"{CALLS} calls of 16", "float32"):
             yield overhead(bench, entry)

@@ -4,6 +4,7 @@ The model is a TDNN-F with random weights. Both sides have one thread, as Kaldi'
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..kaldi import chain
 from ..kaldi.networks import FEATURES, TdnnF
 from ..kaldi.programs import Kaldi, cpu_build
 from ..library import Call
+from ..timing import Pace
 
 UTTERANCES, FRAMES = 8, 1500
 
@@ -31,8 +33,6 @@ PROGRAMS = {
 
 
 def agree(kaldi: Kaldi, contenders: dict[str, Call], show: str) -> None:
-    for call in contenders.values():
-        call()
     ours, theirs = (kaldi.numbers(show.replace("OUTPUT", name)) for name in contenders)
     assert len(theirs) >= UTTERANCES * FRAMES // 4
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4 * np.abs(theirs).max())
@@ -55,4 +55,5 @@ def cases(bench: Bench) -> Iterator[Case]:
             side: partial(sides[side].run, command.replace("OUTPUT", side)) for side in sides
         }
         check = partial(agree, kaldi, contenders, show)
-        yield Case(f"kaldi {name}", shape, "float32", contenders, check=check, has_threads=False)
+        case = Case(f"kaldi {name}", shape, "float32", contenders, check=check)
+        yield replace(case, has_threads=False, pace=Pace.PROGRAM)

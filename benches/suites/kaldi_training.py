@@ -15,6 +15,7 @@ from ..kaldi import chain
 from ..kaldi.networks import TdnnF
 from ..kaldi.programs import Kaldi, cpu_build, cuda_build
 from ..library import Call
+from ..timing import Pace
 
 SEQUENCES, MINIBATCHES = 64, 4
 
@@ -32,13 +33,6 @@ def train(kaldi: Kaldi, settings: dict[str, str], jobs: int = 1) -> tuple[float,
     return float(objective[0]), usage.ru_maxrss >> 10
 
 
-def agree(ours: Kaldi, theirs: Kaldi) -> None:
-    """Kaldi's two paths draw different random numbers, so they agree only roughly."""
-    (objective, memory), (expected, their_memory) = train(ours, {}), train(theirs, {})
-    assert abs(objective / expected - 1) < 0.01, (objective, expected)
-    print(f"peak memory: {memory} MiB, against {their_memory} MiB")
-
-
 def cases(bench: Bench) -> Iterator[Case]:
     shape = f"{MINIBATCHES} x {SEQUENCES} chunks"
     if not any(bench.wants(f"kaldi {name}", shape, "float32") for name in ("training", "jobs")):
@@ -48,13 +42,26 @@ def cases(bench: Bench) -> Iterator[Case]:
     chain.prepare_model(theirs, TdnnF())
     chain.prepare_examples(theirs, TdnnF(), bench.rng, SEQUENCES, MINIBATCHES)
 
-    def with_threads(kaldi: Kaldi) -> None:
-        train(kaldi, {"OMP_NUM_THREADS": str(bench.threads)})
+    outcomes: dict[str, tuple[float, int]] = {}
 
-    sides: dict[str, Call]
-    sides = {"rekern": partial(with_threads, ours), "own-openblas": partial(with_threads, theirs)}
-    yield Case("kaldi training", shape, "float32", sides, check=partial(agree, ours, theirs))
+    def run(side: str, kaldi: Kaldi, settings: dict[str, str] | None, jobs: int) -> None:
+        threads = {"OMP_NUM_THREADS": str(bench.threads)}
+        outcomes[side] = train(kaldi, threads if settings is None else settings, jobs)
 
-    jobs = partial(train, ours, jobs=len(os.sched_getaffinity(0)))
-    sides = {"rekern": partial(jobs, {}), "one-thread": partial(jobs, {"REKERN_NUM_THREADS": "1"})}
-    yield Case("kaldi jobs", shape, "float32", sides, check=sides["rekern"], has_threads=False)
+    def agree(peer: str) -> None:
+        """Kaldi's two paths draw different random numbers, so they agree only roughly."""
+        (objective, memory), (expected, their_memory) = outcomes["rekern"], outcomes[peer]
+        assert abs(objective / expected - 1) < 0.01, (objective, expected)
+        print(f"peak memory: {memory} MiB, against {their_memory} MiB")
+
+    def case(name: str, jobs: int, sides: dict[str, tuple[Kaldi, dict[str, str] | None]]) -> Case:
+        runs: dict[str, Call] = {side: partial(run, side, *sides[side], jobs) for side in sides}
+        check = partial(agree, list(sides)[1])
+        return Case(
+            name, shape, "float32", runs, check=check, has_threads=jobs == 1, pace=Pace.PROGRAM
+        )
+
+    yield case("kaldi training", 1, {"rekern": (ours, None), "own-openblas": (theirs, None)})
+    alone = {"REKERN_NUM_THREADS": "1"}
+    cores = len(os.sched_getaffinity(0))
+    yield case("kaldi jobs", cores, {"rekern": (ours, {}), "one-thread": (ours, alone)})

@@ -8,7 +8,7 @@ import torch
 
 from ..harness import Bench, Case
 from ..library import Call, dim
-from ..operands import Made, Operands, sweep
+from ..operands import Made, Operands, Operation, sweep
 from ..tnet import launch, symbols
 
 
@@ -92,8 +92,9 @@ def add_col_sum(o: Operands) -> Made:
     return ours | peers, sums, 1
 
 
-def cases(bench: Bench) -> Iterator[Case]:
-    operations = (
+OPERATIONS: dict[str, Operation] = {
+    operation.__name__: operation
+    for operation in (
         sigmoid,
         diff_sigmoid,
         softmax,
@@ -102,5 +103,10 @@ def cases(bench: Bench) -> Iterator[Case]:
         check_class,
         add_col_sum,
     )
-    yield from sweep(bench, {operation.__name__: operation for operation in operations})
+}
+
+
+def cases(bench: Bench) -> Iterator[Case]:
+    yield from sweep(bench, OPERATIONS)
     yield from sweep(bench, {"randomize": randomize}, (("14400x598", 14_400, 598, 598),))
+    yield from sweep(bench, {"check_class": check_class}, (("6000x3000", 6000, 3000, 3000),))

@@ -19,7 +19,7 @@ def cases(bench: Bench) -> Iterator[Case]:
                 "numpy": partial(np.matmul, a, b, c),
             }
             yield Case(name, shape, "float32", contenders, [c], flops=2 * n**3)
-    for name, n in (("transpose_mat", n) for n in (128, 1000, 4096, 4099)):
+    for name, n in (("transpose_mat", n) for n in (128, 1000, 3000, 4096, 4099)):
         if bench.wants(name, shape := f"{n}x{n}", "float32"):
             y, x, _ = Operands(bench, "float32", n, n, n).arrays
             contenders = {

@@ -110,4 +110,4 @@ def cases(bench: Bench) -> Iterator[Case]:
     }
     yield from sweep(bench, operations, ALL_SHAPES)
     yield from sweep(bench, {"transpose": transpose})
-    yield from sweep(bench, {"col_var": col_var}, SHAPES[1:])
+    yield from sweep(bench, {"col_var": col_var}, SHAPES)

@@ -13,6 +13,7 @@ const MODULES: &[(&str, &str)] = &[
     ("threadpoolctl", "threadpoolctl"),
     ("Cython", "cython"),
     ("cymem", "cymem"),
+    ("gensim", "gensim"),
 ];
 
 /// Prints the help or refuses a wrong argument, before anything is built or fetched.
