@@ -18,7 +18,7 @@
 
 /* The version of this header. `rk_version` gives that of the library. */
 #define RK_VERSION_MAJOR 1
-#define RK_VERSION_MINOR 0
+#define RK_VERSION_MINOR 1
 #define RK_VERSION_PATCH 0
 
 #ifdef __cplusplus
