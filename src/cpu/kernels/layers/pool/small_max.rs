@@ -6,7 +6,7 @@ use super::reduction::{PlaceOfMax, beats};
 use crate::base::settings::shape::{Axis, Sweep};
 use crate::cpu::grid::{Row, RowMut};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{At, Mask, Real, Simd, Vector, each, lanes};
+use crate::cpu::simd::{At, MAX_LANES, Mask, Real, Simd, Vector, each, lanes};
 
 /// The widest window.
 const TAPS: usize = 3;
@@ -20,12 +20,14 @@ pub fn suits(sweep: &Sweep) -> bool {
 pub fn add_gradient<T: Real>(dx: RowMut<T>, x: Row<T>, dy: Row<T>, sweep: &Sweep) {
     let [depth, height, width] = sweep.axes;
     let dy = dy.as_grid(depth.output * height.output, width.output);
-    with_simd!(|simd| for first in (0..width.output).step_by(lanes::<T, _>(simd)) {
+    let mut cells = [T::ZERO; 2 * MAX_LANES + TAPS];
+    let spare = RowMut::over(&mut cells);
+    with_simd!(move |simd| for first in (0..width.output).step_by(lanes::<T, _>(simd)) {
         let count = lanes::<T, _>(simd).min(width.output - first);
         let taps = Taps::new(simd, width, first);
         for slab in 0..depth.output {
             for line in 0..height.output {
-                let places = taps.first_maxima(x, Lines::under(sweep, slab, line));
+                let places = taps.first_maxima(x, Lines::under(sweep, slab, line), spare);
                 let dy = dy.row(slab * height.output + line).slice(first..first + count);
                 dy.prefetch(sweep.output.plane() * size_of::<T>());
                 for (lane, &place) in places.lanes()[..count].iter().enumerate() {
@@ -56,7 +58,8 @@ impl<T: Real, S: Simd> Taps<T, S> {
         let corner = (first * axis.stride).wrapping_sub(axis.padding);
         let at = At::full(simd, 0);
         let distances = at.vector_of(|lane| T::from(lane as u8)) * axis.stride as f64;
-        let steps = at.vector_of(|lane| T::with_bits((lane * axis.stride) as u64));
+        let ones = at.vector_of(|lane| T::with_bits(lane as u64));
+        let steps = if axis.stride == 2 { ones.add_bits(ones) } else { ones };
         // Both ends of the line, counted from the corner. Far ones round, which changes no comparison.
         let [start, end] = [0, axis.input].map(|col| col.wrapping_sub(corner).cast_signed() as f64);
         let inside = each(
@@ -69,37 +72,45 @@ impl<T: Real, S: Simd> Taps<T, S> {
     }
 
     #[inline(always)]
-    fn first_maxima(&self, x: Row<T>, lines: Lines) -> Vector<T, S> {
-        let (simd, stride) = (self.steps.simd(), self.axis.stride);
+    fn first_maxima(&self, x: Row<T>, lines: Lines, spare: RowMut<T>) -> Vector<T, S> {
+        let (simd, lanes) = (self.steps.simd(), Vector::<T, S>::LANES);
         let mut max = self.steps.constant(f64::NEG_INFINITY);
         let mut place = PlaceOfMax::places(simd, lines.next, 0).add_bits(self.first_inside);
         for start in lines {
             let corner = start.wrapping_add(self.corner);
             // The hardware cannot guess this order, so the next plane is asked for.
             x.prefetch_at(corner, x.len() * size_of::<T>());
-            for tap in 0..self.axis.window.min(TAPS) {
-                let index = corner.wrapping_add(tap);
-                let mut cells = clipped(simd, x, index);
-                if stride == 2 {
-                    cells = cells.evens(clipped(simd, x, index.wrapping_add(lanes::<T, S>(simd))));
+            let reach = clipped(x, corner, spare.first(2 * lanes + TAPS - 1));
+            let mut here = PlaceOfMax::places(simd, corner, 0).add_bits(self.steps);
+            for tap in 0..TAPS {
+                if tap < self.axis.window {
+                    let mut cells = reach.load(At::full(simd, tap));
+                    if self.axis.stride == 2 {
+                        cells = cells.evens(reach.load(At::full(simd, tap + lanes)));
+                    }
+                    let wins = beats(cells, max) & self.inside[tap];
+                    (max, place) = (wins.select(cells, max), wins.select(here, place));
+                    here = here.add_bits(Vector::splat(simd, T::with_bits(1)));
                 }
-                let wins = beats(cells, max) & self.inside[tap];
-                max = wins.select(cells, max);
-                place = wins.select(PlaceOfMax::places(simd, index, 0).add_bits(self.steps), place);
             }
         }
         place
     }
 }
 
-/// The cells from `index` on, with 0 for those outside the plane.
+/// As many cells from `first` on as `spare` has. If some lie outside the plane, the others are copied
+/// there. `first` may have wrapped below 0.
 #[inline(always)]
-fn clipped<T: Real, S: Simd>(simd: S, x: Row<T>, index: usize) -> Vector<T, S> {
-    if index.cast_signed() >= 0 {
-        return x.load(At::up_to(simd, index.min(x.len())..x.len()));
+fn clipped<'a, T: Real>(x: Row<'a, T>, first: usize, spare: RowMut<'a, T>) -> Row<'a, T> {
+    if first < x.len().saturating_sub(spare.len() - 1) {
+        return x.slice(first..first + spare.len());
     }
-    At::full(simd, 0).vector_of(|lane| match index.wrapping_add(lane) {
-        cell if cell < x.len() => x.get(cell),
-        _ => T::ZERO,
-    })
+    let [start, end] = [first, first.wrapping_add(spare.len())]
+        .map(|cell| cell.cast_signed().clamp(0, x.len().cast_signed()).cast_unsigned());
+    if start < end {
+        spare
+            .slice(start.wrapping_sub(first)..end.wrapping_sub(first))
+            .copy_from(x.slice(start..end));
+    }
+    spare.read_only()
 }
