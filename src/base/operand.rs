@@ -76,10 +76,18 @@ pub struct Mapping {
     /// The `CUcontext`, or 0 for memory from a pool or mapped by hand.
     pub context: usize,
     pub ordinal: i32,
-    /// Whether it is one device's own memory, and not managed or pinned, which all can reach.
-    pub is_resident: bool,
+    pub reach: Reach,
     /// The bytes from the pointer to the end of its allocation.
     pub room: usize,
+}
+
+/// Which devices can address some memory. A `bool` would leave padding, whose copy stalls a short call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Reach {
+    OneDevice,
+    /// Managed or pinned memory.
+    AllDevices,
 }
 
 impl Mapping {

@@ -74,7 +74,8 @@ macro_rules! on_host {
     ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
         use $crate::cpu::platform::float_mode::KernelMode;
         use $crate::ops::dispatch::Convert;
-        let _mode = KernelMode::enter($crate::ops::dispatch::rounding_in!($module));
+        let room = &mut std::mem::MaybeUninit::uninit();
+        let _mode = KernelMode::enter($crate::ops::dispatch::rounding_in!($module), room);
         if $lead.dtype() == $crate::base::element::DType::F32 {
             $crate::cpu::kernels::$module::$kernel::<f32>($($argument.convert()),*)
         } else {
@@ -88,7 +89,8 @@ macro_rules! once_on_host {
     ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
         use $crate::cpu::platform::float_mode::{KernelMode, Rounding};
         use $crate::ops::dispatch::Convert;
-        let _mode = KernelMode::enter(Rounding::ToNearest);
+        let room = &mut std::mem::MaybeUninit::uninit();
+        let _mode = KernelMode::enter(Rounding::ToNearest, room);
         $crate::cpu::kernels::$module::$kernel($($argument.convert()),*)
     }};
 }

@@ -229,7 +229,7 @@ macro_rules! reduce_rows {
         if $x.rows() == 1 || is_long::<$type>($x.cols(), $work) {
             for_long_rows(($y, $x, $($more),*), $x.rows(), #[inline(always)] move |($y, $x, $($more),*)| {
                 let ($row, inputs) = (0, ($x, $($more),*));
-                let $value = along::<$type, _>(inputs, $x.cols(), $work, $join, move |$cols, ($x, $($more),*)| {
+                let $value = along::<$type, _>(inputs, $x.cols(), $work, $join, #[inline(always)] move |$cols, ($x, $($more),*)| {
                     $crate::cpu::platform::isa::with_simd!(move |$simd| $piece)
                 });
                 $finish

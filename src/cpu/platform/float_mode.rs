@@ -1,5 +1,7 @@
 //! A thread's floating-point environment: its rounding, its traps, and its treatment of subnormals.
 
+use std::mem::MaybeUninit;
+
 /// Room for any C library's `fenv_t`.
 #[repr(C)]
 pub struct FloatMode([u64; 8]);
@@ -42,33 +44,34 @@ pub enum Rounding {
 
 /// Keeps the caller's traps off while it lives: vector code computes in lanes whose results it then
 /// drops, so even harmless input raises exceptions.
-pub struct KernelMode(Option<FloatMode>);
+pub struct KernelMode<'a>(Option<&'a FloatMode>);
 
-impl KernelMode {
+impl<'a> KernelMode<'a> {
+    /// The caller's mode goes to `room`. Moving it with the guard would stall every short call.
     #[inline(always)]
-    pub fn enter(rounding: Rounding) -> Self {
+    pub fn enter(rounding: Rounding, room: &'a mut MaybeUninit<FloatMode>) -> Self {
         #[cold]
-        fn change(rounding: Rounding) -> FloatMode {
+        fn change(rounding: Rounding, room: &mut MaybeUninit<FloatMode>) -> &FloatMode {
             /// `FE_TONEAREST`
             const TO_NEAREST: std::ffi::c_int = 0;
-            let mut before = FloatMode([0; 8]);
+            let before = room.write(FloatMode([0; 8]));
             // SAFETY: it writes one `fenv_t`, and sets the mode that Rust assumes.
             unsafe {
-                fenv::feholdexcept(&mut before);
+                fenv::feholdexcept(before);
                 if rounding == Rounding::ToNearest {
                     fenv::fesetround(TO_NEAREST);
                 }
             }
             before
         }
-        Self((!is_default()).then(|| change(rounding)))
+        Self((!is_default()).then(|| change(rounding, room)))
     }
 }
 
-impl Drop for KernelMode {
+impl Drop for KernelMode<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(before) = &self.0 {
+        if let Some(before) = self.0 {
             before.adopt();
         }
     }

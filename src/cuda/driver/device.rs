@@ -7,7 +7,7 @@ use super::context::Context;
 use super::loader::{self, CUcontext, CUstream, Driver, Loaded, call};
 use super::{Matrix, Memory, locate, module, stream};
 use crate::base::error::{Result, error, no_cuda, require};
-use crate::base::operand::{Mapping, Operand};
+use crate::base::operand::{Mapping, Operand, Reach};
 
 /// A device with one of its contexts current, and the stream that work goes to.
 pub struct Device {
@@ -49,15 +49,15 @@ impl Device {
             let Some(mapping) = mapping_of(*operand)? else { return Ok(None) };
             matrix.address = mapping.address;
             match home {
-                Some((lead, Mapping { is_resident: true, ordinal, .. })) => {
+                Some((lead, Mapping { reach: Reach::OneDevice, ordinal, .. })) => {
                     require!(
-                        !mapping.is_resident || mapping.ordinal == ordinal,
+                        mapping.reach == Reach::AllDevices || mapping.ordinal == ordinal,
                         Place,
                         "{name} is on device {}; expected it on device {ordinal}, like {lead}",
                         mapping.ordinal
                     );
                 }
-                Some(_) if !mapping.is_resident => {}
+                Some(_) if mapping.reach == Reach::AllDevices => {}
                 _ => home = Some((name, mapping)),
             }
         }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::loader::sys::CUpointer_attribute::*;
 use super::loader::{self, CUcontext, CUdeviceptr, CUresult, Loaded, Queries, sys};
 use crate::base::error::{Result, error};
-use crate::base::operand::{Mapping, Place};
+use crate::base::operand::{Mapping, Place, Reach};
 use crate::cpu::platform::process::is_readable;
 
 #[derive(Clone, Copy)]
@@ -120,7 +120,7 @@ fn ask(queries: &Queries, pointer: *const u8) -> Result<Memory, u32> {
         address: if address == 0 { at } else { address },
         context: context.expose_provenance(),
         ordinal,
-        is_resident: is_device && is_managed == 0,
+        reach: if is_device && is_managed == 0 { Reach::OneDevice } else { Reach::AllDevices },
         room: match at.checked_sub(start) {
             Some(offset) if offset < size as u64 => size - offset as usize,
             _ => usize::MAX,

@@ -81,7 +81,9 @@ fn run<F: Formula<N, K>, const N: usize, const K: usize>(
         #[cfg(not(feature = "cuda"))]
         return Err(crate::base::error::no_cuda(y.name()));
     }
-    let _mode = KernelMode::enter(if F::COSTLY { Rounding::ToNearest } else { Rounding::Callers });
+    let rounding = if F::COSTLY { Rounding::ToNearest } else { Rounding::Callers };
+    let room = &mut std::mem::MaybeUninit::uninit();
+    let _mode = KernelMode::enter(rounding, room);
     match y.dtype() {
         DType::F32 => map::map::<f32, F, N, K>(formula, y.into(), inputs.convert(), scalars),
         _ => map::map::<f64, F, N, K>(formula, y.into(), inputs.convert(), scalars),
