@@ -23,9 +23,8 @@ def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Result:
         floors["FMA"] = case.flops / limits.flops(timer) * (2 if case.dtype == "float64" else 1)
     if case.floor:
         floors[case.floor] = seconds.pop(case.floor)
-    return Result(
-        suite, case.name, case.shape, case.dtype, timer.threads, seconds, case.bytes, floors
-    )
+    threads = timer.threads if case.has_threads else 1
+    return Result(suite, case.name, case.shape, case.dtype, threads, seconds, case.bytes, floors)
 
 
 def main() -> None:

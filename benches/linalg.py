@@ -165,7 +165,10 @@ class Linalg:
             (folder / file).write_text(text)
         for stem in (folder / "linalg", folder / "calls"):
             cython = [sys.executable, "-m", "cython", "-3", *cython_flags]
-            subprocess.run([*cython, f"{stem}.pyx"], check=True)
+            # The original draws pages of warnings.
+            translated = subprocess.run([*cython, f"{stem}.pyx"], capture_output=True, text=True)
+            if translated.returncode:
+                raise RuntimeError(translated.stderr)
             cc = ["cc", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), f"{stem}.c"]
             subprocess.run([*cc, "-o", f"{stem}.so", *cc_flags], check=True)
         sys.path.append(str(folder.parent))

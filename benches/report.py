@@ -21,12 +21,17 @@ def share_of_limits(result: Result) -> str:
     return "".join(shares) or (f"{result.bytes / seconds / 1e9:4.0f} GB/s" if result.bytes else "")
 
 
+def duration(seconds: float) -> str:
+    scale, unit = (1e9, "ns") if seconds < 1e-6 else (1e6, "us") if seconds < 0.1 else (1e3, "ms")
+    return f"{seconds * scale:9.1f}{unit}"
+
+
 def line(result: Result) -> str:
     peers = "  ".join(
         f"{peer} {result.ratio(peer):.2f}" for peer in result.seconds if peer != "rekern"
     )
     case = f"{result.name:28}{result.shape:26}{result.dtype:8}{result.threads:3} "
-    return f"{case}{result.seconds['rekern'] * 1e6:9.1f}us  {share_of_limits(result):21}{peers}"
+    return f"{case}{duration(result.seconds['rekern'])}  {share_of_limits(result):21}{peers}"
 
 
 def ratios_by_name(results: Iterable[Result], *peers: str) -> dict[str, list[float]]:

@@ -163,6 +163,27 @@ cdef inline weight_t _serial_variance(const weight_t* x, int32_t nr, int32_t ste
     return 0 if squares < 0 else squares * share
 
 
+# The same for _LANES columns at once, plus `eps`.
+cdef inline void _lane_variances(weight_t* output, const weight_t* x, int32_t nr, int32_t step,
+                                 weight_t eps) noexcept nogil:
+    cdef int32_t at, lane
+    cdef weight_t deviation, variance, share = _over(1, nr)
+    cdef weight_t[_LANES] mean, drift, squares
+    for lane in range(_LANES):
+        mean[lane] = drift[lane] = squares[lane] = 0
+    for at in range(nr):
+        for lane in range(_LANES):
+            mean[lane] += x[at * step + lane] * share
+    for at in range(nr):
+        for lane in range(_LANES):
+            deviation = x[at * step + lane] - mean[lane]
+            drift[lane] += deviation
+            squares[lane] += deviation * deviation
+    for lane in range(_LANES):
+        variance = squares[lane] - drift[lane] * drift[lane] * share
+        output[lane] = (0 if variance < 0 else variance * share) + eps
+
+
 # rekern's argmax, which skips NaN. Thinc's lets a NaN win in the first position that counts.
 cdef inline int _first_max(const weight_t* scores, rk_matrix mask, int32_t nr) noexcept nogil:
     cdef int32_t best = -1
@@ -470,9 +491,12 @@ cdef class Mat:
     @staticmethod
     cdef inline void var_row(weight_t* Vx, const weight_t* mat, const weight_t* Ex,
                              int32_t nr_row, int32_t nr_col, weight_t eps) noexcept nogil:
-        cdef int32_t col
+        cdef int32_t col, done = 0
         if _within(nr_row, _SERIAL_SUM) and _area_within(nr_row, nr_col, _PRODUCT):
-            for col in range(nr_col):
+            while done + _LANES <= nr_col:
+                _lane_variances(Vx + done, mat + done, nr_row, nr_col, eps)
+                done += _LANES
+            for col in range(done, nr_col):
                 Vx[col] = _serial_variance(mat + col, nr_row, nr_col) + eps
         elif nr_row != 0 and _succeeds(rk_col_var(_row(Vx, nr_col), _mat(mat, nr_row, nr_col))):
             Vec.add_i(Vx, eps, nr_col)

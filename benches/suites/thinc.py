@@ -15,7 +15,7 @@ from ..linalg import METHODS, Linalg, arguments
 
 #: Without these, one and the same loop differs twofold by where it and its branches happen to lie.
 BRANCHES = ("-Wa,-mbranches-within-32B-boundaries",) if platform.machine() == "x86_64" else ()
-FLAGS = ("-O3", "-falign-loops=64", *BRANCHES)
+FLAGS = ("-O3", "-falign-loops=64", *BRANCHES, "-lm")
 LENGTHS = (2, 3, 8, 16, 32, 64, 200, 1024, 4096, 30_000, 1_000_000)
 #: Rows, columns and batch.
 MATRICES = ((2, 2, 2), (8, 8, 8), (12, 12, 12), (32, 32, 32), (256, 256, 128))
@@ -30,7 +30,7 @@ def original(bench: Bench) -> Linalg:
     (folder / "compile_time_constants.pxi").write_text("DEF USE_BLAS = False\n")
     pxd = Path(os.environ["REKERN_ORIGINALS"]) / "linalg.pxd"
     directives = "-Xlegacy_implicit_noexcept=True,cpow=True,cdivision=True,infer_types=True"
-    return Linalg(pxd, folder, "float32", [directives], [*FLAGS, "-lm"])
+    return Linalg(pxd, folder, "float32", [directives], FLAGS)
 
 
 def agree(name: str, builds: dict[str, Linalg], values: list[Any]) -> None:
