@@ -15,8 +15,12 @@ use crate::cpu::simd::{
     At, Compensated, MAX_LANES, Real, Simd, Vector, each, for_blocks, for_vectors,
 };
 
-/// The sums of a strip of columns, which stay in the L1 cache. Twice this is on the stack.
+/// The stack that the sums of a strip of columns take. They stay in the L1 cache.
 const STRIP_BYTES: usize = 8192;
+
+/// The same in a band of a tall matrix, which is read faster in whole rows. A caller that is short of
+/// stack passes no cells for bands.
+const BAND_STRIP_BYTES: usize = 2 * STRIP_BYTES;
 
 /// Groups of rows that are added plainly before they join the compensated sum. With the groups' heights
 /// and the sum of the bands, this bounds the error by 15 ε · Σ|terms|.
@@ -69,9 +73,9 @@ impl<const I: usize> Statistic<1, I> for Total {
 }
 
 /// Rows that make a single run need no compensation, and leave its room to a wider strip.
-fn strip_width<T: Real>(x: Grid<T>, sums: usize) -> usize {
+fn strip_width<T: Real>(x: Grid<T>, sums: usize, bytes: usize) -> usize {
     let is_one_run = x.rows() <= RUN * LONG_ROWS;
-    STRIP_BYTES / size_of::<T>() / sums * if is_one_run { 2 } else { 1 }
+    bytes / size_of::<T>() / sums / if is_one_run { 1 } else { 2 }
 }
 
 /// How many bands of rows get their `sums` apart. With fewer than 2, the rows are not cut.
@@ -80,7 +84,8 @@ fn bands<T: Real>(x: Grid<T>, sums: usize) -> usize {
         return 1;
     }
     let tasks = (x.bytes() / (PARALLEL_WORK / 2)).min(MAX_TASKS);
-    (tasks / x.cols().div_ceil(strip_width(x, sums)).max(1)).min(x.rows() / BAND_ROWS)
+    let strips = x.cols().div_ceil(strip_width(x, sums, BAND_STRIP_BYTES));
+    (tasks / strips.max(1)).min(x.rows() / BAND_ROWS)
 }
 
 /// Room for each band's sums, for any statistic of up to `most` sums.
@@ -105,7 +110,8 @@ pub fn reduce<T: Real, K: Statistic<M, I>, const M: usize, const I: usize>(
             statistic.finish(plain_sums::<T, K, _, M, I, 1>(statistic, inputs, y.read_only(), at)[0], y, at)
         }));
     }
-    let (bands, width) = (if band_cells.is_empty() { 1 } else { bands(x, M) }, strip_width(x, M));
+    let bands = if band_cells.is_empty() { 1 } else { bands(x, M) };
+    let width = strip_width(x, M, if bands < 2 { STRIP_BYTES } else { BAND_STRIP_BYTES });
     let strips = |len: usize| (0..len.div_ceil(width)).map(move |k| parallel::piece(k, width, len));
     let row_work = M * width * size_of::<T>();
     let height = if x.cols() * size_of::<T>() > 2048 { LONG_ROWS } else { 2 * LONG_ROWS };
@@ -113,7 +119,7 @@ pub fn reduce<T: Real, K: Statistic<M, I>, const M: usize, const I: usize>(
         let work = x.rows().saturating_add(1).saturating_mul(I * row_work);
         return parallel::for_col_groups((y, inputs), x.cols(), width, work, |_, all| {
             for (y, inputs) in strips(all.0.len()).map(|cols| all.cut_cols(cols)) {
-                with_sums(inputs[0], height, |sums| {
+                with_sums::<T, M, STRIP_BYTES>(inputs[0], height, |sums| {
                     sums.add(statistic, inputs, y.read_only()).finish(statistic, y)
                 });
             }
@@ -133,7 +139,7 @@ pub fn reduce<T: Real, K: Statistic<M, I>, const M: usize, const I: usize>(
             let rows = inputs[0].rows();
             let rows = parallel::piece(band.start, rows.div_ceil(bands), rows);
             let inputs = each(inputs, |x| x.block(rows.clone(), cols.clone()));
-            with_sums(inputs[0], height, |sums| {
+            with_sums::<T, M, BAND_STRIP_BYTES>(inputs[0], height, |sums| {
                 for (sum, partial) in
                     sums.add(statistic, inputs, y).each_alone().into_iter().zip(partials)
                 {
@@ -144,7 +150,7 @@ pub fn reduce<T: Real, K: Statistic<M, I>, const M: usize, const I: usize>(
     );
     parallel::for_col_groups((y, partials), x.cols(), width, bands * row_work, |_, all| {
         for (y, partials) in strips(all.0.len()).map(|cols| all.cut_cols(cols)) {
-            with_sums(partials[0].read_only(), 2, |sums| {
+            with_sums::<T, M, BAND_STRIP_BYTES>(partials[0].read_only(), 2, |sums| {
                 for (sum, partial) in sums.each_alone().into_iter().zip(partials) {
                     sum.add(PLAIN, [partial.read_only()], y.read_only());
                 }
@@ -158,13 +164,17 @@ const PLAIN: Total = Total { alpha: 1.0, beta: 0.0 };
 
 /// Lends sums of 0 for a strip like `x`, whose rows they take in groups of at most `height`.
 #[inline(never)]
-fn with_sums<T: Real, const M: usize>(x: Grid<T>, height: usize, borrow: impl FnOnce(Sums<T, M>)) {
+fn with_sums<T: Real, const M: usize, const BYTES: usize>(
+    x: Grid<T>,
+    height: usize,
+    borrow: impl FnOnce(Sums<T, M>),
+) {
     // The odd count spreads the rows of an interleaved group over the cache's sets.
     let groups = if x.rows() <= height { 1 } else { x.rows().div_ceil(height) };
     let groups = if groups > 4 && x.is_packed() { groups | 1 } else { groups };
     // Whole vectors, so that the running sums never need a partial load or store.
     let (padded, has_runs) = (x.cols().next_multiple_of(MAX_LANES), groups > RUN);
-    let mut stack = Stack::<{ 2 * STRIP_BYTES }>::new();
+    let mut stack = Stack::<BYTES>::new();
     let mut cells = RowMut::over(stack.zeroed(if has_runs { 2 } else { 1 } * M * padded));
     let mut row = || cells.take(1, padded).row(0);
     let running = std::array::from_fn(|_| Running { run: row(), before: has_runs.then(&mut row) });
