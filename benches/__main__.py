@@ -67,7 +67,7 @@ def main() -> None:
         print(*report.summary(suite, [r for r in results if r.suite == suite]), sep="\n")
     for timer in timers.values():
         print(
-            f"\n{timer.threads} threads: {timer.repeated_turns} turns were repeated for a lost core. "
+            f"\n{timer.threads} threads: {timer.repeated_turns} turns lost a core and were redone. "
             f"{timer.doubtful_turns} of the {timer.turns} that count lost one too."
         )
     if options.chart:

@@ -48,7 +48,7 @@ def cases(bench: Bench) -> Iterator[Case]:
     accuracy: dict[str, float] = {}
 
     def train(name: str, options: str, settings: dict[str, str]) -> None:
-        command = [tnet / "src" / name, "-H", initial, f"--TARGETMMF={bench.work / name}"]
+        command = [f"{tnet}/src/{name}", "-H", str(initial), f"--TARGETMMF={bench.work / name}"]
         words = f"{SETTINGS} {options.format(bench.threads)}".split()
         settings = settings | {"REKERN_NUM_THREADS": str(bench.threads), "OMP_NUM_THREADS": "1"}
         log = subprocess.check_output([*command, *words], cwd=example, env=settings, text=True)
