@@ -38,6 +38,17 @@ pub const CASES: &[Case] = &[
         call!(t, rk_col_sum(y, 1.0, x, 0.0));
         y.expect(|_, j| col_sum(1.0, &x, x.rows, j, 0.0, NAN));
     }),
+    Case::once("rk_col_sum of short packed rows, with and without some left over", |t| {
+        for (rows, cols) in [(98_304, 1), (33_001, 3), (4_111, 31), (1_536, 64)] {
+            let (x, y) = (
+                t.strided(t.real, [rows, cols, cols], |_, _| t.between(1.0, 2.0)),
+                t.random(1, cols),
+            );
+            call!(t, rk_col_sum(y, 2.0, x, 0.5));
+            y.expect(|_, j| col_sum(2.0, &x, rows, j, 0.5, y.at(0, j)));
+        }
+    })
+    .host_only(),
     Case::once("rk_col_sum and rk_col_var across strips and bands", |t| {
         for stride in [2100, 2104] {
             let x =

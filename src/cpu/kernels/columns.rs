@@ -2,7 +2,7 @@
 
 use super::formulas::Fill;
 use crate::base::error::Result;
-use crate::cpu::engines::columns::{Statistic, Total, band_cells, reduce};
+use crate::cpu::engines::columns::{Statistic, Total, band_cells, reduce, total};
 use crate::cpu::engines::map::map;
 use crate::cpu::engines::parallel::piece;
 use crate::cpu::grid::{Grid, GridMut, Row, RowMut};
@@ -18,8 +18,7 @@ const SAMPLE_STEP: usize = 16;
 const RETRY: f64 = -1.0;
 
 pub fn col_sum<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>, beta: f64) -> Result<()> {
-    reduce(Total { alpha, beta }, y.row(0), [x], &mut band_cells(x, 1)?);
-    Ok(())
+    total(Total { alpha, beta }, y.row(0), x)
 }
 
 pub fn col_dot<T: Real>(
