@@ -67,12 +67,13 @@ impl Iterator for Lines {
 /// The padding that is kept on each side of a line. No vector that touches the line reaches further.
 const MARGIN: usize = MAX_LANES;
 
-/// Passes one channel of one sample from each tensor, with two lines whose margins are neutral for `R`.
+/// Passes one channel of one sample from each tensor, two lines whose margins are neutral for `R`, and
+/// the first input's whole sample, with the place of that channel in it.
 fn for_planes<T: Real, R: Reduction, const N: usize>(
     output: GridMut<T>,
     inputs: [Grid<T>; N],
     sweep: &Sweep,
-    body: impl Fn(RowMut<T>, [Row<T>; N], [RowMut<T>; 2]) + Sync,
+    body: impl Fn(RowMut<T>, [Row<T>; N], [RowMut<T>; 2], (Row<T>, usize)) + Sync,
 ) -> Result<()> {
     let (channels, cells) = (sweep.input.channels(), sweep.axes[2].input + 2 * MARGIN);
     let (output_plane, input_planes) =
@@ -87,7 +88,8 @@ fn for_planes<T: Real, R: Reduction, const N: usize>(
             let input =
                 |k: usize| inputs[k].row(sample).as_grid(channels, input_planes[k]).row(channel);
             let output = output.row(sample).as_grid(channels, output_plane).row(channel);
-            body(output, std::array::from_fn(input), pairs);
+            let around = (inputs[0].row(sample), channel * input_planes[0]);
+            body(output, std::array::from_fn(input), pairs, around);
         }
         Ok(())
     };
@@ -204,12 +206,12 @@ fn global_average_grad<T: Real>(
 pub fn pool<T: Real>(y: GridMut<T>, x: Grid<T>, sweep: &Sweep, settings: Pool) -> Result<()> {
     let (plane, divisor) = (sweep.input.plane(), divisor(sweep, settings));
     match settings.mode {
-        PoolMode::Max => for_planes::<T, Max, 1>(y, [x], sweep, |y, [x], pairs| {
+        PoolMode::Max => for_planes::<T, Max, 1>(y, [x], sweep, |y, [x], pairs, _| {
             let emit = |output, _, max| y.set(output, max);
             with_simd!(|simd| reduce::<T, Max, _>(simd, sweep, x, pairs, emit));
         }),
         PoolMode::Average if is_global(sweep) => global_average(y, x, [plane, divisor(plane)]),
-        PoolMode::Average => for_planes::<T, Sum, 1>(y, [x], sweep, |y, [x], pairs| {
+        PoolMode::Average => for_planes::<T, Sum, 1>(y, [x], sweep, |y, [x], pairs, _| {
             let emit = |output, cells, sum| y.set(output, shared_by(sum, divisor(cells)));
             with_simd!(|simd| reduce::<T, Sum, _>(simd, sweep, x, pairs, emit));
         }),
@@ -226,13 +228,13 @@ pub fn pool_grad<T: Real>(
     let (plane, divisor) = (sweep.input.plane(), divisor(sweep, settings));
     match settings.mode {
         PoolMode::Max if small_max::suits(sweep) => {
-            for_planes::<T, PlaceOfMax, 2>(dx, [x, dy], sweep, |dx, [x, dy], _| {
+            for_planes::<T, PlaceOfMax, 2>(dx, [x, dy], sweep, |dx, [_, dy], _, (x, origin)| {
                 dx.clear();
-                small_max::add_gradient(dx, x, dy, sweep);
+                small_max::add_gradient(dx, x, origin, dy, sweep);
             })
         }
         PoolMode::Max => {
-            for_planes::<T, PlaceOfMax, 2>(dx, [x, dy], sweep, |dx, [x, dy], pairs| {
+            for_planes::<T, PlaceOfMax, 2>(dx, [x, dy], sweep, |dx, [x, dy], pairs, _| {
                 let emit = |output, _, place: T| {
                     let index = PlaceOfMax::index(place);
                     dx.set(index, dx.get(index) + dy.get(output));
@@ -244,7 +246,7 @@ pub fn pool_grad<T: Real>(
         PoolMode::Average if is_global(sweep) => {
             global_average_grad(dx, dy, [plane, divisor(plane)])
         }
-        PoolMode::Average => for_planes::<T, Sum, 1>(dx, [dy], sweep, |dx, [dy], [line, _]| {
+        PoolMode::Average => for_planes::<T, Sum, 1>(dx, [dy], sweep, |dx, [dy], [line, _], _| {
             dx.clear();
             with_simd!(|simd| spread(simd, sweep, dx, dy, line, divisor));
         }),

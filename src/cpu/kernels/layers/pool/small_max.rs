@@ -17,17 +17,19 @@ pub fn suits(sweep: &Sweep) -> bool {
 }
 
 /// Adds each `dy` of one plane to its window's first maximum.
-pub fn add_gradient<T: Real>(dx: RowMut<T>, x: Row<T>, dy: Row<T>, sweep: &Sweep) {
+///
+/// The plane starts at `x[origin]`. Idle lanes read the planes around it, which is faster than clipping.
+pub fn add_gradient<T: Real>(dx: RowMut<T>, x: Row<T>, origin: usize, dy: Row<T>, sweep: &Sweep) {
     let [depth, height, width] = sweep.axes;
     let dy = dy.as_grid(depth.output * height.output, width.output);
     let mut cells = [T::ZERO; 2 * MAX_LANES + TAPS];
     let spare = RowMut::over(&mut cells);
     with_simd!(move |simd| for first in (0..width.output).step_by(lanes::<T, _>(simd)) {
         let count = lanes::<T, _>(simd).min(width.output - first);
-        let taps = Taps::new(simd, width, first);
+        let taps = Taps::new(simd, sweep, first);
         for slab in 0..depth.output {
             for line in 0..height.output {
-                let places = taps.first_maxima(x, Lines::under(sweep, slab, line), spare);
+                let places = taps.first_maxima(x, origin, Lines::under(sweep, slab, line), spare);
                 let dy = dy.row(slab * height.output + line).slice(first..first + count);
                 dy.prefetch(sweep.output.plane() * size_of::<T>());
                 for (lane, &place) in places.lanes()[..count].iter().enumerate() {
@@ -42,6 +44,8 @@ pub fn add_gradient<T: Real>(dx: RowMut<T>, x: Row<T>, dy: Row<T>, sweep: &Sweep
 /// The columns under the windows of one vector of outputs.
 struct Taps<T: Real, S: Simd> {
     axis: Axis,
+    /// The cells in a plane.
+    plane: usize,
     /// The column of the first lane's first tap. It wraps if that is in the padding.
     corner: usize,
     /// For each tap, the lanes that are not padding.
@@ -54,7 +58,8 @@ struct Taps<T: Real, S: Simd> {
 
 impl<T: Real, S: Simd> Taps<T, S> {
     #[inline(always)]
-    fn new(simd: S, axis: Axis, first: usize) -> Self {
+    fn new(simd: S, sweep: &Sweep, first: usize) -> Self {
+        let (axis, plane) = (sweep.axes[2], sweep.input.plane());
         let corner = (first * axis.stride).wrapping_sub(axis.padding);
         let at = At::full(simd, 0);
         let distances = at.vector_of(|lane| T::from(lane as u8)) * axis.stride as f64;
@@ -68,19 +73,25 @@ impl<T: Real, S: Simd> Taps<T, S> {
             |tap| distances.ge(start - tap) & !distances.ge(end - tap),
         );
         let corners = steps.add_bits(Vector::splat(simd, T::with_bits(corner as u64)));
-        Self { axis, corner, inside, steps, first_inside: inside[0].select(corners, 0.0) }
+        Self { axis, plane, corner, inside, steps, first_inside: inside[0].select(corners, 0.0) }
     }
 
     #[inline(always)]
-    fn first_maxima(&self, x: Row<T>, lines: Lines, spare: RowMut<T>) -> Vector<T, S> {
+    fn first_maxima(
+        &self,
+        x: Row<T>,
+        origin: usize,
+        lines: Lines,
+        spare: RowMut<T>,
+    ) -> Vector<T, S> {
         let (simd, lanes) = (self.steps.simd(), Vector::<T, S>::LANES);
         let mut max = self.steps.constant(f64::NEG_INFINITY);
         let mut place = PlaceOfMax::places(simd, lines.next, 0).add_bits(self.first_inside);
         for start in lines {
             let corner = start.wrapping_add(self.corner);
             // The hardware cannot guess this order, so the next plane is asked for.
-            x.prefetch_at(corner, x.len() * size_of::<T>());
-            let reach = clipped(x, corner, spare.first(2 * lanes + TAPS - 1));
+            x.prefetch_at(origin.wrapping_add(corner), self.plane * size_of::<T>());
+            let reach = clipped(x, origin.wrapping_add(corner), spare.first(2 * lanes + TAPS - 1));
             let mut here = PlaceOfMax::places(simd, corner, 0).add_bits(self.steps);
             for tap in 0..TAPS {
                 if tap < self.axis.window {
@@ -98,7 +109,7 @@ impl<T: Real, S: Simd> Taps<T, S> {
     }
 }
 
-/// As many cells from `first` on as `spare` has. If some lie outside the plane, the others are copied
+/// As many cells from `first` on as `spare` has. If some lie outside `x`, the others are copied
 /// there. `first` may have wrapped below 0.
 #[inline(always)]
 fn clipped<'a, T: Real>(x: Row<'a, T>, first: usize, spare: RowMut<'a, T>) -> Row<'a, T> {
