@@ -36,7 +36,7 @@ def main() -> None:
     if any(suite.startswith("gemm") for suite in options.suite):
         blas.restart_for_peers(bench)
     described = f"{machine.cpu_name()}, {cores} cores, {rekern.text('rk_instruction_set')}"
-    print(described)
+    print(f"{described}; OpenBLAS runs its {machine.openblas_kernels()} kernels")
     if not options.originals:
         print("REKERN_ORIGINALS is not set, so the originals are left out")
     limits, timers = machine.Limits(bench), {}

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_info
 
 from .harness import Bench
 from .library import Call, Library, aligned
@@ -28,6 +29,12 @@ def compiled(bench: Bench, name: str, *flags: str) -> Library:
 def cpu_name() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return model[1] if model else platform.machine()
+
+
+def openblas_kernels() -> str:
+    """`OPENBLAS_CORETYPE` can hold OpenBLAS to older ones, which would flatter rekern."""
+    libraries = (each for each in threadpool_info() if each["internal_api"] == "openblas")
+    return " and ".join({each["architecture"] for each in libraries})
 
 
 class Limits:

@@ -75,7 +75,10 @@ class Timer:
     def has_every_core(self) -> bool:
         self.settle()
         # The first calls wake the probe's threads, and bring the cores' clocks back up.
-        return any(seconds_per_call(self.probe) < LOST_CORE * self.best_probe for _ in range(7))
+        seconds = min(seconds_per_call(self.probe) for _ in range(7))
+        # A core may have been missing all through the first measurement.
+        self.best_probe = min(self.best_probe, seconds)
+        return seconds < LOST_CORE * self.best_probe
 
     def settle(self) -> None:
         if self.threads > 1:
