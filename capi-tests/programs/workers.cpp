@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <functional>
 #include <thread>
 
 #include "scenarios.h"
@@ -86,6 +87,23 @@ void workers_end_and_return() {
   }
 }
 
+// A job that follows a pause is shared only if it is large, and a few long rows are.
+void lone_call_on_long_rows() {
+  alarm(60);
+  rk_set_num_threads(2);
+  const size_t rows = 8, cols = 1 << 20;
+  std::vector<float> cells(rows * cols, 1), results(rows);
+  const rk_matrix x = rk_f32(cells.data(), rows, cols), y = rk_f32(results.data(), rows, 1);
+  const auto starts_a_worker = [](const std::function<rk_status()> &call) {
+    while (!workers().empty()) usleep(10000);
+    return call() == RK_OK && workers().size() == 1;
+  };
+  large_call();
+  EXPECT(starts_a_worker([&] { return rk_row_sum(y, x); }));
+  EXPECT(starts_a_worker([&] { return rk_row_norm(y, x, 2); }));
+  EXPECT(starts_a_worker([&] { return rk_softmax(x, x); }));
+}
+
 void priorities() {
   rk_set_num_threads(3);
   const auto call_and_count_peers = [] {
@@ -133,8 +151,8 @@ void awake_time() {
 }  // namespace
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
-  return run_scenario(
-      argc, argv,
-      {NAMED(report), NAMED(pinned_caller), NAMED(openmp), NAMED(main_ends_with_pthread_exit),
-       NAMED(workers_end_and_return), NAMED(priorities), NAMED(awake_time)});
+  return run_scenario(argc, argv,
+                      {NAMED(report), NAMED(pinned_caller), NAMED(openmp),
+                       NAMED(main_ends_with_pthread_exit), NAMED(workers_end_and_return),
+                       NAMED(lone_call_on_long_rows), NAMED(priorities), NAMED(awake_time)});
 }

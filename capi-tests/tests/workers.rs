@@ -36,6 +36,11 @@ fn workers_have_room_for_large_thread_locals_and_end_when_idle() {
 }
 
 #[test]
+fn a_lone_call_on_a_few_long_rows_is_shared() {
+    run(&PROGRAMS[0], "lone_call_on_long_rows");
+}
+
+#[test]
 fn workers_have_the_priority_of_the_caller_that_they_serve() {
     run_both("priorities");
 }

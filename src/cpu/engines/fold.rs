@@ -182,17 +182,17 @@ fn in_pieces<V: Views>(
 
 /// Runs `body` on the views of each row, where one row can be shared out by [`along`]. If there are
 /// many, threads take whole rows instead, and meet only once. The pieces are the same either way, so
-/// no bit changes.
+/// no bit changes. `work` is that of one row.
 #[inline(always)]
-pub fn for_long_rows<V: Views>(views: V, rows: usize, body: impl Fn(V) + Sync) {
-    if rows == 1 { body(views) } else { for_several(views, rows, &body) }
+pub fn for_long_rows<V: Views>(views: V, rows: usize, work: usize, body: impl Fn(V) + Sync) {
+    if rows == 1 { body(views) } else { for_several(views, rows, work, &body) }
 }
 
-fn for_several<V: Views>(views: V, rows: usize, body: &(dyn Fn(V) + Sync)) {
+fn for_several<V: Views>(views: V, rows: usize, work: usize, body: &(dyn Fn(V) + Sync)) {
     if rows < 4 * pool::num_threads() {
         return (0..rows).for_each(|row| body(views.cut_rows(row..row + 1)));
     }
-    let (down, work) = (Cut { len: rows, step: 1 }, rows.saturating_mul(PARALLEL_WORK));
+    let (down, work) = (Cut { len: rows, step: 1 }, rows.saturating_mul(work));
     parallel::for_each_tile(views, down, Cut::NONE, work, &|_, _, row| body(row));
 }
 
@@ -225,9 +225,10 @@ macro_rules! reduce_rows {
         join: $join:expr,
         finish: |$value:ident| $finish:expr $(,)?
     ) => {{
-        use $crate::cpu::engines::fold::{along, for_long_rows, for_rows, is_long};
+        use $crate::cpu::engines::fold::{along, for_long_rows, for_rows, is_long, row_work};
         if $x.rows() == 1 || is_long::<$type>($x.cols(), $work) {
-            for_long_rows(($y, $x, $($more),*), $x.rows(), #[inline(always)] move |($y, $x, $($more),*)| {
+            let work = row_work::<$type>($x.cols(), $work);
+            for_long_rows(($y, $x, $($more),*), $x.rows(), work, #[inline(always)] move |($y, $x, $($more),*)| {
                 let ($row, inputs) = (0, ($x, $($more),*));
                 let $value = along::<$type, _>(inputs, $x.cols(), $work, $join, #[inline(always)] move |$cols, ($x, $($more),*)| {
                     $crate::cpu::platform::isa::with_simd!(move |$simd| $piece)
