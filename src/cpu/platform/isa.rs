@@ -85,6 +85,8 @@ pub fn instruction_set() -> &'static str {
 /// Compiles an expression once for each instruction set, and evaluates the chosen one. With `move` it
 /// gets copies of what it names, which saves a short call some loads. With `row_bytes` it gets the set
 /// that suits rows of that length.
+///
+/// A buffer declared inside may take its stack twice, since the SSE2 copy can be inlined into the caller.
 #[cfg(target_arch = "x86_64")]
 macro_rules! with_simd {
     (@ $set:ident, $simd:ident, [$($capture:tt)?] $body:expr) => {{

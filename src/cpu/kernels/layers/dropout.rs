@@ -48,13 +48,21 @@ fn draw(blocks: &mut [[u32; 4]], first: u64, mask: Mask) {
     with_simd!(|_simd| fill_blocks(blocks, first, mask));
 }
 
+/// Random words, and the factors that they give.
+type Room<T> = ([[u32; 4]; BLOCKS], [T; 4 * BLOCKS]);
+
 /// Applies the mask, from its cell `first` on, to one run of cells.
 #[inline(always)]
-fn drop_run<T: Real, S: Simd>(simd: S, y: RowMut<T>, x: Row<T>, mask: Mask, first: u64) {
+fn drop_run<T: Real, S: Simd>(
+    simd: S,
+    (y, x): (RowMut<T>, Row<T>),
+    mask: Mask,
+    first: u64,
+    (blocks, factors): &mut Room<T>,
+) {
     // At p = 1 the bound saturates and would keep one word, so the factor is 0 instead.
     let least_kept = (mask.probability * (1_u64 << 32) as f64).ceil() as u32;
     let scale = T::of(if mask.probability < 1.0 { 1.0 / (1.0 - mask.probability) } else { 0.0 });
-    let (mut blocks, mut factors) = ([[0; 4]; BLOCKS], [T::ZERO; 4 * BLOCKS]);
     let mut done = 0;
     while done < y.len() {
         let cell = first + done as u64;
@@ -86,8 +94,10 @@ pub fn dropout<T: Real>(mut y: GridMut<T>, mut x: Grid<T>, mask: Mask, first: u6
     }
     let width = y.cols();
     parallel::for_tiles((y, x), [y.rows(), width], CELL_WORK, |rows, cols, (y, x)| {
+        let mut room = ([[0; 4]; BLOCKS], [T::ZERO; 4 * BLOCKS]);
         with_simd!(|simd| for (own, row) in rows.enumerate() {
-            drop_run(simd, y.row(own), x.row(own), mask, first + (row * width + cols.start) as u64);
+            let first = first + (row * width + cols.start) as u64;
+            drop_run(simd, (y.row(own), x.row(own)), mask, first, &mut room);
         });
     });
     Ok(())
