@@ -68,11 +68,11 @@ fn each_row<T: Real>(y: GridMut<T>, x: Grid<T>, p: f64, function: fn(Row<T>, f64
         (0..y.rows()).for_each(|row| y.set(row, 0, T::of(function(x.row(row), p))))
     };
     let work = if [1.0, 2.0, f64::INFINITY].contains(&p) { 1 } else { POWER_WORK };
-    let row_work = (x.cols() * work + 64) * size_of::<T>();
     if fold::is_long::<T>(x.cols(), work) {
-        fold::for_long_rows((y, x), x.rows(), row_work, fill);
+        fold::for_long_rows((y, x), x.rows(), fold::row_work::<T>(x.cols(), work), fill);
     } else {
-        parallel::for_rows((y, x), x.rows(), row_work, |_, views| fill(views));
+        let work = (x.cols() * work + 64) * size_of::<T>();
+        parallel::for_rows((y, x), x.rows(), work, |_, views| fill(views));
     }
 }
 

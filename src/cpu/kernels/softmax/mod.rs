@@ -67,7 +67,8 @@ fn planned<T: Real, const LOG: bool>(y: GridMut<T>, x: Grid<T>) {
     }
     let row_bytes = x.cols() * size_of::<T>();
     if row_bytes >= long::ROW_BYTES {
-        return fold::for_long_rows((y, x), x.rows(), row_bytes * WORK, |(y, x)| {
+        let work = fold::row_work::<T>(x.cols(), WORK);
+        return fold::for_long_rows((y, x), x.rows(), work, |(y, x)| {
             long::forward::<T, LOG>(y.row(0), x.row(0))
         });
     }
