@@ -2,7 +2,7 @@
 
 rekern_rust_object(rekern_blas_object
   PACKAGE rekern-blas
-  EXPORTS "${PROJECT_SOURCE_DIR}/blas/exports.map")
+  EXPORTS "${PROJECT_SOURCE_DIR}/adapters/blas/exports.map")
 
 rekern_library(rekern_blas SHARED rekern_blas_object)
 set_target_properties(rekern_blas PROPERTIES EXPORT_NAME blas INSTALL_RPATH "$ORIGIN")

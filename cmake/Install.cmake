@@ -27,7 +27,7 @@ install(FILES "${PROJECT_BINARY_DIR}/rekern-config.cmake" "${PROJECT_BINARY_DIR}
   DESTINATION "${rekern_config_dir}")
 
 file(RELATIVE_PATH run_LIBDIR "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-configure_file(cmake/rekern-run.in rekern-run @ONLY)
+configure_file(adapters/run/rekern-run.in rekern-run @ONLY)
 install(PROGRAMS "${PROJECT_BINARY_DIR}/rekern-run" TYPE BIN)
 
 foreach(dir LIBDIR INCLUDEDIR DATADIR)

@@ -2,7 +2,7 @@
 
 rekern_rust_object(rekern_kaldi_object
   PACKAGE rekern-kaldi
-  EXPORTS "${PROJECT_SOURCE_DIR}/kaldi/exports.map")
+  EXPORTS "${PROJECT_SOURCE_DIR}/adapters/kaldi/exports.map")
 
 rekern_library(rekern_kaldi SHARED rekern_kaldi_object)
 set_target_properties(rekern_kaldi PROPERTIES EXPORT_NAME kaldi INSTALL_RPATH "$ORIGIN")
@@ -32,7 +32,7 @@ foreach(soname cudart.so.12 cublas.so.12 cublasLt.so.12 cufft.so.11 curand.so.10
   set(target rekern_stand_in_${name})
   set(script "${PROJECT_BINARY_DIR}/stand-ins/${name}.map")
   file(CONFIGURE OUTPUT "${script}" CONTENT "lib${soname} { global: cu*; local: *; };\n")
-  add_library(${target} MODULE "${PROJECT_SOURCE_DIR}/kaldi/stand_in.c")
+  add_library(${target} MODULE "${PROJECT_SOURCE_DIR}/adapters/kaldi/stand_in.c")
   target_compile_definitions(${target} PRIVATE REKERN_STANDS_IN_FOR_${name})
   target_link_options(${target} PRIVATE "LINKER:--version-script=${script},-soname,lib${soname}")
   set_target_properties(${target} PROPERTIES

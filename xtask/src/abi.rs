@@ -8,15 +8,17 @@ use xtask::root;
 
 use crate::rust_api;
 
-const HEADER_DIRS: [&str; 2] = ["include/rekern", "hostrt/include"];
+/// Each folder of headers: where the release has it, and where this tree does.
+const HEADER_DIRS: [(&str, &str); 2] =
+    [("include/rekern", "include/rekern"), ("hostrt/include", "adapters/hostrt/include")];
 /// Opaque types that 1.0.0 declared by mistake. No function took them.
 const WITHDRAWN: [&str; 2] = ["DType", "Matrix"];
 
 /// Fails if a program that builds or runs with the release would not with this tree.
 pub fn check() -> Result<()> {
     let release = xtask::release::source()?;
-    for dir in HEADER_DIRS {
-        let broken = breaks(&release.join(dir), &root().join(dir))?;
+    for (released, dir) in HEADER_DIRS {
+        let broken = breaks(&release.join(released), &root().join(dir))?;
         ensure!(broken.is_empty(), "{dir} breaks programs:\n{}", broken.join("\n"));
     }
 

@@ -4,9 +4,9 @@
 #![allow(missing_docs, non_camel_case_types, non_snake_case, reason = "Kaldi defines these")]
 #![allow(clippy::missing_safety_doc, clippy::too_many_arguments, reason = "Kaldi defines these")]
 
-#[path = "../../src/capi/kaldi/symbols/mod.rs"]
+#[path = "../../../src/capi/kaldi/symbols/mod.rs"]
 mod symbols;
-#[path = "../../src/capi/kaldi/types.rs"]
+#[path = "../../../src/capi/kaldi/types.rs"]
 mod types;
 
 /// Exports the symbols of one entry of the table. The body is the core's business.

@@ -10,10 +10,10 @@
 )]
 
 mod arguments;
-#[path = "../../src/capi/blas/product.rs"]
+#[path = "../../../src/capi/blas/product.rs"]
 mod product;
 mod routines;
-#[path = "../../src/base/text.rs"]
+#[path = "../../../src/base/text.rs"]
 mod text;
 mod vector;
 mod xerbla;

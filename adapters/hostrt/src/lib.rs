@@ -23,6 +23,6 @@ mod solver;
 mod sparse;
 mod streams;
 mod table;
-#[path = "../../src/base/text.rs"]
+#[path = "../../../src/base/text.rs"]
 mod text;
 mod transfer;
