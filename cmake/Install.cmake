@@ -26,10 +26,6 @@ write_basic_package_version_file(rekern-config-version.cmake COMPATIBILITY SameM
 install(FILES "${PROJECT_BINARY_DIR}/rekern-config.cmake" "${PROJECT_BINARY_DIR}/rekern-config-version.cmake"
   DESTINATION "${rekern_config_dir}")
 
-file(RELATIVE_PATH run_LIBDIR "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-configure_file(adapters/run/rekern-run.in rekern-run @ONLY)
-install(PROGRAMS "${PROJECT_BINARY_DIR}/rekern-run" TYPE BIN)
-
 foreach(dir LIBDIR INCLUDEDIR DATADIR)
   file(RELATIVE_PATH pc_${dir} "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_${dir}}")
 endforeach()

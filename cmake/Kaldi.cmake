@@ -1,4 +1,4 @@
-# rekern::kaldi, and the stand-ins for NVIDIA's libraries that `rekern-run kaldi` preloads.
+# rekern::kaldi, and the stand-ins for NVIDIA's libraries that `rekern-run kaldi` gives Kaldi.
 
 rekern_rust_object(rekern_kaldi_object
   PACKAGE rekern-kaldi
@@ -35,8 +35,18 @@ foreach(soname cudart.so.12 cublas.so.12 cublasLt.so.12 cufft.so.11 curand.so.10
   add_library(${target} MODULE "${PROJECT_SOURCE_DIR}/adapters/kaldi/stand_in.c")
   target_compile_definitions(${target} PRIVATE REKERN_STANDS_IN_FOR_${name})
   target_link_options(${target} PRIVATE "LINKER:--version-script=${script},-soname,lib${soname}")
+  target_link_libraries(${target} PRIVATE -Wl,--push-state,--no-as-needed rekern_hostrt -Wl,--pop-state)
   set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME "${soname}" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins")
+    OUTPUT_NAME "${soname}" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand-ins"
+    INSTALL_RPATH "$ORIGIN/../..")
   install(TARGETS ${target} DESTINATION "${CMAKE_INSTALL_LIBDIR}/rekern/stand-ins")
   string(APPEND rekern_stand_ins " lib${soname}")
 endforeach()
+
+add_library(rekern_audit MODULE "${PROJECT_SOURCE_DIR}/adapters/kaldi/audit.c")
+string(REGEX REPLACE " ([^ ]+)" "\"\\1\"," rekern_stand_in_names "${rekern_stand_ins}")
+target_compile_definitions(rekern_audit PRIVATE "REKERN_STAND_INS=${rekern_stand_in_names}")
+target_compile_options(rekern_audit PRIVATE -O2 -ffreestanding -fno-stack-protector -fno-sanitize=all)
+target_link_options(rekern_audit PRIVATE -nostdlib "LINKER:-z,defs")
+set_target_properties(rekern_audit PROPERTIES PREFIX "" OUTPUT_NAME audit)
+install(TARGETS rekern_audit DESTINATION "${CMAKE_INSTALL_LIBDIR}/rekern")

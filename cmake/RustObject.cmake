@@ -74,7 +74,8 @@ function(rekern_library name kind object_target)
     set_target_properties(${name} PROPERTIES
       VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS "${exports}")
     # nodelete: sleeping workers and fork hooks point into the library, so dlclose must not unmap it.
-    target_link_options(${name} PRIVATE
+    # The first libgcc_s in a process serves all of it, and a preloaded library's may be too old.
+    target_link_options(${name} PRIVATE -static-libgcc
       "LINKER:--version-script=${exports}" "LINKER:--gc-sections,-z,defs,-z,nodelete")
   endif()
 endfunction()

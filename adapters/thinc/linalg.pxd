@@ -3,13 +3,14 @@
 # Thinc's linalg.pxd on rekern: the same classes and methods. See docs/thinc.md.
 #
 # Short input runs in inline loops, which end before a call to rekern would.
-# An output may be the very same array as any input of its shape. A refused call writes nothing and
-# goes to rekern's error handler, and then gives NaN or -1 if it gives anything.
+# They also take an input that overlaps the output in part, for which the order of the cells counts.
+# A refused call writes nothing and goes to rekern's error handler. If that returns, the call gives NaN
+# or -1, if it gives anything.
 
 cimport cython
 from cymem.cymem cimport Pool
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from .typedefs cimport weight_t
 
@@ -73,7 +74,7 @@ cdef enum:
     _BLOCK = 2048
 
 
-# One comparison, in place of the loop's own test for 0. rekern gets to refuse a negative size.
+# One comparison, in place of the loop's own test for 0.
 cdef inline bint _within(int32_t nr, uint32_t limit) noexcept nogil:
     return likely(<uint32_t>nr - 1u < limit)
 
@@ -82,16 +83,38 @@ cdef inline bint _area_within(int32_t rows, int32_t cols, uint32_t limit) noexce
     return likely(<uint64_t><uint32_t>rows * <uint32_t>cols <= limit and (rows | cols) >= 0)
 
 
-cdef inline bint _is_short_product(int32_t rows, int32_t cols, int32_t batch) noexcept nogil:
-    return _area_within(rows, cols, _PRODUCT) and _area_within(rows * cols, batch, _PRODUCT)
+cdef inline bint _overlap(const weight_t* a, int64_t a_len,
+                          const weight_t* b, int64_t b_len) noexcept nogil:
+    return a != NULL and b != NULL and a < b + b_len and b < a + a_len
+
+
+# rekern takes an input that is the very same array as the output, and no other overlap.
+cdef inline bint _is_shifted(const weight_t* output, const weight_t* x, int64_t nr) noexcept nogil:
+    return output != x and _overlap(output, nr, x, nr)
+
+
+cdef inline bint _is_inline_area(const weight_t* output, const weight_t* x,
+                                 int32_t rows, int32_t cols) noexcept nogil:
+    return (_area_within(rows, cols, _ARITHMETIC)
+            or rows > 0 and _is_shifted(output, x, <int64_t>rows * cols))
+
+
+# For an m x n output, from factors of m x k and k x n.
+cdef inline bint _is_inline_product(const weight_t* output, const weight_t* a, const weight_t* b,
+                                    int32_t m, int32_t n, int32_t k) noexcept nogil:
+    if _area_within(m, n, _PRODUCT) and _area_within(m * n, k, _PRODUCT):
+        return True
+    return (_overlap(output, <int64_t>m * n, a, <int64_t>m * k)
+            or _overlap(output, <int64_t>m * n, b, <int64_t>k * n))
 
 
 cdef inline bint _is_float() noexcept nogil:
     return sizeof(weight_t) == sizeof(float)
 
 
+# A negative size is an empty one, as in the loops.
 cdef inline rk_matrix _mat(const weight_t* data, int32_t rows, int32_t cols) noexcept nogil:
-    return rk_typed(data, rows, cols, RK_F32 if _is_float() else RK_F64)
+    return rk_typed(data, max(rows, 0), max(cols, 0), RK_F32 if _is_float() else RK_F64)
 
 
 cdef inline rk_matrix _row(const weight_t* data, int32_t nr) noexcept nogil:
@@ -228,7 +251,7 @@ cdef class Vec:
     @staticmethod
     cdef inline weight_t max(const weight_t* x, int32_t nr) noexcept nogil:
         if not _within(nr, _SEARCH):
-            return _long_max(x, nr) if nr != 0 else 0
+            return _long_max(x, nr) if nr > 0 else 0
         cdef int32_t at
         cdef weight_t top = x[0]
         for at in range(1, nr):
@@ -254,7 +277,7 @@ cdef class Vec:
         if _within(nr_dim, _SERIAL_SUM):
             return _serial_variance(X, nr_dim, 1)
         cdef weight_t result = NAN
-        if nr_dim != 0:
+        if nr_dim > 0:
             _succeeds(rk_col_var(_row(&result, 1), _mat(X, nr_dim, 1)))
         return result
 
@@ -356,7 +379,7 @@ cdef class VecVec:
     @staticmethod
     cdef inline void add(weight_t* output, const weight_t* x, const weight_t* y, weight_t scale,
                          int32_t nr) noexcept nogil:
-        if _within(nr, _ARITHMETIC):
+        if _within(nr, _ARITHMETIC) or _is_shifted(output, y, nr):
             _add(output, x, y, scale, nr)
         else:
             _succeeds(rk_add(_row(output, nr), scale, _row(y, nr), 1, _row(x, nr)))
@@ -370,7 +393,8 @@ cdef class VecVec:
     cdef inline void batch_add_i(weight_t* x, const weight_t* y, weight_t scale,
                                  int32_t nr, int32_t nr_batch) noexcept nogil:
         cdef int32_t row
-        if _within(nr_batch, _SERIAL_SUM) and _within(nr, _ARITHMETIC):
+        if (_within(nr_batch, _SERIAL_SUM) and _within(nr, _ARITHMETIC)
+                or _overlap(x, nr, y, <int64_t>nr * nr_batch)):
             for row in range(nr_batch):
                 _add(x, x, y + row * nr, scale, nr)
         else:
@@ -381,11 +405,11 @@ cdef class VecVec:
                              weight_t power, int32_t nr) noexcept nogil:
         cdef weight_t[_BLOCK] powers
         cdef int32_t at, count
-        if _within(nr, _ELEMENTARY):
+        if _within(nr, _ELEMENTARY) or _is_shifted(output, y, nr):
             for at in range(nr):
                 output[at] = x[at] + _power(y[at], power)
             return
-        while nr != 0:
+        while nr > 0:
             count = min(nr, <int32_t>_BLOCK)
             if not (_succeeds(rk_pow(_row(powers, count), _row(y, count), power))
                     and _succeeds(rk_add(_row(output, count), 1, _row(x, count),
@@ -401,7 +425,7 @@ cdef class VecVec:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr) noexcept nogil:
-        if _within(nr, _ARITHMETIC):
+        if _within(nr, _ARITHMETIC) or _is_shifted(output, y, nr):
             _mul(output, x, y, nr)
         else:
             _succeeds(rk_mul(_row(output, nr), _row(x, nr), _row(y, nr)))
@@ -450,7 +474,7 @@ cdef inline int _long_arg_max_if(const weight_t* scores, const int* flags,
         first += 1
     if _starts_with_nan(scores + first, nr - first):
         return first
-    return _first_max(scores, rk_typed(flags, 1, nr, RK_I32), nr)
+    return _first_max(scores, rk_typed(flags, 1, max(nr, 0), RK_I32), nr)
 
 
 cdef inline int _long_arg_max_if_zero(const weight_t* scores, const weight_t* costs,
@@ -460,7 +484,7 @@ cdef inline int _long_arg_max_if_zero(const weight_t* scores, const weight_t* co
     while start < nr and costs[start] != 0:
         start += 1
     cdef int best = start if start < nr else -1
-    while start != nr:
+    while start < nr:
         count = min(nr - start, <int32_t>_BLOCK)
         for at in range(count):
             is_free[at] = costs[start + at] == 0
@@ -498,7 +522,7 @@ cdef class Mat:
                 done += _LANES
             for col in range(done, nr_col):
                 Vx[col] = _serial_variance(mat + col, nr_row, nr_col) + eps
-        elif nr_row != 0 and _succeeds(rk_col_var(_row(Vx, nr_col), _mat(mat, nr_row, nr_col))):
+        elif nr_row > 0 and _succeeds(rk_col_var(_row(Vx, nr_col), _mat(mat, nr_row, nr_col))):
             Vec.add_i(Vx, eps, nr_col)
 
 
@@ -506,7 +530,7 @@ cdef class MatVec:
     @staticmethod
     cdef inline void add_i(weight_t* mat, const weight_t* vec, weight_t scale,
                            int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _within(nr_col, _ARITHMETIC) and nr_row >= 0:
+        if _within(nr_col, _ARITHMETIC) or _overlap(mat, <int64_t>nr_row * nr_col, vec, nr_col):
             for _ in range(nr_row):
                 _add(mat, mat, vec, scale, nr_col)
                 mat += nr_col
@@ -517,7 +541,7 @@ cdef class MatVec:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* mat, const weight_t* vec,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _within(nr_col, _ARITHMETIC) and nr_row >= 0:
+        if _within(nr_col, _ARITHMETIC) or _overlap(output, <int64_t>nr_row * nr_col, vec, nr_col):
             for _ in range(nr_row):
                 _mul(output, mat, vec, nr_col)
                 output, mat = output + nr_col, mat + nr_col
@@ -540,7 +564,7 @@ cdef class MatVec:
     cdef inline void batch_dot(weight_t* output, const weight_t* mat, const weight_t* vec,
                                int32_t nr_row, int32_t nr_col, int32_t nr_batch) noexcept nogil:
         cdef int32_t row
-        if _is_short_product(nr_row, nr_col, nr_batch):
+        if _is_inline_product(output, vec, mat, nr_batch, nr_row, nr_col):
             for _ in range(nr_batch):
                 for row in range(nr_row):
                     output[row] += _serial_sum(mat + row * nr_col, vec, True, nr_col)
@@ -559,7 +583,7 @@ cdef class MatVec:
     cdef inline void batch_T_dot(weight_t* output, const weight_t* mat, const weight_t* vec,
                                  int32_t nr_row, int32_t nr_col, int32_t nr_batch) noexcept nogil:
         cdef int32_t row
-        if _is_short_product(nr_row, nr_col, nr_batch):
+        if _is_inline_product(output, vec, mat, nr_batch, nr_col, nr_row):
             for _ in range(nr_batch):
                 for row in range(nr_row):
                     _add(output, output, mat + row * nr_col, vec[row], nr_col)
@@ -573,7 +597,7 @@ cdef class MatMat:
     @staticmethod
     cdef inline void add(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _area_within(nr_row, nr_col, _ARITHMETIC):
+        if _is_inline_area(output, y, nr_row, nr_col):
             _add(output, x, y, 1, nr_row * nr_col)
         else:
             _succeeds(rk_add(_mat(output, nr_row, nr_col), 1, _mat(x, nr_row, nr_col),
@@ -587,7 +611,7 @@ cdef class MatMat:
     @staticmethod
     cdef inline void mul(weight_t* output, const weight_t* x, const weight_t* y,
                          int32_t nr_row, int32_t nr_col) noexcept nogil:
-        if _area_within(nr_row, nr_col, _ARITHMETIC):
+        if _is_inline_area(output, y, nr_row, nr_col):
             _mul(output, x, y, nr_row * nr_col)
         else:
             _succeeds(rk_mul(_mat(output, nr_row, nr_col), _mat(x, nr_row, nr_col),
@@ -609,7 +633,7 @@ cdef class MatMat:
                                        int32_t nr_row, int32_t nr_col,
                                        int32_t nr_batch) noexcept nogil:
         cdef int32_t row
-        if _is_short_product(nr_row, nr_col, nr_batch):
+        if _is_inline_product(output, x, y, nr_row, nr_col, nr_batch):
             for _ in range(nr_batch):
                 for row in range(nr_row):
                     _add(output + row * nr_col, output + row * nr_col, y, x[row], nr_col)

@@ -71,7 +71,12 @@ fn other_programs_run_under_it_unharmed() {
         "tnet_trainer",
         "c++",
         "c++98",
-        &["capi-tests/hostrt/trainer.cpp", "-Iadapters/hostrt/include", "-lrekern_hostrt", "-lrekern"],
+        &[
+            "capi-tests/hostrt/trainer.cpp",
+            "-Iadapters/hostrt/include",
+            "-lrekern_hostrt",
+            "-lrekern",
+        ],
     );
     assert_eq!(rekern_run(prefix).arg(&tnet).read().unwrap(), Command::new(&tnet).read().unwrap());
     let script = "seq 3 | awk '{ s += $1 } END { print s }'; python3 -c 'print(7)'; exit 4";

@@ -106,19 +106,31 @@ class Adapter(unittest.TestCase):
         self.assertEqual((mean[0], call("Vec.sum", ones, len(ones))), (1, 2e7))
         assert_allclose(call("Vec.norm", floats(3e19, 4e19), 2), 5e19, 2e-7)
 
-    def test_a_negative_size_goes_to_the_handler(self) -> None:
+    def test_a_negative_size_is_an_empty_one(self) -> None:
         for name, method in METHODS.items():
             for position, kind in enumerate(method.parameters.split()):
                 if kind.isupper():
                     values = arguments(name, {"r": 2, "c": 3, "b": 2}, DTYPE, rng)
                     values[position], before = -1, values[0].copy()
-                    result = call(name, *values)
-                    self.assertEqual(len(errors), 1, name)
-                    self.assertRegex(errors.pop(), r"^rk_\w+: .*expected")
-                    self.assertTrue(not method.returns or result == -1 or np.isnan(result))
-                    assert_array_equal(values[0], before)
+                    call(name, *values)
+                    self.assertEqual(errors, [], name)
+                    if name != "Mat.mean_row":
+                        assert_array_equal(values[0], before, name)
 
-    def test_an_overlap_goes_to_the_handler(self) -> None:
+    def test_an_input_inside_the_output_is_read_in_order(self) -> None:
+        for size in 10, 5000:
+            x = np.ones(size + 1, DTYPE)
+            call("VecVec.add_i", x[1:], x, 1, size)
+            assert_array_equal(x, np.arange(1, size + 2))
+            rows = np.full(3 * size, 2, DTYPE)
+            call("MatVec.mul_i", rows, rows, 3, size)
+            assert_array_equal(rows, np.repeat([4, 8, 8], size))
+            rows = np.ones(3 * size, DTYPE)
+            call("MatMat.add_outer_i", rows, np.ones(3, DTYPE), rows, 3, size)
+            assert_array_equal(rows, np.repeat([2, 3, 3], size))
+        self.assertEqual(errors, [])
+
+    def test_an_overlap_that_the_original_leaves_undefined_goes_to_the_handler(self) -> None:
         x = np.ones(101, DTYPE)
         call("Vec.exp", x[1:], x, 100)
         self.assertRegex(errors.pop(), "^rk_exp: y at .* overlaps x")

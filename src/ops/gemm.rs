@@ -20,7 +20,14 @@ pub fn gemm(
     dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta))
 }
 
+/// Whether a product of this shape, as m, n and k, may be large enough for more than one thread.
+#[inline(always)]
+pub fn may_use_threads(shape: [usize; 3]) -> bool {
+    crate::cpu::gemm::worth::<f64>(shape) > 1
+}
+
 /// [`gemm`] that never calls the system's BLAS, and so may stand in for it.
+#[inline(always)]
 pub fn embedded(
     c: Output,
     alpha: f64,

@@ -1,80 +1,129 @@
 //! gemm, gemv and ger under their CBLAS and Fortran names, to stand ahead of a program's own BLAS.
 //!
-//! The arithmetic is `librekern.so`'s, so a process has one core and one thread pool.
+//! The checks and the arithmetic are `librekern.so`'s, so a process has one core and one thread pool.
+//! A call that it declines goes on, unchanged, to the BLAS that the caller would have had.
 
-#![allow(
-    missing_docs,
-    clippy::missing_safety_doc,
-    clippy::too_many_arguments,
-    reason = "BLAS defines these"
-)]
+#![allow(clippy::too_many_arguments, reason = "BLAS defines these")]
 
-mod arguments;
-#[path = "../../../src/capi/blas/product.rs"]
-mod product;
-mod routines;
-#[path = "../../../src/base/text.rs"]
-mod text;
-mod vector;
+mod behind;
+mod binding;
+mod decode;
+mod loader;
+#[path = "../../shared.rs"]
+mod shared;
+mod threads;
 mod xerbla;
 
 use std::ffi::{c_char, c_int};
+use std::mem::{MaybeUninit, transmute};
 
-use arguments::{Call, Interface, Order};
+use binding::Bindings;
+use shared::private::{Array, Gemm, Gemv, Ger, Order};
 
-/// Exports each routine for one type. The Fortran form takes pointers, letters and column-major order.
+/// Exports one symbol. `$arguments` decodes its parameters, with `$ints` to read the integers.
 macro_rules! export {
-    ($type:ty: $(
-        $cblas:ident, $fortran:ident, $name:literal =
-            $routine:ident([$($trans:ident),*] $($parameter:ident: $kind:ident),*);
-    )*) => {$(
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C-unwind" fn $cblas(
-            order: c_int, $($trans: c_int,)* $($parameter: export!(@c $kind $type)),*
-        ) {
-            let (routine, order) = (&stringify!($cblas), Order::of_flag(order));
-            let call = Call { routine, interface: Interface::Cblas };
-            $(let $trans = arguments::transposes_by_flag($trans);)*
-            // SAFETY: as in any BLAS, each pointer must be valid for the sizes given with it.
-            unsafe { routines::$routine(call, order, $($trans,)* $($parameter),*) }
-                .unwrap_or_else(|refusal| xerbla::report(call, refusal));
-        }
+    ($($name:ident($($parameter:ident: $type:ty),*) |$ints:ident| $arguments:block)*) => {$(const _: () = {
+        static BINDINGS: Bindings = Bindings::new(concat!(stringify!($name), "\0"));
 
-        #[unsafe(no_mangle)]
-        pub unsafe extern "C-unwind" fn $fortran(
-            $($trans: &c_char,)* $($parameter: export!(@fortran $kind $type)),*
-        ) {
-            let call = Call { routine: &$name, interface: Interface::Fortran };
-            $(let $trans = arguments::transposes_by_letter(*$trans);)*
-            // SAFETY: as above.
+        unsafe extern "C-unwind" fn serve(caller: f64, $($parameter: $type),*) {
+            let room = &mut MaybeUninit::uninit();
+            let binding = BINDINGS.of(caller.to_bits() as usize, room);
+            let $ints = binding.integers();
+            // SAFETY: as in any BLAS, each pointer must be valid for the sizes given with it. The other
+            // BLAS has this signature, and one in Fortran wants the length of each letter after it.
             unsafe {
-                routines::$routine(call, Ok(Order::Columns), $($trans,)* $(export!(@value $kind $parameter)),*)
+                binding.serve(|| $arguments, |behind| {
+                    transmute::<behind::Symbol, unsafe extern "C-unwind" fn($($type,)* usize, usize)>(behind)(
+                        $($parameter,)* 1, 1
+                    )
+                });
             }
-            .unwrap_or_else(|refusal| xerbla::report(call, refusal));
         }
-    )*};
-    (@c int $type:ty) => { c_int };
-    (@c scalar $type:ty) => { $type };
-    (@c array $type:ty) => { *mut $type };
-    (@fortran array $type:ty) => { *mut $type };
-    (@fortran $kind:ident $type:ty) => { *const export!(@c $kind $type) };
-    (@value array $parameter:ident) => { $parameter };
-    (@value $kind:ident $parameter:ident) => { *$parameter };
+
+        /// Only assembly can see who calls. The address goes before the float arguments, of which
+        /// there are at most two, so that no other argument moves.
+        #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C-unwind" fn $name($(_: $type),*) {
+            #[cfg(target_arch = "x86_64")]
+            std::arch::naked_asm!("movaps xmm2, xmm1", "movaps xmm1, xmm0", "movq xmm0, [rsp]", "jmp {}", sym serve);
+            #[cfg(target_arch = "aarch64")]
+            std::arch::naked_asm!("fmov d2, d1", "fmov d1, d0", "fmov d0, x30", "b {}", sym serve);
+        }
+
+        #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+        #[unsafe(no_mangle)]
+        unsafe extern "C-unwind" fn $name($($parameter: $type),*) {
+            // SAFETY: the caller's promise.
+            unsafe { serve(0.0, $($parameter),*) }
+        }
+    };)*};
 }
 
-macro_rules! export_all {
-    ($type:ty: [$($gemm:tt)*] [$($gemv:tt)*] [$($ger:tt)*]) => {
-        export! {
-            $type:
-            $($gemm)* = gemm([trans_a, trans_b] m: int, n: int, k: int, alpha: scalar,
-                a: array, lda: int, b: array, ldb: int, beta: scalar, c: array, ldc: int);
-            $($gemv)* = gemv([trans] m: int, n: int, alpha: scalar,
-                a: array, lda: int, x: array, incx: int, beta: scalar, y: array, incy: int);
-            $($ger)* = ger([] m: int, n: int, alpha: scalar,
-                x: array, incx: int, y: array, incy: int, a: array, lda: int);
+/// An integer as it fills a register. Its upper half counts only for a BLAS with 64-bit integers.
+type Int = i64;
+
+macro_rules! routines {
+    ($T:ty: $cblas_gemm:ident $cblas_gemv:ident $cblas_ger:ident $gemm:ident $gemv:ident $ger:ident) => { export! {
+        $cblas_gemm(
+            order: c_int, transa: c_int, transb: c_int, m: Int, n: Int, k: Int,
+            alpha: $T, a: *mut $T, lda: Int, b: *mut $T, ldb: Int, beta: $T, c: *mut $T, ldc: Int
+        ) |ints| {
+            let order = decode::order(order)?;
+            let transposes = [decode::flag((1, "transa"), transa)?, decode::flag((2, "transb"), transb)?];
+            let [a, b, c] = [(a, lda), (b, ldb), (c, ldc)].map(|(data, step)| Array::new(data, ints.of(step)));
+            Ok(Gemm { order, transposes, shape: [m, n, k].map(|size| ints.of(size)), alpha, a, b, beta, c })
         }
-    };
+
+        $cblas_gemv(
+            order: c_int, trans: c_int, m: Int, n: Int,
+            alpha: $T, a: *mut $T, lda: Int, x: *mut $T, incx: Int, beta: $T, y: *mut $T, incy: Int
+        ) |ints| {
+            let (order, transpose) = (decode::order(order)?, decode::flag((1, "trans"), trans)?);
+            let [a, x, y] = [(a, lda), (x, incx), (y, incy)].map(|(data, step)| Array::new(data, ints.of(step)));
+            Ok(Gemv { order, transpose, shape: [ints.of(m), ints.of(n)], alpha, a, x, beta, y })
+        }
+
+        $cblas_ger(
+            order: c_int, m: Int, n: Int,
+            alpha: $T, x: *mut $T, incx: Int, y: *mut $T, incy: Int, a: *mut $T, lda: Int
+        ) |ints| {
+            let [x, y, a] = [(x, incx), (y, incy), (a, lda)].map(|(data, step)| Array::new(data, ints.of(step)));
+            Ok(Ger { order: decode::order(order)?, shape: [ints.of(m), ints.of(n)], alpha, x, y, a })
+        }
+
+        $gemm(
+            transa: &c_char, transb: &c_char, m: *const Int, n: *const Int, k: *const Int,
+            alpha: *const $T, a: *mut $T, lda: *const Int, b: *mut $T, ldb: *const Int,
+            beta: *const $T, c: *mut $T, ldc: *const Int
+        ) |ints| {
+            let transposes = [decode::letter((1, "transa"), *transa)?, decode::letter((2, "transb"), *transb)?];
+            let [a, b, c] = [(a, lda), (b, ldb), (c, ldc)].map(|(data, step)| Array::new(data, ints.at(step)));
+            let (alpha, beta) = (alpha.read_unaligned(), beta.read_unaligned());
+            let shape = [m, n, k].map(|size| ints.at(size));
+            Ok(Gemm { order: Order::Columns, transposes, shape, alpha, a, b, beta, c })
+        }
+
+        $gemv(
+            trans: &c_char, m: *const Int, n: *const Int, alpha: *const $T, a: *mut $T, lda: *const Int,
+            x: *mut $T, incx: *const Int, beta: *const $T, y: *mut $T, incy: *const Int
+        ) |ints| {
+            let transpose = decode::letter((1, "trans"), *trans)?;
+            let [a, x, y] = [(a, lda), (x, incx), (y, incy)].map(|(data, step)| Array::new(data, ints.at(step)));
+            let (alpha, beta) = (alpha.read_unaligned(), beta.read_unaligned());
+            Ok(Gemv { order: Order::Columns, transpose, shape: [ints.at(m), ints.at(n)], alpha, a, x, beta, y })
+        }
+
+        $ger(
+            m: *const Int, n: *const Int, alpha: *const $T,
+            x: *mut $T, incx: *const Int, y: *mut $T, incy: *const Int, a: *mut $T, lda: *const Int
+        ) |ints| {
+            let [x, y, a] = [(x, incx), (y, incy), (a, lda)].map(|(data, step)| Array::new(data, ints.at(step)));
+            Ok(Ger { order: Order::Columns, shape: [ints.at(m), ints.at(n)], alpha: alpha.read_unaligned(), x, y, a })
+        }
+    }};
 }
 
-export_all!(f32: [cblas_sgemm, sgemm_, "SGEMM"] [cblas_sgemv, sgemv_, "SGEMV"] [cblas_sger, sger_, "SGER"]);
-export_all!(f64: [cblas_dgemm, dgemm_, "DGEMM"] [cblas_dgemv, dgemv_, "DGEMV"] [cblas_dger, dger_, "DGER"]);
+routines!(f32: cblas_sgemm cblas_sgemv cblas_sger sgemm_ sgemv_ sger_);
+routines!(f64: cblas_dgemm cblas_dgemv cblas_dger dgemm_ dgemv_ dger_);

@@ -20,6 +20,10 @@ impl Cache {
         Self { blocks: Vec::new(), bytes: 0 }
     }
 
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// From the best fit. Of equals, the newest is the likeliest to be in a CPU cache.
     pub fn take(&mut self, size: usize) -> Option<Block> {
         let fits = self.blocks.iter().enumerate().rev().filter(|(_, block)| block.fits(size));

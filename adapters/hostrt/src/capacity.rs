@@ -1,24 +1,45 @@
 //! How much memory the process may use. It is found without the heap, as a first `cudaMalloc` asks.
 
+use std::ffi::c_int;
 use std::fs::File;
 use std::io::Read;
 
 use crate::block::page_size;
-use crate::text::Text;
+use crate::shared::text::Text;
 
-/// The least of the machine's memory, the limits of its control groups and that of its address space.
+/// `ulimit -v` and `ulimit -d`, each with the line of `/proc/self/status` that counts towards it.
+const LIMITS: [(c_int, &str); 2] =
+    [(libc::RLIMIT_AS as _, "VmSize:"), (libc::RLIMIT_DATA as _, "VmData:")];
+
+/// The least of the machine's memory, the limits of its control groups and its own limits.
 pub fn bytes() -> usize {
-    let mut address_space = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-    // SAFETY: only `address_space` is written.
-    let pages = unsafe {
-        libc::getrlimit(libc::RLIMIT_AS, &mut address_space);
-        libc::sysconf(libc::_SC_PHYS_PAGES) as usize
-    };
+    // SAFETY: it only reads.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize };
     let mut listing = [0; 4096];
     let groups =
         read("/proc/self/cgroup", &mut listing).unwrap_or_default().lines().filter_map(group_limit);
     let machine = pages.saturating_mul(page_size()).min(isize::MAX as usize);
-    groups.chain(usize::try_from(address_space.rlim_cur)).fold(machine, usize::min)
+    groups
+        .chain(LIMITS.into_iter().filter_map(|(resource, _)| limit(resource)))
+        .fold(machine, usize::min)
+}
+
+/// What its own limits leave beside all that it has mapped, if it has any.
+pub fn unmapped_bytes() -> Option<usize> {
+    let left = |(resource, field): (c_int, &str)| {
+        let (limit, mut status) = (limit(resource)?, [0; 4096]);
+        let line = read("/proc/self/status", &mut status)?.split_once(field)?.1;
+        let kibibytes: usize = line.split_whitespace().next()?.parse().ok()?;
+        Some(limit.saturating_sub(kibibytes << 10))
+    };
+    LIMITS.into_iter().filter_map(left).min()
+}
+
+fn limit(resource: c_int) -> Option<usize> {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: only `limit` is written.
+    unsafe { libc::getrlimit(resource as _, &mut limit) };
+    usize::try_from(limit.rlim_cur).ok().filter(|_| limit.rlim_cur != libc::RLIM_INFINITY)
 }
 
 /// The least limit of a group and those above it. A container may see only the last few of them.

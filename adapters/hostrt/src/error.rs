@@ -6,7 +6,8 @@ use std::fmt;
 
 use crate::intern::intern;
 use crate::rekern::{self, Status, rk_last_error, rk_take_error};
-use crate::text::Text;
+use crate::shared::counted;
+use crate::shared::text::Text;
 
 /// A `cudaError_t`, a `CUresult` or a library's status. The first two share their values.
 pub type Code = c_uint;
@@ -73,6 +74,11 @@ macro_rules! require {
 
 pub(crate) use {error, require};
 
+/// From now on, a kernel's failure can wait for `cudaGetLastError`.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: unsafe extern "C" fn() = crate::shared::private::rekern_private_attach_runtime;
+
 // These have no destructor, so they still work in a C++ static destructor.
 thread_local! {
     static LAST: Cell<Code> = const { Cell::new(SUCCESS) };
@@ -84,7 +90,7 @@ thread_local! {
 /// Runs the body of a runtime call, and makes its failure the thread's last error.
 #[inline]
 pub fn runtime_call(symbol: &str, body: impl FnOnce() -> Result) -> Code {
-    let Err(error) = body() else { return SUCCESS };
+    let Err(error) = counted(symbol, body) else { return SUCCESS };
     // This failure is later than any that rekern still holds.
     rk_take_error();
     error.within(symbol).record();
@@ -95,7 +101,7 @@ pub fn runtime_call(symbol: &str, body: impl FnOnce() -> Result) -> Code {
 /// printed, as NVIDIA's libraries print theirs.
 #[inline]
 pub fn library_call(symbol: &str, body: impl FnOnce() -> Result) -> Code {
-    let Err(error) = body() else { return SUCCESS };
+    let Err(error) = counted(symbol, body) else { return SUCCESS };
     let code = error.within(symbol).code();
     print(format_args!("{}", TEXT.get().as_str()));
     code

@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::block::{self, Block};
 use crate::cache::Cache;
+use crate::capacity;
 use crate::error::{INVALID_VALUE, MEMORY_ALLOCATION, Result, error, require};
 use crate::table::{Allocation, Table};
 
@@ -53,7 +54,7 @@ impl Heap {
             return Ok(ptr::null_mut());
         }
         // The kernel would promise more than it has, and kill the process when the pages are used.
-        let free = self.free_bytes();
+        let free = self.total_bytes() - self.live_bytes;
         require!(size <= free, MEMORY_ALLOCATION, "{size} bytes were asked for; {free} are free");
         let start = self.try_allocate(size).or_else(|| {
             self.cache.trim(0);
@@ -109,13 +110,15 @@ impl Heap {
 
     pub fn total_bytes(&mut self) -> usize {
         if self.total_bytes == 0 {
-            self.total_bytes = crate::capacity::bytes();
+            self.total_bytes = capacity::bytes();
         }
         self.total_bytes
     }
 
     pub fn free_bytes(&mut self) -> usize {
-        self.total_bytes() - self.live_bytes
+        let mappable =
+            capacity::unmapped_bytes().map_or(usize::MAX, |bytes| bytes + self.cache.bytes());
+        mappable.min(self.total_bytes() - self.live_bytes)
     }
 }
 

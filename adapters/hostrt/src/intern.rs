@@ -4,7 +4,7 @@ use std::cell::UnsafeCell;
 use std::ffi::c_char;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use crate::text::Text;
+use crate::shared::text::Text;
 
 const INTERNED_TEXTS: usize = 1024;
 

@@ -19,10 +19,10 @@ mod launch;
 mod memory;
 mod random;
 mod rekern;
+#[path = "../../shared.rs"]
+mod shared;
 mod solver;
 mod sparse;
 mod streams;
 mod table;
-#[path = "../../../src/base/text.rs"]
-mod text;
 mod transfer;

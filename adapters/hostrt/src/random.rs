@@ -5,7 +5,9 @@ use std::ffi::{c_uint, c_ulonglong};
 use crate::error::{self, Code, Result, error, require};
 use crate::export::{Out, export, required};
 use crate::handle::{Handle, boxed, release};
-use crate::rekern::{Element, Matrix, rekern_private_random};
+use crate::rekern::{Element, Matrix};
+use crate::shared::flags::Distribution;
+use crate::shared::private::rekern_private_random;
 
 const NOT_INITIALIZED: Code = 101;
 const ALLOCATION_FAILED: Code = 102;
@@ -95,9 +97,11 @@ impl Generator {
             "n is {len}; expected an even number"
         );
         let (y, [scale, shift]) = (Matrix::row(values, len), normal.unwrap_or([1.0, 0.0]));
+        let distribution =
+            if normal.is_some() { Distribution::Normal } else { Distribution::Uniform };
         // SAFETY: the caller's promise.
         let status = unsafe {
-            rekern_private_random(y, normal.is_some(), self.seed, self.position, scale, shift)
+            rekern_private_random(y, distribution, self.seed, self.position, scale, shift)
         };
         error::check(status, |_| LAUNCH_FAILURE)?;
         self.position = self.position.wrapping_add(len as u64);

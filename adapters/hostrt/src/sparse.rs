@@ -6,6 +6,8 @@ use crate::error::{self, Code, Result, error, require};
 use crate::export::{Out, export, required};
 use crate::handle::{Handle, boxed, release};
 use crate::rekern::*;
+use crate::shared::flags::Transpose;
+use crate::shared::private::{Csr, rekern_private_csr2csc, rekern_private_spmm};
 
 const NOT_INITIALIZED: Code = 1;
 const ALLOC_FAILED: Code = 2;
@@ -15,11 +17,8 @@ const NOT_SUPPORTED: Code = 10;
 
 #[derive(Clone, Copy)]
 pub struct SparseMatrix {
-    starts: Matrix,
-    columns: Matrix,
-    values: Matrix,
+    stored: Csr,
     shape: [usize; 2],
-    base: i64,
 }
 
 #[derive(Clone, Copy)]
@@ -59,14 +58,13 @@ export! {
     ) {
         let set = required("spMatDescr", spMatDescr, INVALID_VALUE)?;
         let (shape, len) = ([size("rows", rows)?, size("cols", cols)?], size("nnz", nnz)?);
-        let matrix = SparseMatrix {
+        let stored = Csr {
             starts: Matrix::column(csrRowOffsets, shape[0] + 1, index_type(csrRowOffsetsType)?),
             columns: Matrix::column(csrColInd, len, index_type(csrColIndType)?),
             values: Matrix::column(csrValues, len, value_type(valueType)?),
-            shape,
             base: base(idxBase)?,
         };
-        boxed(matrix, ALLOC_FAILED).map(set)
+        boxed(SparseMatrix { stored, shape }, ALLOC_FAILED).map(set)
     }
 
     fn cusparseCreateDnMat(
@@ -116,7 +114,7 @@ export! {
                 R_32F => scalar.cast::<f32>().read().into(),
                 _ => scalar.cast::<f64>().read(),
             });
-            check(rekern_private_spmm(c, alpha, a.starts, a.columns, a.values, a.base, b, beta, transposes))
+            check(rekern_private_spmm(c, alpha, a.stored, b, beta, &transposes))
         }
     }
 
@@ -139,14 +137,15 @@ export! {
         let Conversion { shape: [m, n], len, values, dtype, base } =
             Conversion::new([m, n, nnz], valType, copyValues, idxBase)?;
         let integers = |data, len| Matrix::on_host(data, len, 1, 1);
-        let (to, from) = (Matrix::column(cscVal, values, dtype), Matrix::column(csrVal, values, dtype));
+        let compressed = |starts, lines: usize, columns, data| Csr {
+            starts: integers(starts, lines + 1),
+            columns: integers(columns, len),
+            values: Matrix::column(data, values, dtype),
+            base,
+        };
+        let (to, from) = (compressed(cscColPtr, n, cscRowInd, cscVal), compressed(csrRowPtr, m, csrColInd, csrVal));
         // SAFETY: each array is valid for the sizes given with it.
-        check(unsafe {
-            rekern_private_csr2csc(
-                integers(cscColPtr, n + 1), integers(cscRowInd, len), to,
-                integers(csrRowPtr, m + 1), integers(csrColInd, len), from, base,
-            )
-        })
+        check(unsafe { rekern_private_csr2csc(to, from) })
     }
 }
 
@@ -162,7 +161,7 @@ fn product(
     a: Option<&SparseMatrix>,
     [b, c]: [Option<&DenseMatrix>; 2],
     compute: c_uint,
-) -> Result<(SparseMatrix, [Matrix; 2], u32)> {
+) -> Result<(SparseMatrix, [Matrix; 2], [Transpose; 3])> {
     let (Some(&a), Some(b), Some(c)) = (a, b, c) else {
         return Err(error!(INVALID_VALUE, "matA, matB or matC is null"));
     };
@@ -179,8 +178,8 @@ fn product(
         c.shape[0],
         c.shape[1]
     );
-    let is_one_type =
-        [a.values, b.stored, c.stored].map(Matrix::dtype) == [value_type(compute)?; 3];
+    let is_one_type = [a.stored.values, b.stored, c.stored].map(|matrix| matrix.dtype)
+        == [value_type(compute)?; 3];
     require!(
         is_one_type,
         NOT_SUPPORTED,
@@ -189,7 +188,7 @@ fn product(
     Ok((
         a,
         [b.stored, c.stored],
-        bits([c.is_column_major, opA != 0, b.is_column_major != (opB != 0)]),
+        [c.is_column_major, opA != 0, b.is_column_major != (opB != 0)].map(Transpose::from),
     ))
 }
 

@@ -2,6 +2,7 @@
 
 pub mod conv;
 pub mod dropout;
+pub mod flags;
 pub mod lrn;
 pub mod lstm_cell;
 pub mod pool;
@@ -9,42 +10,9 @@ pub mod rnn;
 pub mod shape;
 pub mod triangle;
 
+pub use flags::{Distribution, Transpose};
+
 use super::error::{Result, require};
-
-/// Whether a factor of a product is used as it is stored or transposed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Transpose {
-    /// As stored.
-    No,
-    /// With rows and columns exchanged.
-    Yes,
-}
-
-impl Transpose {
-    /// Exchanges a pair that is ordered as (rows, columns), if this says to.
-    #[inline]
-    pub(crate) fn apply<T>(self, rows: T, cols: T) -> (T, T) {
-        match self {
-            Self::No => (rows, cols),
-            Self::Yes => (cols, rows),
-        }
-    }
-}
-
-impl From<bool> for Transpose {
-    fn from(is_transposed: bool) -> Self {
-        if is_transposed { Self::Yes } else { Self::No }
-    }
-}
-
-/// What to draw.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Distribution {
-    /// Between 0 and 1.
-    Uniform,
-    /// Mean 0 and variance 1.
-    Normal,
-}
 
 /// What a cell becomes when a value is moved to it.
 #[derive(Clone, Copy, PartialEq)]

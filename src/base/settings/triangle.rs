@@ -3,13 +3,7 @@
 use std::ops::Range;
 
 use super::Transpose;
-
-/// One half of a row-major square, with the diagonal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Triangle {
-    Lower,
-    Upper,
-}
+pub use super::flags::{Triangle, Triangular};
 
 impl Triangle {
     /// Its columns in one row of a square of `size`.
@@ -38,13 +32,4 @@ impl Triangle {
 
 pub fn packed_len(size: usize) -> usize {
     size * (size + 1) / 2
-}
-
-/// A triangular factor: `transpose` of one half of a square.
-#[derive(Clone, Copy)]
-pub struct Triangular {
-    pub stored: Triangle,
-    pub transpose: Transpose,
-    /// Whether the diagonal counts as ones, and is not read.
-    pub is_unit: bool,
 }

@@ -1,52 +1,68 @@
-//! What `librekern_blas` calls. No header declares it, and it may change with any release.
+//! gemm, gemv and ger as BLAS defines them, for `librekern_blas` and `librekern_hostrt`.
+//!
+//! Each library decodes its own flags. The other arguments are checked here, once, and become one
+//! [`product::Product`]. The library then turns the [`Outcome`] into what its callers expect.
 
+mod arguments;
 mod product;
+mod staging;
 
-use product::{Matrix, Product};
+use arguments::Arguments;
 
-use super::boundary::legacy::{Call, Pointers};
-use crate::base::element::Float;
-use crate::base::operand::Layout;
-use crate::base::settings::Transpose;
-use crate::ops::gemm;
+use super::boundary::private::{self, Client, Gemm, Gemv, Ger, Outcome};
+use super::boundary::report;
+use super::boundary::status::RK_OK;
+use crate::base::error::ErrorKind;
+use crate::cpu::simd::Real;
 
-impl<T> Matrix<T> {
-    fn stored(&self, rows: usize, cols: usize) -> (Layout, Transpose) {
-        let transpose = Transpose::from(self.is_transposed);
-        let (rows, cols) = transpose.apply(rows, cols);
-        (Layout { rows, cols, stride: self.stride }, transpose)
-    }
+macro_rules! routines {
+    ($($symbol:ident: $arguments:ty;)*) => {$(
+        #[unsafe(no_mangle)]
+        #[expect(improper_ctypes_definitions, reason = "one compiler builds all the libraries")]
+        unsafe extern "C" fn $symbol(arguments: &$arguments, client: &Client) -> Outcome {
+            // An array has one type, so the definition must agree with its declaration.
+            let _ = [$symbol, private::$symbol];
+            // SAFETY: as in any BLAS, each pointer must be valid for the sizes given with it.
+            unsafe { run(arguments, client) }
+        }
+    )*};
 }
 
-/// Returns whether it was made. If not, the handler has heard why.
-///
+routines! {
+    rekern_private_sgemm: Gemm<f32>;
+    rekern_private_dgemm: Gemm<f64>;
+    rekern_private_sgemv: Gemv<f32>;
+    rekern_private_dgemv: Gemv<f64>;
+    rekern_private_sger: Ger<f32>;
+    rekern_private_dger: Ger<f64>;
+}
+
 /// # Safety
-/// Each matrix must be valid for its shape.
+/// Each pointer must be valid for the sizes given with it.
 #[inline(always)]
-unsafe fn multiply<T: Float>(product: &Product<T>) -> bool {
-    let Product { routine, shape: [m, n, k], alpha, beta, ref c, ref a, ref b } = *product;
-    let mut is_made = false;
-    let body = |call: &Call| {
-        let ((a_layout, trans_a), (b_layout, trans_b)) = (a.stored(m, k), b.stored(k, n));
-        let a = call.input("a factor", a.data, a_layout)?;
-        let b = call.input("a factor", b.data, b_layout)?;
-        let c = call.output("the result", c.data, c.stored(m, n).0)?;
-        gemm::embedded(c, alpha.into(), a, trans_a, b, trans_b, beta.into())
-            .map(|()| is_made = true)
+unsafe fn run<T: Real, A: Arguments<T>>(arguments: &A, client: &Client) -> Outcome {
+    let product = match arguments.product() {
+        Ok(product) if product.changes_nothing() => return Outcome::Done,
+        Ok(product) => product.for_the_core(),
+        Err(illegal) => return Outcome::Illegal(illegal),
     };
-    // SAFETY: the caller's promise.
-    unsafe { Call::run(routine, Pointers::OnHost, || false, body) };
-    is_made
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn rekern_private_sgemm(product: &Product<f32>) -> bool {
-    // SAFETY: the BLAS caller's promise.
-    unsafe { multiply(product) }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn rekern_private_dgemm(product: &Product<f64>) -> bool {
-    // SAFETY: the BLAS caller's promise.
-    unsafe { multiply(product) }
+    let mut outcome = Outcome::Done;
+    let status = report::guard(
+        A::NAME,
+        #[inline(always)]
+        // SAFETY: the caller's promise.
+        || match (unsafe { product.compute(client) }, client) {
+            // Another BLAS takes operands that are unaligned or overlap, so these are no errors.
+            (Err(error), Client::Blas { is_alone, .. }) if error.kind() != ErrorKind::Internal => {
+                if *is_alone {
+                    // SAFETY: as above.
+                    return unsafe { staging::from_copies(&product, client) };
+                }
+                outcome = Outcome::Declined;
+                Ok(())
+            }
+            (result, _) => result,
+        },
+    );
+    if status == RK_OK { outcome } else { Outcome::Failed(status) }
 }

@@ -1,23 +1,133 @@
-//! The call from `librekern_blas` to `librekern`. Both compile this file.
+//! A product on a BLAS caller's memory.
 
-/// `c = alpha · a · b + beta · c`, on row-major host memory.
-#[repr(C)]
+use std::ops::Range;
+
+use super::staging;
+use crate::base::error::Result;
+use crate::base::operand::{Layout, Operand, Output, Place};
+use crate::base::settings::Transpose;
+use crate::capi::boundary::private::Client;
+use crate::cpu::platform::pool;
+use crate::cpu::simd::Real;
+use crate::ops::gemm;
+
+/// `c = alpha · a · b + beta · c`
+#[derive(Clone, Copy)]
 pub struct Product<T> {
-    /// The name that errors are reported under.
-    pub routine: &'static &'static str,
     /// m, n and k.
     pub shape: [usize; 3],
     pub alpha: T,
+    pub a: Strided<T>,
+    pub b: Strided<T>,
     pub beta: T,
-    pub c: Matrix<T>,
-    pub a: Matrix<T>,
-    pub b: Matrix<T>,
+    pub c: Strided<T>,
 }
 
-#[repr(C)]
+/// Where the cells of a matrix are. They are stored as rows, which are its columns if it is transposed.
 #[derive(Clone, Copy)]
-pub struct Matrix<T> {
-    pub data: *mut T,
-    pub stride: usize,
-    pub is_transposed: bool,
+pub struct Strided<T> {
+    pub name: &'static str,
+    pub first: *mut T,
+    /// From one stored row to the next.
+    pub step: isize,
+    /// From one cell of a stored row to the next. It is 1, but for a vector with an increment.
+    pub gap: isize,
+    pub transpose: Transpose,
+}
+
+impl<T: Real> Strided<T> {
+    #[inline(always)]
+    pub fn transposed(self) -> Self {
+        Self { transpose: (self.transpose == Transpose::No).into(), ..self }
+    }
+
+    /// The block that starts at a cell.
+    #[inline(always)]
+    pub fn from(self, row: usize, col: usize) -> Self {
+        let (row, col) = self.transpose.apply(row as isize, col as isize);
+        Self { first: self.first.wrapping_offset(row * self.step + col * self.gap), ..self }
+    }
+
+    /// The stored cells of a `rows × cols` matrix without gaps.
+    ///
+    /// # Safety
+    /// They must be valid for `'a`.
+    #[inline(always)]
+    pub unsafe fn stored<'a>(self, rows: usize, cols: usize) -> Result<Operand<'a>> {
+        let (rows, cols) = self.transpose.apply(rows, cols);
+        let layout = Layout { rows, cols, stride: self.step as usize };
+        // SAFETY: the caller's promise.
+        unsafe { Operand::new(self.name, self.first.cast(), layout, T::DTYPE, Place::Host) }
+    }
+}
+
+impl<T: Real> Product<T> {
+    #[inline(always)]
+    pub fn changes_nothing(&self) -> bool {
+        let [m, n, k] = self.shape;
+        m == 0 || n == 0 || (k == 0 || self.alpha == T::ZERO) && self.beta == T::ONE
+    }
+
+    /// The same product with `c` stored as rows. With nothing to add, the factors may be null.
+    #[inline(always)]
+    pub fn for_the_core(self) -> Self {
+        let Self { shape: [m, n, k], a, b, c, .. } = self;
+        let k = if self.alpha == T::ZERO { 0 } else { k };
+        match c.transpose {
+            Transpose::No => Self { shape: [m, n, k], ..self },
+            Transpose::Yes => Self {
+                shape: [n, m, k],
+                a: b.transposed(),
+                b: a.transposed(),
+                c: c.transposed(),
+                ..self
+            },
+        }
+    }
+
+    /// Some rows and columns of `c`, and some of their terms. All but the first add to what is there.
+    pub fn block(&self, [rows, cols, terms]: [Range<usize>; 3]) -> Self {
+        Self {
+            shape: [rows.len(), cols.len(), terms.len()],
+            alpha: self.alpha,
+            a: self.a.from(rows.start, terms.start),
+            b: self.b.from(terms.start, cols.start),
+            beta: if terms.start == 0 { self.beta } else { T::ONE },
+            c: self.c.from(rows.start, cols.start),
+        }
+    }
+
+    /// Refuses operands that are null, unaligned or overlap.
+    ///
+    /// # Safety
+    /// Any others must be valid for their shapes.
+    #[inline(always)]
+    pub unsafe fn compute(&self, client: &Client) -> Result<()> {
+        let has_gaps = [self.a.gap, self.b.gap, self.c.gap] != [1; 3];
+        // SAFETY: the caller's promise.
+        unsafe {
+            if has_gaps { staging::closing_gaps(self, client) } else { self.in_place(client) }
+        }
+    }
+
+    /// [`Self::compute`] for operands without gaps.
+    #[inline(always)]
+    pub unsafe fn in_place(&self, client: &Client) -> Result<()> {
+        let Self { shape: shape @ [m, n, k], a, b, c, .. } = *self;
+        let (alpha, beta, trans_a, trans_b) =
+            (self.alpha.into(), self.beta.into(), a.transpose, b.transpose);
+        // SAFETY: the caller's promise.
+        let (a, b, c) = unsafe { (a.stored(m, k)?, b.stored(k, n)?, Output::new(c.stored(m, n)?)) };
+        let _limit = match client {
+            Client::Blas { threads, .. } if gemm::may_use_threads(shape) => {
+                Some(pool::Limit::by_default(threads))
+            }
+            _ => None,
+        };
+        // In a build with the system's BLAS, that BLAS may be `librekern_blas` itself.
+        if cfg!(feature = "system-blas") && matches!(client, Client::Cublas) {
+            return gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta);
+        }
+        gemm::embedded(c, alpha, a, trans_a, b, trans_b, beta)
+    }
 }

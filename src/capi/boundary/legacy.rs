@@ -1,6 +1,8 @@
 //! Symbols that take raw pointers and return no status, as the originals' do.
 
 use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::geometry::{MatrixDim, dim3};
 use super::report;
@@ -48,6 +50,15 @@ macro_rules! export {
 
 pub(in crate::capi) use export;
 
+/// Whether hostrt is loaded, whose `cudaGetLastError` reports the failure of a kernel.
+static HAS_HOST_RUNTIME: AtomicBool = AtomicBool::new(false);
+
+#[cfg(feature = "private-abi")]
+#[unsafe(no_mangle)]
+extern "C" fn rekern_private_attach_runtime() {
+    HAS_HOST_RUNTIME.store(true, Relaxed);
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pointers {
     OnHost,
@@ -77,10 +88,11 @@ impl Call {
         body: impl FnOnce(&Self) -> Result<()>,
     ) {
         let call = Self { pointers, first: Cell::new(None) };
-        let status = report::guard(symbol, || body(&call));
+        let status = report::out_of_line(|| report::guard(symbol, || body(&call)));
         if status != RK_OK {
-            let is_on_device = pointers == Pointers::Anywhere && is_on_device();
-            report::handle(status, if is_on_device { Place::Cuda } else { Place::Host });
+            // NVIDIA's own `cudaGetLastError` cannot see a failure of ours.
+            let is_a_launch = pointers == Pointers::Anywhere && HAS_HOST_RUNTIME.load(Relaxed);
+            report::handle(status, is_a_launch && !report::out_of_line(is_on_device));
         }
     }
 

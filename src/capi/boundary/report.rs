@@ -8,13 +8,11 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use super::status::{self, RK_OK, rk_error_handler, rk_status};
 use crate::base::environment;
 use crate::base::error::{Error, Result, error};
-use crate::base::operand::Place;
 use crate::base::text::Text;
 
 // These have no destructor, so they still work in a C++ static destructor.
 thread_local! {
     static STATUS: Cell<rk_status> = const { Cell::new(RK_OK) };
-    static PLACE: Cell<Place> = const { Cell::new(Place::Host) };
     static MESSAGE: RefCell<Text> = const { RefCell::new(Text::EMPTY) };
 }
 
@@ -42,21 +40,10 @@ fn record(entry_point: &str, error: Error) -> rk_status {
     let status = status::of(error.kind());
     MESSAGE.set(Text::of(format_args!("{entry_point}: {error}")));
     STATUS.set(status);
-    PLACE.set(Place::Host);
     status
 }
 
-/// Notes that the failure just recorded was of a call on device memory.
-#[cold]
-pub fn blame_device() {
-    PLACE.set(Place::Cuda);
-}
-
-/// Where the operands of this thread's last failure were.
-pub fn last_place() -> Place {
-    PLACE.get()
-}
-
+#[inline(never)]
 pub fn last_message() -> *const c_char {
     MESSAGE.with_borrow(|text| text.as_c_str().as_ptr())
 }
@@ -75,20 +62,31 @@ fn as_handler(address: *mut ()) -> rk_error_handler {
     unsafe { std::mem::transmute::<*mut (), rk_error_handler>(address) }
 }
 
-/// Passes on the failure of a call that cannot return it. The handler may throw, so callers hold
-/// nothing that needs dropping.
+/// Passes on the failure of a call that cannot return it. `is_seen_later` says whether the program
+/// will hear of it in another way. If not, it must not go on with stale data.
+///
+/// The handler may throw, and the program's unwinder is not the one that is linked in here. So no
+/// caller may hold anything that needs dropping, or a guard.
 #[cold]
-pub fn handle(status: rk_status, place: Place) {
-    if let Some(handler) = as_handler(HANDLER.load(Ordering::Acquire)) {
+#[inline(never)]
+pub fn handle(status: rk_status, is_seen_later: bool) {
+    match as_handler(HANDLER.load(Ordering::Acquire)) {
         // SAFETY: the program installed this function for exactly this call.
-        return unsafe { handler(status, last_message()) };
+        Some(handler) => unsafe { handler(status, last_message()) },
+        None => by_default(is_seen_later),
     }
+}
+
+#[inline(never)]
+fn by_default(is_seen_later: bool) {
     MESSAGE.with_borrow(|text| environment::warn(format_args!("{}", text.as_str())));
-    let asked = environment::setting(c"REKERN_ON_ERROR", &"abort", |value| {
-        (value == "abort").then_some(())
-    });
-    // NVIDIA's `cudaGetLastError` cannot see this failure, so the job would go on with stale data.
-    if asked.is_some() || place == Place::Cuda {
+    if !is_seen_later {
         std::process::abort();
     }
+}
+
+/// Keeps the registers, the stack and the landing pads that `body` needs out of its caller.
+#[inline(never)]
+pub fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+    body()
 }

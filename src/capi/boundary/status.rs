@@ -65,8 +65,8 @@ pub extern "C" fn rk_take_error() -> rk_status {
 }
 
 /// Installs the process's handler and returns the one before. NULL stands for the default, which
-/// prints one line to stderr and returns. The default aborts instead if the call was on device
-/// pointers or if REKERN_ON_ERROR=abort is set.
+/// prints one line to stderr and aborts. It returns instead if the failure is that of a TNet or Kaldi
+/// symbol on host memory and hostrt is loaded, whose `cudaGetLastError` then reports it.
 #[unsafe(no_mangle)]
 pub extern "C" fn rk_set_error_handler(handler: rk_error_handler) -> rk_error_handler {
     report::swap_handler(handler)
@@ -77,6 +77,6 @@ pub extern "C" fn rk_set_error_handler(handler: rk_error_handler) -> rk_error_ha
 #[unsafe(no_mangle)]
 pub extern "C-unwind" fn rk_report(status: rk_status) {
     if status != RK_OK {
-        report::handle(status, report::last_place());
+        report::handle(status, false);
     }
 }

@@ -13,6 +13,7 @@ mod types;
 use std::cell::Cell;
 
 use super::boundary::legacy::{Call, Pointers};
+use super::boundary::tally;
 use crate::base::error::Result;
 use crate::base::operand::Place;
 use crate::cuda::driver::DefaultStream;
@@ -71,8 +72,12 @@ unsafe fn run(
         let _stream = DefaultStream::per_thread();
         body(&Launch { place: Cell::new(Place::Host) })
     };
+    let start = tally::rekern_private_start_call();
     // SAFETY: the caller's promise.
-    unsafe { Call::run(symbol, Pointers::Anywhere, is_on_device, body) }
+    unsafe { Call::run(symbol, Pointers::Anywhere, is_on_device, body) };
+    if start != 0 {
+        tally::rekern_private_count_call(&symbol, start, false);
+    }
 }
 
 /// What the table's entries use.

@@ -29,17 +29,9 @@ macro_rules! export {
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::boundary::status::rk_status {
-            let any_operands = || {
-                let status = export!(@call $name $operation; $($argument),*);
-                if status != $crate::capi::boundary::status::RK_OK
-                    && [$($crate::capi::native::types::is_on_device(&$argument)),*].contains(&true)
-                {
-                    $crate::capi::boundary::report::blame_device();
-                }
-                status
-            };
+            let any_operands = || export!(@call $name $operation; $($argument),*);
             export!(@short $dtypes ($($argument $($test)?),*) export!(@call $name $operation; $($argument),*));
-            $crate::capi::native::out_of_line(any_operands)
+            $crate::capi::boundary::report::out_of_line(any_operands)
         }
     )*};
     (@short [] $($rest:tt)*) => {};
@@ -64,9 +56,3 @@ macro_rules! export {
 }
 
 use export;
-
-/// Keeps the registers and the stack that `body` needs out of its caller's fast paths.
-#[inline(never)]
-fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
-    body()
-}

@@ -1,60 +1,21 @@
 //! The argument types of the native API, and their checked conversions.
 
-use std::any::Any;
-use std::ffi::c_void;
-
 use crate::base::element::DType;
 use crate::base::error::{Result, error};
 use crate::base::operand::{AnyOperand, Layout, Operand, Output, Place};
 use crate::base::settings::Transpose;
-
-/// `dtype`: float.
-pub const RK_F32: u32 = 1;
-/// `dtype`: double.
-pub const RK_F64: u32 = 2;
-/// `dtype`: int32_t.
-pub const RK_I32: u32 = 3;
-/// `dtype`: int64_t.
-pub const RK_I64: u32 = 4;
-
-/// `place`: memory that the CPU addresses.
-pub const RK_HOST: u32 = 0;
-/// `place`: memory that a CUDA device addresses.
-pub const RK_CUDA: u32 = 1;
+pub use crate::capi::boundary::matrix::*;
 
 /// Use a factor of `rk_gemm` as it is stored.
 pub const RK_NO_TRANS: u32 = 0;
 /// Use a factor of `rk_gemm` transposed.
 pub const RK_TRANS: u32 = 1;
 
-/// A row-major matrix in memory that the caller owns. Nothing outside its `rows` x `cols` cells is
-/// read or written. An all-zero `rk_matrix` leaves out an optional operand.
-#[repr(C)]
-#[derive(Clone, Copy)]
-pub struct rk_matrix {
-    /// Aligned to one element. May be null if there are no cells.
-    pub data: *mut c_void,
-    pub rows: usize,
-    pub cols: usize,
-    /// Elements from the start of one row to the start of the next.
-    pub stride: usize,
-    /// `RK_F32`, `RK_F64`, `RK_I32` or `RK_I64`.
-    pub dtype: u32,
-    /// `RK_HOST` or `RK_CUDA`.
-    pub place: u32,
-}
-
 impl rk_matrix {
     #[inline(always)]
     pub(super) fn is_absent(self) -> bool {
         self.data.addr() | self.rows | self.cols | self.stride == 0 && self.dtype | self.place == 0
     }
-}
-
-/// Whether an argument is a matrix that says it is on a device.
-#[inline(always)]
-pub fn is_on_device(argument: &dyn Any) -> bool {
-    argument.downcast_ref::<rk_matrix>().is_some_and(|matrix| matrix.place == RK_CUDA)
 }
 
 /// Turns a C argument into the parameter that `ops` declares.

@@ -4,12 +4,9 @@
 //! hash table, and once a counter is full, further terms go to a compensated sum on the side. Cells that
 //! share a counter only fill it sooner.
 
-use smallvec::SmallVec;
-
-use crate::base::allocate::out_of_memory;
 use crate::base::error::Result;
 use crate::cpu::grid::RowMut;
-use crate::cpu::platform::scratch::Scratch;
+use crate::cpu::platform::scratch::{List, Scratch};
 use crate::cpu::simd::{Compensated, Real};
 
 /// With the side sum's addition and a product in the term, this keeps a cell within 14 ε · Σ|terms|.
@@ -18,7 +15,7 @@ const PLAIN_ADDITIONS: usize = 24;
 /// Set up before anything is written, since it may allocate.
 pub struct ScatterMemory {
     counters: Scratch<usize, 4096>,
-    sums: SmallVec<[SideSum; 128]>,
+    sums: List<SideSum, 4096>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,13 +31,13 @@ pub struct Scatter<'a, T> {
     /// Up to `PLAIN_ADDITIONS` a count, and above that the number of the latest side sum. There are a
     /// power of two of them.
     counters: &'a mut [usize],
-    sums: &'a mut SmallVec<[SideSum; 128]>,
+    sums: &'a mut List<SideSum, 4096>,
 }
 
 impl ScatterMemory {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { counters: Scratch::new(), sums: SmallVec::new() }
+        Self { counters: Scratch::new(), sums: List::new() }
     }
 
     /// For at most `terms` additions to `y`.
@@ -52,7 +49,7 @@ impl ScatterMemory {
         let counters = y.len().min((terms / 8).max(512)).next_power_of_two();
         let sums =
             terms.min(terms / (PLAIN_ADDITIONS + 1) * y.len().div_ceil(counters)).min(y.len());
-        self.sums.try_reserve_exact(sums).map_err(|_| out_of_memory::<SideSum>(sums))?;
+        self.sums.reserve(sums)?;
         Ok(Scatter { y, counters: self.counters.zeroed(counters)?, sums: &mut self.sums })
     }
 }
@@ -66,7 +63,7 @@ impl<T: Real> Scatter<'_, T> {
             return self.y.set(cell, self.y.get(cell) + term);
         }
         let mut next = *counter;
-        while let Some(side) = self.sums.get_mut(next.wrapping_sub(PLAIN_ADDITIONS + 1)) {
+        while let Some(side) = self.sums.values().get_mut(next.wrapping_sub(PLAIN_ADDITIONS + 1)) {
             if side.cell == cell {
                 // For floats, a double is precise enough.
                 match T::SINGLE {
@@ -79,12 +76,12 @@ impl<T: Real> Scatter<'_, T> {
         }
         let sum = Compensated { sum: term.to_f64(), error: 0.0 };
         self.sums.push(SideSum { cell, earlier: *counter, sum });
-        *counter = PLAIN_ADDITIONS + self.sums.len();
+        *counter = PLAIN_ADDITIONS + self.sums.values().len();
     }
 
     /// Adds the side sums to their cells.
     pub fn finish(self) {
-        for &SideSum { cell, sum, .. } in self.sums.iter() {
+        for &mut SideSum { cell, sum, .. } in self.sums.values() {
             self.y.set(cell, T::of(self.y.get(cell).to_f64() + sum.total()));
         }
     }

@@ -24,6 +24,7 @@ use partial::Detour;
 use plan::{Method, Plan};
 use product::Product;
 pub use product::{Factor, even_step};
+pub use threads::worth;
 
 use super::grid::{Grid, GridMut, RowMut};
 use super::simd::Real;

@@ -12,10 +12,22 @@ use super::thread::CpuSet;
 pub struct StartUp {
     #[cfg(target_os = "linux")]
     pub cpus: Option<CpuSet>,
+    /// This process, if it was told to have OpenMP bind its threads.
+    #[cfg(target_os = "linux")]
+    bound_process: Option<u32>,
     /// How many of them a container's quota leaves.
     pub parallelism: usize,
     /// The C library takes every thread's thread-local data out of its stack.
     pub tls_bytes: usize,
+}
+
+#[cfg(target_os = "linux")]
+impl StartUp {
+    /// OpenMP pins the main thread long before it starts others. That is no limit on the process. A
+    /// forked child has none of those threads.
+    pub fn is_bound_by_openmp(&self) -> bool {
+        self.bound_process.is_some_and(|process| process == std::process::id())
+    }
 }
 
 pub fn start_up() -> &'static StartUp {
@@ -39,13 +51,17 @@ fn observe() -> StartUp {
 static ON_LOAD: extern "C" fn() = {
     extern "C" fn on_load() {
         start_up();
+        super::room::prepare();
     }
     on_load
 };
 
 #[cfg(target_os = "linux")]
 fn observe() -> StartUp {
-    let (places, own) = (openmp_places(), CpuSet::current());
+    let binds = |name| std::env::var(name).is_ok_and(|value| !value.eq_ignore_ascii_case("false"));
+    let is_bound =
+        ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"].into_iter().any(binds);
+    let (places, own) = (is_bound.then(openmp_places).flatten(), CpuSet::current());
     let parallelism = match places.zip(own) {
         None => parallelism(),
         // The standard library counts the calling thread's CPUs.
@@ -56,7 +72,12 @@ fn observe() -> StartUp {
             count
         }
     };
-    StartUp { cpus: places.or(own), parallelism, tls_bytes: tls_bytes() }
+    StartUp {
+        cpus: places.or(own),
+        bound_process: is_bound.then(std::process::id),
+        parallelism,
+        tls_bytes: tls_bytes(),
+    }
 }
 
 /// When asked to bind threads, GCC's OpenMP pins the main one as it loads, which may be before rekern
@@ -70,8 +91,6 @@ fn openmp_places() -> Option<CpuSet> {
     type PlaceLen = Option<extern "C" fn(c_int) -> c_int>;
     type PlaceCpus = Option<unsafe extern "C" fn(c_int, *mut c_int)>;
 
-    let binding = ["OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY"];
-    binding.into_iter().find_map(std::env::var_os)?;
     let gomp = super::process::Library::loaded(c"libgomp.so.1")?;
     let find = |name| gomp.symbol(name).map(|function| function.as_ptr());
     // SAFETY: the functions have OpenMP's types, and each list has room for its place.

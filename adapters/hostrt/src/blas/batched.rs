@@ -2,12 +2,14 @@
 
 use std::ffi::{c_int, c_longlong, c_uint, c_void};
 
+use super::products::{gemm, run};
 use super::v2::{operations, routines, scalars};
-use super::{INVALID_VALUE, NOT_INITIALIZED, NOT_SUPPORTED, products, size};
+use super::{INVALID_VALUE, NOT_INITIALIZED, NOT_SUPPORTED, size};
 use crate::error::{Result, error, require};
 use crate::export::export;
 use crate::handle::Handle;
 use crate::rekern::{Element, R_32F, R_64F};
+use crate::shared::private::{Gemm, Routine};
 
 /// Where each product of a batch finds one of its matrices.
 #[derive(Clone, Copy)]
@@ -44,17 +46,17 @@ impl Batch {
         }
     }
 
-    unsafe fn run<T: Element + Into<f64>>(self) -> Result {
+    unsafe fn run<T: Element>(self) -> Result
+    where
+        Gemm<T>: Routine,
+    {
         let (transposes, count) =
             (operations(self.operations[0], self.operations[1])?, size("batchCount", self.count)?);
         // SAFETY: the caller's promise.
         let [alpha, beta] = self.scalars.map(|scalar| unsafe { scalar.cast::<T>().as_ref() });
         let scalars = scalars(alpha, beta)?;
-        let shapes = products::operands::<T>(
-            transposes,
-            self.shape,
-            self.matrices.map(|m| (std::ptr::null(), m.1)),
-        )?;
+        let [m, n, k] = self.shape;
+        let is_empty = [m == 0 || k == 0, k == 0 || n == 0, m == 0 || n == 0];
         let arrays = |at: usize| {
             self.matrices.map(|(source, leading)| match source {
                 Listed(list) if list.is_null() => (std::ptr::null(), leading),
@@ -68,10 +70,10 @@ impl Batch {
         };
         // No product is made unless each has its matrices.
         for at in 0..count {
-            for ((name, (data, _)), shape) in
-                ["A", "B", "C"].into_iter().zip(arrays(at)).zip(shapes)
+            for ((name, (data, _)), is_empty) in
+                ["A", "B", "C"].into_iter().zip(arrays(at)).zip(is_empty)
             {
-                let is_sound = shape.is_empty() || !data.is_null() && data.is_aligned();
+                let is_sound = is_empty || !data.is_null() && data.is_aligned();
                 require!(
                     is_sound,
                     INVALID_VALUE,
@@ -80,9 +82,8 @@ impl Batch {
             }
         }
         // SAFETY: the caller's promise.
-        (0..count).try_for_each(|at| unsafe {
-            products::gemm(transposes, self.shape, scalars, arrays(at))
-        })
+        (0..count)
+            .try_for_each(|at| unsafe { run(gemm(transposes, self.shape, scalars, arrays(at))) })
     }
 }
 

@@ -1,79 +1,47 @@
-//! The products that both interfaces have. Each is one `rk_gemm`, and is unsafe as in any BLAS.
+//! The products that both interfaces have. Each is unsafe as in any BLAS.
 
 use std::ffi::c_int;
 
-use super::vector::Vector;
-use super::{Array, check, column_major, size};
-use crate::error::Result;
-use crate::rekern::{Element, Matrix, rk_gemm};
+use super::{Array, INVALID_VALUE, check};
+use crate::error::{Result, error};
+use crate::shared::flags::Transpose;
+use crate::shared::private::{self, Client, Gemm, Gemv, Ger, Order, Outcome, Routine};
 
-/// The matrices `a`, `b` and `c` of a product.
-pub fn operands<T: Element>(
-    [transa, transb]: [bool; 2],
-    [m, n, k]: [c_int; 3],
-    [a, b, c]: [Array<T>; 3],
-) -> Result<[Matrix; 3]> {
-    let (m, n, k) = (size("m", m)?, size("n", n)?, size("k", k)?);
-    Ok([
-        column_major(a, if transa { [k, m] } else { [m, k] }, "lda")?,
-        column_major(b, if transb { [n, k] } else { [k, n] }, "ldb")?,
-        column_major(c, [m, n], "ldc")?,
-    ])
-}
-
-pub unsafe fn gemm<T: Element + Into<f64>>(
-    transposes: [bool; 2],
+pub fn gemm<T>(
+    transposes: [Transpose; 2],
     shape: [c_int; 3],
     [alpha, beta]: [T; 2],
     arrays: [Array<T>; 3],
-) -> Result {
-    let [a, b, c] = operands(transposes, shape, arrays)?;
+) -> Gemm<T> {
+    let ([a, b, c], shape) = (arrays.map(widened), shape.map(i64::from));
+    Gemm { order: Order::Columns, transposes, shape, alpha, a, b, beta, c }
+}
+
+pub fn gemv<T>(
+    transpose: Transpose,
+    shape: [c_int; 2],
+    [alpha, beta]: [T; 2],
+    arrays: [Array<T>; 3],
+) -> Gemv<T> {
+    let ([a, x, y], shape) = (arrays.map(widened), shape.map(i64::from));
+    Gemv { order: Order::Columns, transpose, shape, alpha, a, x, beta, y }
+}
+
+pub fn ger<T>(shape: [c_int; 2], alpha: T, arrays: [Array<T>; 3]) -> Ger<T> {
+    let ([x, y, a], shape) = (arrays.map(widened), shape.map(i64::from));
+    Ger { order: Order::Columns, shape, alpha, x, y, a }
+}
+
+fn widened<T>((data, step): Array<T>) -> private::Array<T> {
+    private::Array::new(data, step)
+}
+
+pub unsafe fn run(routine: impl Routine) -> Result {
     // SAFETY: the caller's promise.
-    unsafe { multiply(c, alpha.into(), (b, transposes[1]), (a, transposes[0]), beta.into()) }
-}
-
-pub unsafe fn gemv<T: Element + Into<f64>>(
-    trans: bool,
-    [m, n]: [c_int; 2],
-    scalars: [T; 2],
-    [a, x, y]: [Array<T>; 3],
-) -> Result {
-    let (m, n, [alpha, beta]) = (size("m", m)?, size("n", n)?, scalars.map(Into::into));
-    let a = column_major(a, [m, n], "lda")?;
-    let (x_len, y_len) = if trans { (m, n) } else { (n, m) };
-    let (mut x, mut y) = (Vector::new("x", x, x_len)?, Vector::new("y", y, y_len)?);
-    if m > 0 && n > 0 {
-        // SAFETY: the caller's promise.
-        unsafe {
-            multiply(y.output(beta != 0.0)?, alpha, (a, !trans), (x.column()?, false), beta)?;
-            y.write_back();
-        }
+    match unsafe { routine.run(&Client::Cublas) } {
+        Outcome::Done => Ok(()),
+        Outcome::Illegal(illegal) => Err(error!(INVALID_VALUE, "{illegal}")),
+        Outcome::Failed(status) => check(status),
+        Outcome::Declined => unreachable!("only a BLAS can pass a call on"),
     }
-    Ok(())
-}
-
-pub unsafe fn ger<T: Element + Into<f64>>(
-    [m, n]: [c_int; 2],
-    alpha: T,
-    [x, y, a]: [Array<T>; 3],
-) -> Result {
-    let (m, n) = (size("m", m)?, size("n", n)?);
-    let (mut x, mut y) = (Vector::new("x", x, m)?, Vector::new("y", y, n)?);
-    let a = column_major(a, [m, n], "lda")?;
-    if m > 0 && n > 0 {
-        // SAFETY: the caller's promise.
-        unsafe { multiply(a, alpha.into(), (y.column()?, false), (x.column()?, true), 1.0) }?;
-    }
-    Ok(())
-}
-
-unsafe fn multiply(
-    c: Matrix,
-    alpha: f64,
-    (a, trans_a): (Matrix, bool),
-    (b, trans_b): (Matrix, bool),
-    beta: f64,
-) -> Result {
-    // SAFETY: the caller's promise.
-    check(unsafe { rk_gemm(c, alpha, a, trans_a.into(), b, trans_b.into(), beta) })
 }

@@ -2,12 +2,18 @@
 
 use std::ffi::{c_int, c_uint};
 
+use super::products::{gemm, gemv, ger, run};
 use super::vector::Vector;
-use super::{Array, INVALID_VALUE, NOT_INITIALIZED, check, column_major, products, size};
+use super::{Array, INVALID_VALUE, NOT_INITIALIZED, check, column_major, size};
 use crate::error::{Result, error, require};
 use crate::export::{Out, export, required};
 use crate::handle::Handle;
 use crate::rekern::*;
+use crate::shared::flags::{Transpose, Triangle, Triangular};
+use crate::shared::private::{
+    rekern_private_spmv, rekern_private_spr, rekern_private_syrk, rekern_private_tpmv,
+    rekern_private_trsm,
+};
 
 export! {
     library_call;
@@ -88,36 +94,36 @@ routines! {
         trans: c_uint, m: c_int, n: c_int, alpha: Option<&T>, A: *const T, lda: c_int,
         x: *const T, incx: c_int, beta: Option<&T>, y: *mut T, incy: c_int
     ) {
-        products::gemv(transposes("trans", trans)?, [m, n], scalars(alpha, beta)?, [(A, lda), (x, incx), (y, incy)])
+        run(gemv(transposes("trans", trans)?, [m, n], scalars(alpha, beta)?, [(A, lda), (x, incx), (y, incy)]))
     }
 
     fn cublasSger_v2 / cublasDger_v2(
         m: c_int, n: c_int, alpha: Option<&T>, x: *const T, incx: c_int, y: *const T, incy: c_int, A: *mut T, lda: c_int
     ) {
-        products::ger([m, n], scalar("alpha", alpha)?, [(x, incx), (y, incy), (A, lda)])
+        run(ger([m, n], scalar("alpha", alpha)?, [(x, incx), (y, incy), (A, lda)]))
     }
 
     fn cublasSspmv_v2 / cublasDspmv_v2(
         uplo: c_uint, n: c_int, alpha: Option<&T>, AP: *const T,
         x: *const T, incx: c_int, beta: Option<&T>, y: *mut T, incy: c_int
     ) {
-        let (is_upper, n, [alpha, beta]) = (flag("uplo", uplo)?, size("n", n)?, scalars(alpha, beta)?);
+        let (stored, n, [alpha, beta]) = (triangle(uplo)?, size("n", n)?, scalars(alpha, beta)?);
         let (mut x, mut y) = (Vector::new("x", (x, incx), n)?, Vector::new("y", (y, incy), n)?);
-        check(rekern_private_spmv(y.column()?, alpha.into(), packed(AP, n), is_upper, x.column()?, beta.into()))
+        check(rekern_private_spmv(y.column()?, alpha.into(), packed(AP, n), stored, x.column()?, beta.into()))
             .map(|()| y.write_back())
     }
 
     fn cublasSspr_v2 / cublasDspr_v2(uplo: c_uint, n: c_int, alpha: Option<&T>, x: *const T, incx: c_int, AP: *mut T) {
-        let (is_upper, n, alpha) = (flag("uplo", uplo)?, size("n", n)?, scalar("alpha", alpha)?);
+        let (stored, n, alpha) = (triangle(uplo)?, size("n", n)?, scalar("alpha", alpha)?);
         let n = if alpha == 0.0 { 0 } else { n };
         let mut x = Vector::new("x", (x, incx), n)?;
-        check(rekern_private_spr(packed(AP, n), is_upper, alpha.into(), x.column()?))
+        check(rekern_private_spr(packed(AP, n), stored, alpha.into(), x.column()?))
     }
 
     fn cublasStpmv_v2 / cublasDtpmv_v2(
         uplo: c_uint, trans: c_uint, diag: c_uint, n: c_int, AP: *const T, x: *mut T, incx: c_int
     ) {
-        let (factor, n) = (bits([flag("uplo", uplo)?, !transposes("trans", trans)?, flag("diag", diag)?]), size("n", n)?);
+        let (factor, n) = (factor(uplo, trans, diag, true)?, size("n", n)?);
         let mut x = Vector::new("x", (x, incx), n)?;
         check(rekern_private_tpmv(x.column()?, packed(AP, n), factor)).map(|()| x.write_back())
     }
@@ -126,18 +132,18 @@ routines! {
         transa: c_uint, transb: c_uint, m: c_int, n: c_int, k: c_int, alpha: Option<&T>,
         A: *const T, lda: c_int, B: *const T, ldb: c_int, beta: Option<&T>, C: *mut T, ldc: c_int
     ) {
-        products::gemm(operations(transa, transb)?, [m, n, k], scalars(alpha, beta)?, [(A, lda), (B, ldb), (C, ldc)])
+        run(gemm(operations(transa, transb)?, [m, n, k], scalars(alpha, beta)?, [(A, lda), (B, ldb), (C, ldc)]))
     }
 
     fn cublasSsyrk_v2 / cublasDsyrk_v2(
         uplo: c_uint, trans: c_uint, n: c_int, k: c_int,
         alpha: Option<&T>, A: *const T, lda: c_int, beta: Option<&T>, C: *mut T, ldc: c_int
     ) {
-        let (is_upper, trans) = (flag("uplo", uplo)?, transposes("trans", trans)?);
+        let (stored, trans) = (triangle(uplo)?, transposes("trans", trans)? == Transpose::Yes);
         let (n, k, [alpha, beta]) = (size("n", n)?, size("k", k)?, scalars(alpha, beta)?);
         let a = column_major((A, lda), if trans { [k, n] } else { [n, k] }, "lda")?;
         let c = column_major((C, ldc), [n, n], "ldc")?;
-        check(rekern_private_syrk(c, is_upper, alpha.into(), a, (!trans).into(), beta.into()))
+        check(rekern_private_syrk(c, stored, alpha.into(), a, (!trans).into(), beta.into()))
     }
 
     fn cublasStrsm_v2 / cublasDtrsm_v2(
@@ -146,29 +152,43 @@ routines! {
     ) {
         let (is_right, m, n) = (flag("side", side)?, size("m", m)?, size("n", n)?);
         // From the right, it is the transposed system that is solved.
-        let factor = bits([flag("uplo", uplo)?, transposes("trans", trans)? == is_right, flag("diag", diag)?]);
+        let factor = factor(uplo, trans, diag, !is_right)?;
         let a = column_major((A, lda), [if is_right { n } else { m }; 2], "lda")?;
         let (b, alpha) = (column_major((B, ldb), [m, n], "ldb")?, scalar("alpha", alpha)?);
         if m * n == 0 { Ok(()) } else { check(rekern_private_trsm(b, (!is_right).into(), alpha.into(), a, factor)) }
     }
 }
 
-/// An enum of two values. An upper half of columns is a lower half of rows.
+/// An upper half of columns is a lower half of rows.
+fn triangle(uplo: c_uint) -> Result<Triangle> {
+    Ok(if flag("uplo", uplo)? { Triangle::Lower } else { Triangle::Upper })
+}
+
+fn factor(uplo: c_uint, trans: c_uint, diag: c_uint, is_flipped: bool) -> Result<Triangular> {
+    let (stored, is_transposed) = (triangle(uplo)?, transposes("trans", trans)? == Transpose::Yes);
+    Ok(Triangular {
+        stored,
+        transpose: (is_transposed != is_flipped).into(),
+        is_unit: flag("diag", diag)?,
+    })
+}
+
+/// An enum of two values.
 fn flag(name: &str, value: c_uint) -> Result<bool> {
     require!(value <= 1, INVALID_VALUE, "{name} is {value}; expected 0 or 1");
     Ok(value == 1)
 }
 
-fn transposes(name: &str, operation: c_uint) -> Result<bool> {
+fn transposes(name: &str, operation: c_uint) -> Result<Transpose> {
     require!(
         operation <= 2,
         INVALID_VALUE,
         "{name} is {operation}; expected CUBLAS_OP_N, _T or _C"
     );
-    Ok(operation != 0)
+    Ok((operation != 0).into())
 }
 
-pub fn operations(transa: c_uint, transb: c_uint) -> Result<[bool; 2]> {
+pub fn operations(transa: c_uint, transb: c_uint) -> Result<[Transpose; 2]> {
     Ok([transposes("transa", transa)?, transposes("transb", transb)?])
 }
 

@@ -5,23 +5,20 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use smallvec::SmallVec;
-
 use crate::base::error::{Result, require};
 use crate::base::tree::{Child, Step, Tree};
 use crate::cpu::engines::parallel;
 use crate::cpu::engines::picked_rows::{self, Picked};
 use crate::cpu::grid::{Grid, GridMut, IndicesMut, RowMut, Whole};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::platform::scratch::Scratch;
+use crate::cpu::platform::scratch::{List, Scratch};
 use crate::cpu::simd::Real;
 
 /// A binary heap of what the search has reached, which a small call keeps on the stack.
 ///
 /// A cost -ln P is never negative, so its bits order as it does, with NaN last. On a tie nodes go before
 /// classes, which lets the lower class win wherever it hangs.
-#[derive(Default)]
-struct Frontier(SmallVec<[u128; 256]>);
+struct Frontier(List<u128, 4096>);
 
 impl Frontier {
     const IS_CLASS: u64 = 1 << 63;
@@ -32,9 +29,10 @@ impl Frontier {
             Child::Node(node) => node as u64,
             Child::Class(class) => class as u64 | Self::IS_CLASS,
         };
-        self.0.try_reserve(1).ok()?;
+        let mut at = self.0.values().len();
+        self.0.reserve(at + 1).ok()?;
         self.0.push(u128::from(cost.abs().to_bits()) << 64 | u128::from(member));
-        let (mut at, heap) = (self.0.len() - 1, self.0.as_mut_slice());
+        let heap = self.0.values();
         while at > 0 && heap[at] < heap[(at - 1) / 2] {
             heap.swap(at, (at - 1) / 2);
             at = (at - 1) / 2;
@@ -43,8 +41,12 @@ impl Frontier {
     }
 
     fn pop(&mut self) -> Option<(f64, Child)> {
-        let least = (!self.0.is_empty()).then(|| self.0.swap_remove(0))?;
-        let (mut at, heap) = (0, self.0.as_mut_slice());
+        let heap = self.0.values();
+        let last = heap.len().checked_sub(1)?;
+        let least = heap[0];
+        heap[0] = heap[last];
+        self.0.truncate(last);
+        let (mut at, heap) = (0, self.0.values());
         while let left = 2 * at + 1
             && left < heap.len()
             && let lesser = left + usize::from(heap[(left + 1).min(heap.len() - 1)] < heap[left])
@@ -76,7 +78,7 @@ pub fn top_k<T: Real>(
     let work = k * tree.depth().min(32) * (input.cols() * size_of::<T>() + 2048);
     let views = ((best, costs, input), Whole((weight, bias)));
     parallel::for_rows(views, batch, work, |_, ((best, costs, input), Whole((weight, bias)))| {
-        let mut frontier = Frontier::default();
+        let mut frontier = Frontier(List::new());
         for sample in 0..input.rows() {
             let logit = |node| {
                 let mut dot = [T::ZERO];
@@ -115,7 +117,7 @@ fn search(
     tree: &Tree,
     logit: &dyn Fn(usize) -> f64,
 ) -> Option<()> {
-    frontier.0.clear();
+    frontier.0.truncate(0);
     let (mut cost, mut child, mut found) = (0.0, Child::Node(tree.top_down(0)), 0);
     while found < best.len() {
         match child {

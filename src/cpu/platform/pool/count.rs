@@ -1,7 +1,8 @@
 //! How many threads a call may use.
 
-use std::sync::atomic::AtomicUsize;
+use std::cell::Cell;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::base::environment;
 use crate::base::error::{Result, require};
@@ -11,6 +12,41 @@ const MAX_THREADS: usize = 1024;
 
 /// 0 until the default has been worked out.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
+/// Whether the count was set for rekern in particular.
+static IS_CHOSEN: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    /// That of the [`Limit`] that this thread holds.
+    static LIMIT: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
+/// Replaces the default count for the calls of one thread, while it is held.
+pub struct Limit(());
+
+impl Limit {
+    /// `limit` is not asked if the user has chosen a count.
+    #[cfg_attr(not(feature = "capi"), expect(dead_code))]
+    pub fn by_default(limit: &dyn Fn() -> Option<usize>) -> Self {
+        // Whether there is a choice is known once the count is.
+        num_threads();
+        if !IS_CHOSEN.load(Relaxed) {
+            LIMIT.set(limit().map(|limit| limit.min(start_up().parallelism).min(MAX_THREADS)));
+        }
+        Self(())
+    }
+}
+
+impl Drop for Limit {
+    fn drop(&mut self) {
+        LIMIT.set(None);
+    }
+}
+
+/// The count for this thread's call. A worker must not ask: its first use of a thread-local variable
+/// may allocate.
+pub fn callers_threads() -> usize {
+    LIMIT.get().unwrap_or_else(num_threads)
+}
 
 /// Sets how many threads a large call may use, the caller included. 0 restores the default.
 ///
@@ -22,6 +58,7 @@ pub fn set_num_threads(count: usize) -> Result<()> {
         Argument,
         "count is {count}; expected at most {MAX_THREADS} threads"
     );
+    IS_CHOSEN.store(count > 0, Relaxed);
     THREADS.store(count, Relaxed);
     Ok(())
 }
@@ -41,11 +78,11 @@ pub fn num_threads() -> usize {
 fn default_threads() -> usize {
     // OpenMP allows a list, whose first entry is for the outermost level.
     let count = |value: &str| value.split(',').next()?.trim().parse().ok();
-    [c"REKERN_NUM_THREADS", c"OMP_NUM_THREADS"]
-        .into_iter()
-        .find_map(|name| {
-            environment::setting(name, &"a number of threads", count).filter(|&n| n > 0)
-        })
-        .unwrap_or_else(|| start_up().parallelism)
+    let setting =
+        |name| environment::setting(name, &"a number of threads", count).filter(|&n| n > 0);
+    let chosen = setting(c"REKERN_NUM_THREADS").inspect(|_| IS_CHOSEN.store(true, Relaxed));
+    chosen
+        .or_else(|| setting(c"OMP_NUM_THREADS"))
+        .unwrap_or(start_up().parallelism)
         .min(MAX_THREADS)
 }

@@ -10,10 +10,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::worker::{Worker, spin_until};
 use crate::cpu::platform::float_mode::FloatMode;
-use crate::cpu::platform::thread;
+use crate::cpu::platform::thread::{self, ProcessCpus};
 
 /// Two levels reach 73 threads.
 const FAN_OUT: usize = 8;
+
+/// About 25 µs, which it takes to start a thread.
+const STARTING_WORK: usize = 2 << 20;
 
 /// One past the last claimed task of a thread's share, on a cache line of its own. Tasks are numbered
 /// on from job to job, so a new job need not reset it.
@@ -55,20 +58,24 @@ impl<'a> Job<'a> {
     }
 
     /// Runs the job with whichever helpers come. Returns whether every task ended without a panic.
-    pub fn lead(&self) -> bool {
-        self.join(0);
+    pub fn lead(&self, work: usize, cpus: &ProcessCpus) -> bool {
+        // Only this thread starts others, as that allocates. Starting n costs it n times
+        // `STARTING_WORK`, and leaves it one nth of the job.
+        let closed = self.helpers.iter().skip(FAN_OUT).filter(|helper| helper.mailbox.is_closed());
+        closed.take(FAN_OUT + (work / STARTING_WORK).isqrt()).for_each(|helper| helper.start(cpus));
+        self.join(0, Some(cpus));
         !self.has_panicked.load(Relaxed)
     }
 
     /// Invites the helpers below `share`, works, and returns when all of those have left.
-    pub fn join(&self, share: usize) {
+    pub fn join(&self, share: usize, start_on: Option<&ProcessCpus>) {
         let skipped = self.helpers.len().min(share * FAN_OUT);
         let below = (skipped + 1..).zip(&self.helpers[skipped..]).take(FAN_OUT);
         let cpu = thread::current_cpu();
         for (share, helper) in below.clone() {
             // SAFETY: the invitation is withdrawn below, and `work` cannot unwind past that. This
             // thread is the caller, or is awaited in the same way.
-            unsafe { helper.invite(self, share, cpu) };
+            unsafe { helper.invite(self, share, cpu, start_on) };
         }
         self.work(share);
         for (_, helper) in below {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use super::num_threads;
+use super::count::callers_threads;
 
 static POOL_IS_BUSY: AtomicBool = AtomicBool::new(false);
 static CALLERS: AtomicUsize = AtomicUsize::new(0);
@@ -17,8 +17,7 @@ pub struct Caller {
 impl Caller {
     pub fn enter() -> Self {
         let others = CALLERS.fetch_add(1, Relaxed);
-        let threads = if POOL_IS_BUSY.load(Relaxed) { 1 } else { num_threads() };
-        Self { free_threads: threads.saturating_sub(others).max(1) }
+        Self { free_threads: threads_at_hand().saturating_sub(others).max(1) }
     }
 }
 
@@ -26,6 +25,11 @@ impl Drop for Caller {
     fn drop(&mut self) {
         CALLERS.fetch_sub(1, Relaxed);
     }
+}
+
+/// The threads that a job would get if it started now.
+pub fn threads_at_hand() -> usize {
+    if POOL_IS_BUSY.load(Relaxed) { 1 } else { callers_threads() }
 }
 
 pub fn set_busy(is_busy: bool) {

@@ -39,6 +39,13 @@ impl Mailbox {
         }
     }
 
+    /// Starts a thread on a closed mailbox, without a job for it.
+    pub fn open(&self, spawn: impl FnOnce() -> bool) {
+        if self.state.compare_exchange(CLOSED, IDLE, AcqRel, Relaxed).is_ok() && !spawn() {
+            self.state.store(CLOSED, Relaxed);
+        }
+    }
+
     /// Takes the invitation back. False while the worker has the job, which must then stay alive.
     pub fn withdraw(&self) -> bool {
         match self.state.load(Acquire) {
@@ -53,6 +60,10 @@ impl Mailbox {
         if self.state.fetch_update(Relaxed, Relaxed, unless_closed) == Ok(ASLEEP) {
             self.wake();
         }
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.state.load(Relaxed) == CLOSED
     }
 
     pub fn is_dismissed(&self) -> bool {

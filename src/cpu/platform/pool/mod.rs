@@ -17,12 +17,13 @@ use std::sync::{self, Mutex};
 use std::time::{Duration, Instant};
 
 use burst::Burst;
-pub use count::{num_threads, set_num_threads};
+#[cfg_attr(not(feature = "capi"), expect(unused_imports))]
+pub use count::{Limit, num_threads, set_num_threads};
 use job::Job;
 pub use load::Caller;
 use worker::Worker;
 
-use super::thread::{self, Priority};
+use super::thread::{self, Priority, ProcessCpus};
 use crate::base::allocate::try_box;
 
 static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
@@ -34,15 +35,17 @@ static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
 /// with the one that this call is part of, and when there is no memory for a thread.
 pub fn run(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) {
     if count > 1
-        && num_threads() > 1
+        && let threads @ 2.. = load::threads_at_hand()
         && let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock)
     {
         load::set_busy(true);
         let first = pool.tasks_run;
         pool.tasks_run += count as u64;
         let now = Instant::now();
-        let threads = if pool.burst.begin(now, work) { num_threads().min(count) } else { 1 };
-        let has_finished = Job::new(first, count, task, pool.recruit(now, threads - 1)).lead();
+        let threads = if pool.burst.begin(now, work) { threads.min(count) } else { 1 };
+        let helpers = pool.recruit(now, threads - 1);
+        let has_finished =
+            Job::new(first, count, task, &pool.workers[..helpers]).lead(work, &pool.cpus);
         pool.burst.end(Instant::now());
         load::set_busy(false);
         drop(pool);
@@ -61,7 +64,8 @@ struct Pool {
     burst: Burst,
     /// That of the last caller, and so of every worker that has not been dismissed.
     priority: Priority,
-    /// Whose it was, and when it was read.
+    cpus: ProcessCpus,
+    /// Who last read those two, and when.
     checked: Option<(usize, Instant)>,
 }
 
@@ -76,11 +80,13 @@ impl Pool {
         unsafe { POOL.load(Acquire).as_ref() }
     }
 
-    /// Up to `wanted` workers that run at the caller's priority, and at no earlier caller's.
-    fn recruit(&mut self, now: Instant, wanted: usize) -> &[&'static Worker] {
+    /// Puts up to `wanted` workers first that run at the caller's priority, on the CPUs that the process
+    /// has now. Returns how many.
+    fn recruit(&mut self, now: Instant, wanted: usize) -> usize {
         if wanted > 0 {
-            self.follow_priority(now);
+            self.follow_caller(now);
         }
+        let wanted = wanted.min(self.cpus.most_threads() - 1);
         let mut next = self.ready;
         while self.ready < wanted && (next < self.workers.len() || self.add_worker().is_some()) {
             if !self.workers[next].mailbox.is_dismissed() {
@@ -89,10 +95,10 @@ impl Pool {
             }
             next += 1;
         }
-        &self.workers[..self.ready.min(wanted)]
+        self.ready.min(wanted)
     }
 
-    fn follow_priority(&mut self, now: Instant) {
+    fn follow_caller(&mut self, now: Instant) {
         // The system calls would add a tenth to each of a burst of short jobs.
         const RECHECK: Duration = Duration::from_millis(1);
         let caller = thread::current_id();
@@ -100,7 +106,8 @@ impl Pool {
             return;
         }
         let priority = Priority::current();
-        if priority != self.priority {
+        let is_worker = |id| self.workers.iter().any(|worker| worker.thread_id() == id);
+        if self.cpus.have_changed(now, &is_worker) || priority != self.priority {
             self.workers.iter().for_each(|worker| worker.mailbox.dismiss());
             self.ready = 0;
         }

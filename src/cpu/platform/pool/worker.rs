@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::job::{Cursor, Job};
 use super::mailbox::Mailbox;
-use crate::cpu::platform::thread::{self, Run};
+use crate::cpu::platform::thread::{self, ProcessCpus, Run};
 
 /// How long a worker stays awake for the next job. Waking one takes about a quarter of this.
 pub const LINGER: Duration = Duration::from_micros(200);
@@ -22,23 +22,42 @@ pub struct Worker {
     pub mailbox: Mailbox,
     share: AtomicUsize,
     callers_cpu: AtomicI32,
+    thread_id: AtomicI32,
     pub next_task: Cursor,
 }
 
 impl Worker {
-    /// If its thread cannot start, the others take its share.
+    /// The kernel's number for its latest thread.
+    pub fn thread_id(&self) -> i32 {
+        self.thread_id.load(Relaxed)
+    }
+
+    pub fn start(&'static self, cpus: &ProcessCpus) {
+        self.mailbox.open(|| thread::spawn(self, cpus));
+    }
+
+    /// If it has no thread and gets none, the others take its share.
     ///
     /// # Safety
     /// The job must live until the invitation has been withdrawn from the mailbox.
-    pub unsafe fn invite(&'static self, job: &Job<'_>, share: usize, callers_cpu: i32) {
+    pub unsafe fn invite(
+        &'static self,
+        job: &Job<'_>,
+        share: usize,
+        callers_cpu: i32,
+        start_on: Option<&ProcessCpus>,
+    ) {
         self.share.store(share, Relaxed);
         self.callers_cpu.store(callers_cpu, Relaxed);
-        self.mailbox.invite(ptr::from_ref(job).cast(), || thread::spawn(self));
+        self.mailbox.invite(ptr::from_ref(job).cast(), || {
+            start_on.is_some_and(|cpus| thread::spawn(self, cpus))
+        });
     }
 }
 
 impl Run for Worker {
     fn run(&self) {
+        self.thread_id.store(thread::kernel_id(), Relaxed);
         let linger = |has_news: &dyn Fn() -> bool| {
             let start = Instant::now();
             let avoid_caller = || thread::leave_cpu(self.callers_cpu.load(Relaxed));
@@ -50,7 +69,7 @@ impl Run for Worker {
             // SAFETY: the promise made to `invite`.
             let job = unsafe { &*job.cast::<Job<'_>>() };
             job.float_mode.adopt();
-            job.join(self.share.load(Relaxed));
+            job.join(self.share.load(Relaxed), None);
         });
     }
 }

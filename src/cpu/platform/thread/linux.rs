@@ -1,6 +1,6 @@
 //! Where and at what priority Linux runs a thread.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_ulong};
 use std::mem;
 
 /// How the calling thread is scheduled. A thread inherits this, and may be unable to raise it.
@@ -24,38 +24,60 @@ impl Priority {
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct CpuSet(libc::cpu_set_t);
+const WORD_BITS: usize = c_ulong::BITS as usize;
+
+/// A `cpu_set_t`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct CpuSet([c_ulong; libc::CPU_SETSIZE as usize / WORD_BITS]);
 
 impl CpuSet {
     pub fn of(cpus: impl Iterator<Item = c_int>) -> Self {
-        // SAFETY: zeros are the empty set, and each CPU is within it.
-        unsafe {
-            let mut set = mem::zeroed();
-            (cpus.filter(|cpu| (0..libc::CPU_SETSIZE).contains(cpu)))
-                .for_each(|cpu| libc::CPU_SET(cpu as usize, &mut set));
-            Self(set)
+        let mut set = Self::default();
+        for cpu in cpus.filter(|cpu| (0..libc::CPU_SETSIZE).contains(cpu)).map(|cpu| cpu as usize) {
+            set.0[cpu / WORD_BITS] |= 1 << (cpu % WORD_BITS);
         }
+        set
     }
 
     /// The calling thread's, unless the machine has more CPUs than a set holds.
     pub fn current() -> Option<Self> {
-        let mut set = Self::of([].into_iter());
+        Self::of_thread(0)
+    }
+
+    pub fn of_thread(kernel_id: c_int) -> Option<Self> {
+        let mut set = Self::default();
         // SAFETY: it writes one set.
-        (unsafe { libc::sched_getaffinity(0, size_of::<Self>(), &mut set.0) } == 0).then_some(set)
+        (unsafe {
+            libc::sched_getaffinity(kernel_id, size_of::<Self>(), set.0.as_mut_ptr().cast())
+        } == 0)
+            .then_some(set)
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    pub fn count(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
     /// # Safety
     /// The thread must not have been detached or joined, unless it is the calling one.
     pub(super) unsafe fn confine(&self, thread: libc::pthread_t) {
         // SAFETY: the caller's promise. A set that the thread may not use is refused.
-        unsafe { libc::pthread_setaffinity_np(thread, size_of::<Self>(), &self.0) };
+        unsafe { libc::pthread_setaffinity_np(thread, size_of::<Self>(), self.0.as_ptr().cast()) };
     }
 
     pub fn confine_self(&self) {
         // SAFETY: it is the calling thread.
         unsafe { self.confine(libc::pthread_self()) }
     }
+}
+
+/// This thread's name in `/proc/self/task`.
+pub fn kernel_id() -> c_int {
+    // SAFETY: it only reads. glibc has had a function for it only since 2.30.
+    unsafe { libc::syscall(libc::SYS_gettid) as c_int }
 }
 
 /// The CPU that this thread is on, or -1 where that is unknown.
@@ -74,8 +96,7 @@ pub fn leave_cpu(cpu: i32) {
         && let Some(allowed) = CpuSet::current()
     {
         let mut others = allowed;
-        // SAFETY: the CPU is within the set.
-        unsafe { libc::CPU_CLR(cpu as usize, &mut others.0) };
+        others.0[cpu as usize / WORD_BITS] &= !(1 << (cpu as usize % WORD_BITS));
         others.confine_self();
         allowed.confine_self();
     }

@@ -1,15 +1,19 @@
 //! What the pool asks of the operating system.
 
 #[cfg(target_os = "linux")]
+mod cpus;
+#[cfg(target_os = "linux")]
 mod linux;
 #[cfg_attr(unix, path = "posix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
 #[cfg(target_os = "linux")]
-pub use linux::{CpuSet, Priority, current_cpu, leave_cpu};
+pub use cpus::ProcessCpus;
+#[cfg(target_os = "linux")]
+pub use linux::{CpuSet, Priority, current_cpu, kernel_id, leave_cpu};
 #[cfg(not(target_os = "linux"))]
-pub use other::{Priority, current_cpu, leave_cpu};
+pub use other::{Priority, ProcessCpus, current_cpu, kernel_id, leave_cpu};
 pub use system::{after_fork, current_id, spawn};
 
 /// Far more than a task needs: the last thread to end runs the program's `atexit` functions.
@@ -28,6 +32,23 @@ mod other {
         pub fn current() -> Self {
             Self
         }
+    }
+
+    #[derive(Default)]
+    pub struct ProcessCpus;
+
+    impl ProcessCpus {
+        pub fn have_changed(&mut self, _: std::time::Instant, _: &dyn Fn(i32) -> bool) -> bool {
+            false
+        }
+
+        pub fn most_threads(&self) -> usize {
+            usize::MAX
+        }
+    }
+
+    pub fn kernel_id() -> i32 {
+        0
     }
 
     pub fn current_cpu() -> i32 {

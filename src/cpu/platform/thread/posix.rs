@@ -3,7 +3,8 @@
 use std::ffi::c_void;
 use std::{mem, ptr};
 
-use super::{Run, STACK_BYTES};
+use super::{ProcessCpus, Run, STACK_BYTES};
+use crate::cpu::platform::room;
 use crate::cpu::platform::start_up::start_up;
 
 /// Tells the calling thread from others that are alive.
@@ -14,13 +15,14 @@ pub fn current_id() -> usize {
 
 /// Starts a detached thread on the process's CPUs, with the caller's priority. It blocks every signal
 /// but faults, so that the program's handlers stay on its own threads. False if it cannot start.
-pub fn spawn<R: Run>(body: &'static R) -> bool {
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn spawn<R: Run>(body: &'static R, cpus: &ProcessCpus) -> bool {
     extern "C" fn start<R: Run>(body: *mut c_void) -> *mut c_void {
         // SAFETY: the name is short enough, and `spawn` passed a static reference.
         unsafe {
             #[cfg(target_os = "linux")]
             libc::pthread_setname_np(libc::pthread_self(), c"rekern".as_ptr());
-            (*body.cast::<R>()).run();
+            room::provide(|| (*body.cast::<R>()).run());
         }
         ptr::null_mut()
     }
@@ -42,7 +44,7 @@ pub fn spawn<R: Run>(body: &'static R) -> bool {
         libc::pthread_attr_destroy(&mut attributes);
         if has_started {
             #[cfg(target_os = "linux")]
-            start_up().cpus.inspect(|cpus| cpus.confine(thread));
+            cpus.cpus().inspect(|cpus| cpus.confine(thread));
             libc::pthread_detach(thread);
         }
         has_started
