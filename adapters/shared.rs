@@ -4,6 +4,8 @@
 
 #[path = "../src/base/settings/flags.rs"]
 pub mod flags;
+#[path = "../src/base/lent.rs"]
+pub mod lent;
 #[path = "../src/capi/boundary/matrix.rs"]
 pub mod matrix;
 #[path = "../src/capi/boundary/private.rs"]

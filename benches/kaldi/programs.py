@@ -24,6 +24,12 @@ def cuda_build(store: Path) -> Path:
     return conda.environment(store / "kaldi-cuda", *PACKAGES, over="kaldi=5.5.1172=cuda129*")
 
 
+def without_thread_settings() -> dict[str, str]:
+    """The environment as a new user has it."""
+    setting = re.compile("OPENBLAS_.*|.*_NUM_THREADS")
+    return {name: value for name, value in os.environ.items() if not setting.fullmatch(name)}
+
+
 @dataclass(frozen=True)
 class Kaldi:
     prefix: Path
@@ -41,7 +47,7 @@ class Kaldi:
         return subprocess.Popen(
             [*self.runner, *command.split()],
             cwd=self.work,
-            env=os.environ | self.settings | path,
+            env=without_thread_settings() | self.settings | path,
             text=True,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -1,7 +1,8 @@
 """Chain training of a TDNN-F, whole process: conda-forge's CUDA Kaldi under `rekern-run kaldi`,
 against its CPU Kaldi on OpenBLAS with as many threads.
 
-"jobs" runs a job on each core at once, with default settings and with one thread each.
+"jobs" runs one job, and then one on each core at once. rekern has no variable set, and its peers are
+the settings that a user might try by hand.
 """
 
 import os
@@ -58,10 +59,11 @@ def cases(bench: Bench) -> Iterator[Case]:
         runs: dict[str, Call] = {side: partial(run, side, *sides[side], jobs) for side in sides}
         check = partial(agree, list(sides)[1])
         return Case(
-            name, shape, "float32", runs, check=check, has_threads=jobs == 1, pace=Pace.PROGRAM
+            name, shape, "float32", runs, check=check, has_threads="jobs" not in name, pace=Pace.PROGRAM
         )
 
     yield case("kaldi training", 1, {"rekern": (ours, None), "own-openblas": (theirs, None)})
-    alone = {"REKERN_NUM_THREADS": "1"}
-    cores = len(os.sched_getaffinity(0))
-    yield case("kaldi jobs", cores, {"rekern": (ours, {}), "one-thread": (ours, alone)})
+    by_hand = {"one-thread": "OMP_NUM_THREADS", "serial-blas": "OPENBLAS_NUM_THREADS"}
+    sides = {side: (ours, {variable: "1"}) for side, variable in by_hand.items()}
+    for jobs in (1, len(os.sched_getaffinity(0))):
+        yield case(f"kaldi jobs {jobs}", jobs, {"rekern": (ours, {})} | sides)

@@ -112,7 +112,7 @@ void TestRefusals(const Routines<T> &blas) {
   // These get as far as rekern, whose refusals the runtime reports too.
   REFUSES(blas.gemv('N', 2, 3, 1, in, 2, NULL, -1, 0, out, -1), "null");
   REFUSES(blas.gemm('N', 'N', 2, 2, 2, 1, in, 2, out, 2, 0, out, 2), "overlap");
-  CHECK(Failed(cudaPeekAtLastError(), cudaErrorInvalidValue, "rk_gemm"));
+  CHECK(Failed(cudaPeekAtLastError(), cudaErrorInvalidValue, "gemm: C at"));
 
   // A later success does not hide a failure: TNet asks once after a loop of products.
   blas.ger(-1, 1, 1, in, 1, in, 1, out, 1);

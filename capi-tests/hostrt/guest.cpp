@@ -195,14 +195,18 @@ void OwnCallsLeakNothing() {
   CHECK(BytesOf(kMapped) < mapped + kMiB);
 }
 
-void ReversedVectorsNeedTheHeap() {
-  float ones[4] = {1, 1, 1, 1}, out[4] = {0};
+// They are longer than the room on the stack, so they go in pieces.
+void ReversedVectorsNeedNoHeap() {
+  const int len = 3000;
+  std::vector<float> a(2 * len), x(len), y(2, 1);
+  for (int j = 0; j < len; ++j) a[2 * j + 1] = x[len - 1 - j] = static_cast<float>(j % 7);
   allowance = 0;
-  cublasSgemv('N', 2, 2, 1, ones, 2, ones, 1, 0, out, -1);
-  CHECK(cublasGetError() == CUBLAS_STATUS_ALLOC_FAILED && Mentions(3, "a copy of 2 values"));
-  cublasSger(2, 2, 1, ones, -1, ones, 1, out, 2);
-  CHECK(cublasGetError() == CUBLAS_STATUS_ALLOC_FAILED && std::count(out, out + 4, 0) == 4);
+  cublasSger(2, len, 1, &y[0], -1, &x[0], -1, &a[0], 2);
+  cublasSgemv('N', 2, len, 1, &a[0], 2, &x[0], -1, 2, &y[0], -1);
   allowance = -1;
+  float squares = 0;
+  for (int j = 0; j < len; ++j) squares += x[j] * x[j];
+  CHECK(cublasGetError() == CUBLAS_STATUS_SUCCESS && y[0] == 2 + 2 * squares && y[1] == 2 + squares);
 }
 
 long child_allowance;
@@ -231,7 +235,7 @@ int main(int count, char **arguments) {
     CHECK(!fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW));
   } else if (std::strcmp(arguments[1], "heap") == 0) {
     OwnCallsLeakNothing();
-    ReversedVectorsNeedTheHeap();
+    ReversedVectorsNeedNoHeap();
   } else {
     CHECK(std::strcmp(arguments[1], "heap-in-rekern") == 0);
     for (child_allowance = 0; child_allowance < 30; ++child_allowance)

@@ -111,6 +111,26 @@ def bindings():
         assert {Path(library).name for library, _ in bound} == {"librekern_kaldi.so.1"}
 
 
+def inference_of_others():
+    KALDI.run("nnet3-init - raw", str(NETWORKS["others"]()))
+    KALDI.write_features("probe", RNG.normal(size=(1, 4000, FEATURES)))
+    return "nnet3-compute --use-gpu=yes --frames-per-chunk=4000 raw ark:probe ark:scores"
+
+
+def report():
+    log = KALDI.run(f"{PREFIX}/bin/rekern-run --report kaldi {inference_of_others()}")[1]
+    for name in ("cudaF_sigmoid", "cublasSgemm_v2", "cudaMalloc"):
+        assert re.search(rf"^{name} +[1-9]\d* +\d+\.\d+ +0$", log, re.MULTILINE), log
+
+
+def limited():
+    """As GridEngine limits a job. Sixteen arenas of malloc would take more than all of it."""
+    settings = {"REKERN_NUM_THREADS": "16", "OPENBLAS_NUM_THREADS": "1"}
+    for limit in ("--as", "--data"):
+        command = f"prlimit {limit}={600 << 20} {inference_of_others()}"
+        assert "Done 1 utterances" in replace(KALDI, settings=settings).run(command)[1]
+
+
 def missing_kernel():
     sound = np.zeros(16_000, "<i2").tobytes()
     with wave.open(str(WORK / "silence.wav"), "wb") as file:
@@ -122,4 +142,5 @@ def missing_kernel():
 
 
 CHECKS = {"symbols": symbols, "chain": chain_model, "bindings": bindings, "missing": missing_kernel}
+CHECKS |= {"report": report, "limited": limited}
 CHECKS.get(sys.argv[4], lambda: classifier(sys.argv[4]))()

@@ -32,7 +32,7 @@ Cells integers(int len) {
 
 int place(int i, int len, int increment) { return (increment < 0 ? i - len + 1 : i) * increment; }
 
-// The vectors are longer than the pieces in which those with gaps are copied.
+// The vectors are longer than the room on the stack for those with gaps.
 void check_vectors(int order, int incx, int incy) {
   const int m = 300, n = 530, lda = 600;
   const auto cell = [&](int i, int j) { return order == kRowMajor ? i * lda + j : j * lda + i; };
@@ -97,12 +97,21 @@ void mistakes() {
   Cells a(6, 1), c(6, 1);
   cblas_dgemm(kRowMajor, kNoTrans, kNoTrans, 1, 2, 3, 1, a.data(), 2, a.data(), 2, 0, c.data(), 2);
   dger_(&two, &two, a.data(), a.data(), &zero, a.data(), &two, c.data(), &two);
-  cblas_dgemv(kRowMajor, kNoTrans, 2, 2, 1, a.data(), 2, c.data(), 1, 0, c.data(), 1);
   EXPECT(c == a);
-  // With gaps, a long vector goes in pieces, and the first refusal must end them.
-  Cells y(1000, 1);
-  cblas_dgemv(kRowMajor, kNoTrans, 500, 2, 1, nullptr, 2, a.data(), 1, 0, y.data(), 2);
-  EXPECT(y == Cells(1000, 1));
+}
+
+void null_factor() {
+  Cells x(2, 1), y(1000, 1);
+  cblas_dgemv(kRowMajor, kNoTrans, 500, 2, 1, nullptr, 2, x.data(), 1, 0, y.data(), 2);
+}
+
+void overlaps_use_the_old_values() {
+  const Cells a{1, 2, 3, 4};
+  Cells x{1, 1}, gaps{1, 0, 1}, c = a;
+  cblas_dgemv(kRowMajor, kNoTrans, 2, 2, 1, a.data(), 2, x.data(), 1, 0, x.data(), 1);
+  cblas_dgemv(kRowMajor, kNoTrans, 2, 2, 1, a.data(), 2, gaps.data(), 2, 0, gaps.data(), -2);
+  cblas_dgemm(kColMajor, kNoTrans, kTrans, 2, 2, 2, 1, c.data(), 2, c.data(), 2, 1, c.data(), 2);
+  EXPECT((x == Cells{3, 7} && gaps == Cells{7, 0, 3} && c == Cells{11, 16, 17, 24}));
 }
 
 }  // namespace
@@ -110,5 +119,5 @@ void mistakes() {
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   return run_scenario(argc, argv,
                       {NAMED(agrees_with_plain_loops), NAMED(reads_nothing_that_it_need_not),
-                       NAMED(many_callers), NAMED(mistakes)});
+                       NAMED(many_callers), NAMED(mistakes), NAMED(null_factor), NAMED(overlaps_use_the_old_values)});
 }

@@ -294,7 +294,10 @@ void misaligned_out_pointer() {
 }
 
 // The least stack that rekern promises to run on, from the first call of the process.
+void ignore(rk_status, const char *) {}
+
 void small_stack() {
+  rk_set_error_handler(ignore);
   rk_set_num_threads(3);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -321,6 +324,7 @@ void exhausted_from_the_start() {
   std::vector<float> x(1 << 20, 2);
   const rk_matrix xs = rk_f32(x.data(), 1024, 1024);
   rk_tree *tree = nullptr;
+  rk_set_error_handler(ignore);
   heap_is_exhausted = true;
   EXPECT(rk_mul(xs, xs, xs) == RK_OK && x.back() == 4);
   EXPECT(rk_tree_balanced(&tree, 5) == RK_ERROR_MEMORY && tree == nullptr);

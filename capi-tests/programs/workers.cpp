@@ -4,8 +4,10 @@
 #include <rekern/rekern.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <functional>
 #include <thread>
@@ -28,9 +30,11 @@ void large_call() {
   EXPECT(x == std::vector<double>(x.size(), 1.0 / cols));
 }
 
+std::atomic<pid_t> bystander{0};
+
 std::vector<pid_t> workers() {
   std::vector<pid_t> ids = thread_ids();
-  ids.erase(std::remove(ids.begin(), ids.end(), getpid()), ids.end());
+  for (const pid_t own : {getpid(), bystander.load()}) ids.erase(std::remove(ids.begin(), ids.end(), own), ids.end());
   return ids;
 }
 
@@ -50,13 +54,79 @@ void report() {
   std::printf("%zu %d\n", threads, cpu_count(workers()[0]));
 }
 
-void pinned_caller() {
+void pin(const std::vector<pid_t> &threads) {
   cpu_set_t one;
   CPU_ZERO(&one);
   CPU_SET(sched_getcpu(), &one);
-  EXPECT(sched_setaffinity(0, sizeof(one), &one) == 0);
+  for (const pid_t thread : threads) sched_setaffinity(thread, sizeof(one), &one);
+}
+
+void pinned_caller() {
+  std::thread([] {
+    bystander = gettid();
+    pause();
+  }).detach();
+  while (bystander == 0) usleep(1000);
+  pin({0});
   report();
   EXPECT(cpu_count(0) == 1);
+}
+
+// No thread runs elsewhere, not even one that starts after the earlier workers have ended.
+void expect_one_cpu() {
+  usleep(2000);
+  for (int round = 0; round < 2; round++) {
+    large_call();
+    usleep(50000);
+    for (const pid_t thread : thread_ids()) EXPECT(cpu_count(thread) <= 1);
+    while (!workers().empty()) usleep(10000);
+  }
+}
+
+void child_pins_itself() {
+  rk_set_num_threads(3);
+  large_call();
+  if (fork() == 0) {
+    pin({0});
+    expect_one_cpu();
+    _exit(0);
+  }
+  int status = 1;
+  EXPECT(wait(&status) > 0 && status == 0);
+}
+
+// As by `taskset -a`.
+void whole_process_is_moved() {
+  rk_set_num_threads(3);
+  large_call();
+  pin(thread_ids());
+  expect_one_cpu();
+}
+
+long mapped_bytes() {
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * getpagesize();
+}
+
+// Products pack their factors, and a search grows its frontier, on each worker.
+void address_space() {
+  const size_t n = 1024, threads = 24;
+  std::vector<float> a(n * n, 1), c(n * n);
+  std::vector<int32_t> classes(n * 600);
+  rk_tree *tree = nullptr;
+  EXPECT(rk_tree_balanced(&tree, n + 1) == RK_OK);
+  const rk_matrix x = rk_f32(a.data(), n, n), y = rk_f32(c.data(), n, n);
+  const long before = mapped_bytes();
+  rk_set_num_threads(threads);
+  for (int round = 0; round < 3; round++) {
+    EXPECT(rk_gemm(y, 1, x, RK_TRANS, x, RK_TRANS, 0) == RK_OK);
+    const rk_matrix best = rk_i32(classes.data(), n, 600), zeros = rk_f32(c.data(), n, 8);
+    EXPECT(rk_fill(zeros, 0) == RK_OK);
+    EXPECT(rk_hsigmoid_top_k(best, rk_none(), tree, zeros, zeros, rk_none()) == RK_OK);
+  }
+  EXPECT(workers().size() == threads - 1);
+  EXPECT(mapped_bytes() - before < static_cast<long>(threads * ((4 << 20) + sizeof(large_thread_local))));
 }
 
 void openmp() {
@@ -152,7 +222,7 @@ void awake_time() {
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   return run_scenario(argc, argv,
-                      {NAMED(report), NAMED(pinned_caller), NAMED(openmp),
+                      {NAMED(report), NAMED(pinned_caller), NAMED(child_pins_itself), NAMED(whole_process_is_moved), NAMED(address_space), NAMED(openmp),
                        NAMED(main_ends_with_pthread_exit), NAMED(workers_end_and_return),
                        NAMED(lone_call_on_long_rows), NAMED(priorities), NAMED(awake_time)});
 }

@@ -1,4 +1,4 @@
-//! librekern_blas, linked and preloaded, and `rekern-run`.
+//! librekern_blas, linked and preloaded.
 
 mod support;
 
@@ -9,18 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use support::{available, outside};
+use support::{available, outside, rekern_run};
 use xtask::Run;
 use xtask::package::Package;
 
 static CALLER: LazyLock<PathBuf> =
     LazyLock::new(|| support::blas_caller("blas_caller", Package::standard(), &["-lrekern_blas"]));
-
-fn rekern_run(prefix: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(prefix.join("bin/rekern-run"));
-    command.args(arguments).env_remove("LD_PRELOAD");
-    command
-}
 
 #[test]
 fn it_defines_the_twelve_names_and_no_other() {
@@ -35,7 +29,12 @@ fn it_defines_the_twelve_names_and_no_other() {
 
 #[test]
 fn it_needs_no_other_blas() {
-    for scenario in ["agrees_with_plain_loops", "reads_nothing_that_it_need_not", "many_callers"] {
+    for scenario in [
+        "agrees_with_plain_loops",
+        "reads_nothing_that_it_need_not",
+        "many_callers",
+        "overlaps_use_the_old_values",
+    ] {
         let output = Command::new(&*CALLER).arg(scenario).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{scenario}: {output:?}");
     }
@@ -48,11 +47,99 @@ fn without_a_handler_a_mistake_is_one_line() {
     let lines = String::from_utf8(output.stderr).unwrap();
     let illegal = "rekern: cblas_dgemm: lda is 2; expected at least 3\n\
                    rekern: DGER  : incx is 0; expected any other increment\n";
-    let refused: Vec<_> = lines.strip_prefix(illegal).expect(&lines).lines().collect();
-    let [overlap, null] = refused[..] else { panic!("{lines}") };
-    assert!(overlap.starts_with("rekern: cblas_dgemv: the result at "), "{lines}");
-    assert!(overlap.contains(" overlaps a factor at "), "{lines}");
-    assert!(null.starts_with("rekern: cblas_dgemv: a factor is null"), "{lines}");
+    assert_eq!(lines, illegal);
+}
+
+#[test]
+fn a_product_that_cannot_be_made_ends_the_program() {
+    let output = Command::new(&*CALLER).arg("null_factor").output().unwrap();
+    assert_eq!(output.status.signal(), Some(libc::SIGABRT));
+    assert!(output.stderr.starts_with(b"rekern: gemv: A is null; expected"), "{output:?}");
+}
+
+/// Debian's OpenBLAS with threads of its own, for 32-bit or 64-bit integers.
+fn habits_on_openblas(name: &str, is_wide: bool) -> Option<PathBuf> {
+    let width = if is_wide { "64" } else { "" };
+    let library =
+        format!("/usr/lib/{ARCH}-linux-gnu/openblas{width}-pthread/libopenblas{width}.so.0");
+    let define = if is_wide { "-DWIDE" } else { "-UWIDE" };
+    available(&format!("libopenblas{width}-0-pthread"), Path::new(&library).exists())
+        .then(|| support::program(name, "c++", "c++11", &[HABITS, define, &library]))
+}
+
+const HABITS: &str = "capi-tests/programs/blas_habits.cpp";
+
+/// Each habit, and how many of its calls rekern leaves to the program's BLAS.
+const PASSED_ON: [(&str, usize); 8] = [
+    ("unaligned", 18),
+    ("doubles_carved_from_integers", 1),
+    ("pivot_row_inside_the_matrix", 1),
+    ("product_in_place", 1),
+    ("leading_dimension_of_zero", 0),
+    ("conjugate_without_transpose", 0),
+    ("illegal_arguments", 4),
+    ("leading_dimension_past_32_bits", 0),
+];
+
+#[test]
+fn a_program_prints_the_same_with_it_as_on_its_own_blas() {
+    for (name, is_wide) in [("habits", false), ("habits_wide", true)] {
+        let Some(program) = habits_on_openblas(name, is_wide) else { continue };
+        for (habit, passed_on) in PASSED_ON {
+            let alone = Command::new(&program).arg(habit).output().unwrap();
+            assert!(alone.status.success() && !alone.stdout.is_empty(), "{habit}: {alone:?}");
+            let under = |options: &[&str]| {
+                rekern_run(&Package::standard().prefix, options)
+                    .arg(&program)
+                    .arg(habit)
+                    .output()
+                    .unwrap()
+            };
+            assert_eq!(under(&["blas"]), alone, "{name}: {habit}");
+            let [calls, passed] = support::reported(&under(&["--report", "blas"]), "total");
+            assert!(
+                calls > 0 && passed == passed_on,
+                "{name}: {habit} passed on {passed} of {calls}"
+            );
+        }
+    }
+}
+
+#[test]
+fn with_no_blas_behind_it_it_computes_what_openblas_does() {
+    let Some(theirs) = habits_on_openblas("habits_theirs", false) else { return };
+    let ours = support::program("habits_alone", "c++", "c++11", &[HABITS, "-lrekern_blas"]);
+    for (habit, _) in PASSED_ON.into_iter().filter(|&(habit, _)| habit != "illegal_arguments") {
+        let [ours, theirs] =
+            [&ours, &theirs].map(|program| Command::new(program).arg(habit).read().unwrap());
+        assert_eq!(ours, theirs, "{habit}");
+    }
+}
+
+#[test]
+fn it_keeps_to_the_threads_that_the_program_allows_its_blas() {
+    let has_two_cpus = std::thread::available_parallelism().unwrap().get() > 1;
+    let Some(program) = habits_on_openblas("habits_threads", false) else { return };
+    if !available("a second CPU", has_two_cpus) {
+        return;
+    }
+    let workers = |variables: &[(&str, &str)]| {
+        let mut run = rekern_run(&Package::standard().prefix, &["blas"]);
+        for name in [
+            "REKERN_NUM_THREADS",
+            "OPENBLAS_NUM_THREADS",
+            "OMP_NUM_THREADS",
+            "OPENBLAS_THREAD_TIMEOUT",
+        ] {
+            run.env_remove(name);
+        }
+        run.arg(&program).arg("threads").envs(variables.iter().copied()).read().unwrap()
+    };
+    let [one, two] = ["1", "2"].map(|count| ("OPENBLAS_NUM_THREADS", count));
+    assert_eq!(workers(&[one]), "0 alone\n0 shared\n");
+    assert_eq!(workers(&[two, ("OMP_NUM_THREADS", "1")]), "0 shared\n0 shared\n");
+    assert_eq!(workers(&[one, ("OPENBLAS_THREAD_TIMEOUT", "4")]), "0 alone\n1 shared\n");
+    assert_eq!(workers(&[one, ("REKERN_NUM_THREADS", "3")]), "2 shared\n2 shared\n");
 }
 
 /// Runs one of Netlib's programs on the reference BLAS, with ours ahead of it. Returns its report, and
@@ -108,50 +195,6 @@ fn netlibs_programs_pass_on_it() {
                 }
             }
             assert!(!is_ours(&bindings, &fortran, &format!("{t}{other}_")));
-        }
-    }
-}
-
-#[test]
-fn rekern_run_passes_on_arguments_signals_and_the_status() {
-    let shell = |script| rekern_run(&Package::standard().prefix, &["blas", "sh", "-c", script]);
-    let echoed = shell(r#"printf '[%s]' "$@""#).args(["sh", "a  b", "", "--help", "*"]).read();
-    assert_eq!(echoed.unwrap(), "[a  b][][--help][*]");
-    assert_eq!(shell("exit 7").status().unwrap().code(), Some(7));
-    assert_eq!(shell("kill -TERM $$").status().unwrap().signal(), Some(libc::SIGTERM));
-    // The program takes the script's place, so a signal for one is for the other.
-    let child = shell("echo $$").stdout(std::process::Stdio::piped()).spawn().unwrap();
-    let id = child.id();
-    assert_eq!(child.wait_with_output().unwrap().stdout, format!("{id}\n").as_bytes());
-    let preloaded = shell("echo $LD_PRELOAD").env("LD_PRELOAD", "libm.so.6").read().unwrap();
-    assert!(preloaded.starts_with("libm.so.6:/") && preloaded.ends_with("/librekern_blas.so.1\n"));
-}
-
-#[test]
-fn rekern_run_explains_itself() {
-    let run = |arguments| rekern_run(&Package::standard().prefix, arguments);
-    assert!(run(&["--help"]).read().unwrap().starts_with("usage: rekern-run MODE PROGRAM"));
-    assert!(support::failure(&mut run(&[])).starts_with("usage:"));
-    assert!(support::failure(&mut run(&["ls"])).contains("the mode is 'ls'; expected blas"));
-    assert!(support::failure(&mut run(&["blas"])).contains("no program is given"));
-    assert_eq!(run(&["blas", "no-such-program"]).output().unwrap().status.code(), Some(127));
-}
-
-#[test]
-fn rekern_run_works_after_a_move_and_through_a_link() {
-    for name in ["moved", "moved here"] {
-        let (moved, linked) = (outside(name), outside("linked"));
-        let mut copy = Command::new("cp");
-        copy.arg("-a").arg(Package::standard().prefix.join(".")).arg(moved.path()).read().unwrap();
-        fs::create_dir(linked.path().join("bin")).unwrap();
-        let [script, link] = [&moved, &linked].map(|prefix| prefix.path().join("bin/rekern-run"));
-        std::os::unix::fs::symlink(script, link).unwrap();
-        let maps = rekern_run(linked.path(), &["blas", "cat", "/proc/self/maps"]).read().unwrap();
-        for library in ["librekern_blas.so", "librekern.so"] {
-            assert!(
-                maps.contains(moved.path().join("lib").join(library).to_str().unwrap()),
-                "{maps}"
-            );
         }
     }
 }

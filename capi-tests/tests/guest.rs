@@ -67,14 +67,15 @@ fn it_works_in_static_and_thread_local_constructors_and_destructors() {
 }
 
 #[test]
-fn the_default_handler_prints_one_line_and_aborts_only_on_request() {
+fn the_default_handler_aborts_unless_hostrt_will_report_the_failure() {
     let first = "rekern: cudaF_apply_log: d has rows 2, cols 3 and stride 1; expected a stride of at least cols\n";
     let second = "rekern: rk_exp: x is null; expected memory for 2 x 3 elements\n";
+    for guest in guests() {
+        assert_eq!(failure(&mut scenario(guest, "default_handler")), first);
+    }
+    let hostrt = Package::standard().lib_dir().join("librekern_hostrt.so.1");
     let mut guest = scenario(&guests()[0], "default_handler");
-    let output = guest.output().unwrap();
-    assert!(output.status.success());
-    assert_eq!(String::from_utf8(output.stderr).unwrap(), format!("{first}{second}"));
-    assert_eq!(failure(guest.env("REKERN_ON_ERROR", "abort")), first);
+    assert_eq!(failure(guest.env("LD_PRELOAD", hostrt)), format!("{first}{second}"));
 }
 
 #[test]

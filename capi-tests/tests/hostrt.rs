@@ -260,6 +260,6 @@ fn it_exports_its_calls_alone_and_finds_rekern_beside_it() {
         declarations::symbols(&our_headers()).unwrap(),
         plain.filter(|name| !is_for_nvcc(name)).map(String::from).collect()
     );
-    assert!(symbols("--undefined-only").contains("rk_gemm@REKERN_1"));
+    assert!(symbols("--undefined-only").contains("rk_copy@REKERN_1"));
     assert!(output(Command::new("readelf").arg("-d").arg(&library)).contains("[$ORIGIN]"));
 }

@@ -3,7 +3,6 @@
 mod support;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::process::Command;
 
 use xtask::emulator::Emulator;
@@ -11,12 +10,6 @@ use xtask::package::Package;
 use xtask::{Run, declarations, fresh_dir, lock, root, tools, work_dir};
 
 const RIGHT: &str = "0.953 0.136 0.731\n0.953 0.136 0.731\n";
-
-fn rekern_run(prefix: &Path) -> Command {
-    let mut command = Command::new(prefix.join("bin/rekern-run"));
-    command.arg("kaldi").env_remove("LD_PRELOAD");
-    command
-}
 
 #[test]
 fn every_symbol_passes_a_case_on_each_back_end() {
@@ -78,9 +71,13 @@ fn other_programs_run_under_it_unharmed() {
             "-lrekern",
         ],
     );
-    assert_eq!(rekern_run(prefix).arg(&tnet).read().unwrap(), Command::new(&tnet).read().unwrap());
+    assert_eq!(
+        support::rekern_run(prefix, &["kaldi"]).arg(&tnet).read().unwrap(),
+        Command::new(&tnet).read().unwrap()
+    );
     let script = "seq 3 | awk '{ s += $1 } END { print s }'; python3 -c 'print(7)'; exit 4";
-    let output = rekern_run(prefix).args(["sh", "-c", script]).output().unwrap();
+    let output =
+        support::rekern_run(prefix, &["kaldi"]).args(["sh", "-c", script]).output().unwrap();
     assert_eq!(
         (output.status.code(), &output.stdout[..], &output.stderr[..]),
         (Some(4), &b"6\n7\n"[..], &b""[..])
@@ -133,6 +130,8 @@ macro_rules! checks {
 checks! {
     it_has_each_of_the_packages_kernels_with_its_signature: "symbols",
     a_script_inherits_it_and_binds_each_kernel_to_it: "bindings",
+    the_report_names_kernels_and_products: "report",
+    it_runs_with_many_threads_in_a_small_address_space: "limited",
     a_kernel_that_it_lacks_stops_the_program_by_name: "missing",
     a_chain_tdnn_f_trains_as_on_the_cpu: "chain",
     an_lstm_trains_as_on_the_cpu: "lstm",

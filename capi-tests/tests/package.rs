@@ -45,9 +45,14 @@ fn the_shared_library_has_its_soname_and_needs_only_the_c_runtime() {
     let dynamic =
         Command::new("readelf").arg("-d").arg(Package::standard().library()).read().unwrap();
     assert!(dynamic.contains("soname: [librekern.so.1]"), "{dynamic}");
-    for needed in dynamic.lines().filter(|line| line.contains("(NEEDED)")) {
-        let runtime = ["libc.", "libm.", "libgcc_s.", "libdl.", "libpthread.", "ld-linux"];
-        assert!(runtime.iter().any(|name| needed.contains(name)), "{needed}");
+    // Whatever a preloaded library needs displaces the program's own copy.
+    for library in ["rekern", "rekern_blas", "rekern_kaldi", "rekern_hostrt"] {
+        let library = Package::standard().lib_dir().join(format!("lib{library}.so"));
+        let dynamic = Command::new("readelf").arg("-d").arg(library).read().unwrap();
+        for needed in dynamic.lines().filter(|line| line.contains("(NEEDED)")) {
+            let runtime = ["librekern.", "libc.", "libm.", "libdl.", "libpthread.", "ld-linux"];
+            assert!(runtime.iter().any(|name| needed.contains(name)), "{needed}");
+        }
     }
 }
 

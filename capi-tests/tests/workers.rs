@@ -51,7 +51,18 @@ fn a_worker_stays_awake_for_no_longer_than_documented() {
 }
 
 #[test]
-fn a_pinned_caller_does_not_shape_the_pool() {
+fn workers_stay_on_the_cpus_that_the_process_is_given_later() {
+    run_both("child_pins_itself");
+    run_both("whole_process_is_moved");
+}
+
+#[test]
+fn a_worker_takes_at_most_4_mb_of_address_space() {
+    run_both("address_space");
+}
+
+#[test]
+fn one_pinned_caller_among_other_threads_does_not_shape_the_pool() {
     assert_eq!(run_both("pinned_caller"), run_both("report"));
 }
 

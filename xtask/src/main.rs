@@ -21,7 +21,7 @@ const TASKS: &[Task] = &[
     (
         "test",
         "[ARG...]",
-        "run every test but the cross builds; the arguments go to `cargo test`",
+        "run every test but those of `cross` and `hosts`; the arguments go to `cargo test`",
         test,
     ),
     (
@@ -34,8 +34,11 @@ const TASKS: &[Task] = &[
         "cross",
         "",
         "test the archives on an old C library and on Arm; check macOS and Windows",
-        cross,
+        |_| further_tests("cross"),
     ),
+    ("hosts", "", "test NumPy, SciPy and PyTorch from conda-forge on it", |_| {
+        further_tests("hosts")
+    }),
     ("bench", "[ARG...]", "time the installed library beside its peers", bench::run),
     ("install", "", "build the package into target/package/standard", |_| {
         println!("{}", install().prefix.display());
@@ -121,9 +124,10 @@ fn quick(names: &[String]) -> Result<()> {
     cargo().args(run).arg(package.library()).args(names).run()
 }
 
-fn cross(_: &[String]) -> Result<()> {
+/// Runs a file of tests that need large packages.
+fn further_tests(file: &str) -> Result<()> {
     let [_, rest] = SCOPES;
-    cargo().args(["test", "--locked", "--test=cross"]).args(rest).args(["--", "--ignored"]).run()
+    cargo().args(["test", "--locked", "--test", file]).args(rest).args(["--", "--ignored"]).run()
 }
 
 fn package(_: &[String]) -> Result<()> {

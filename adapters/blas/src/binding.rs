@@ -104,8 +104,10 @@ impl Binding {
         pass_on: impl FnOnce(Symbol),
     ) {
         let start = if self.is_counted { rekern_private_start_call() } else { 0 };
-        let client =
-            Client::Blas { is_alone: self.behind.is_none(), threads: &|| self.threads.limit() };
+        let client = Client::Blas {
+            is_alone: self.behind.is_none(),
+            threads: &|shape| self.threads.allowance(shape),
+        };
         // SAFETY: the caller's promise.
         let outcome =
             arguments().map_or_else(Outcome::Illegal, |routine| unsafe { routine.run(&client) });

@@ -98,6 +98,25 @@ pub const CASES: &[Case] = &[
         }
     })
     .host_only(),
+    Case::once("mats outputs that overlap an input, at any address", |_| {
+        for skew in [0, 1] {
+            let mut room = [0_u32; 6];
+            let x = room.as_mut_ptr().cast::<f32>().wrapping_byte_add(skew);
+            // SAFETY: five floats fit behind either skew.
+            let cells = || unsafe { x.cast::<[f32; 5]>().read_unaligned() };
+            // SAFETY: as above.
+            unsafe { x.cast::<[f32; 5]>().write_unaligned([1.0, 2.0, 3.0, 4.0, 0.0]) };
+            raw!(transpose_mat(x, 2_usize, 2_usize, x) -> ());
+            assert_eq!(cells(), [1.0, 3.0, 2.0, 4.0, 0.0]);
+            raw!(mul_mats(x, 2_usize, 2_usize, x, 2_usize, 2_usize, x) -> ());
+            assert_eq!(cells(), [7.0, 15.0, 10.0, 22.0, 0.0]);
+            raw!(add_mats(x, x, x.wrapping_add(1), 4_usize) -> ());
+            assert_eq!(cells(), [7.0, 14.0, 30.0, 20.0, 44.0]);
+            raw!(dot_vecs(x, x, x, 2_usize) -> ());
+            assert_eq!(cells(), [245.0, 14.0, 30.0, 20.0, 44.0]);
+        }
+    })
+    .host_only(),
     Case::once("mats refusals and data symbols", |t| {
         let (x, out, null) = (input(t), stale(t, 5, 5), std::ptr::null::<f32>());
         let (outcome, equal) = mats!(t, eq_mats(null, null, 3_usize) -> bool);
@@ -105,7 +124,6 @@ pub const CASES: &[Case] = &[
         assert!(!equal);
         mats!(t, mul_mats(x, x.rows, x.cols, x, x.rows, x.cols, out))
             .is_refused(RK_ERROR_SHAPE, &["b is 3 x 5; expected 5 x 5"]);
-        mats!(t, transpose_mat(x, x.rows, x.cols, x)).is_refused(RK_ERROR_OVERLAP, &["out at"]);
         // SAFETY: each symbol is the address of a `size_t`.
         let sizes = ["SUB_MATRIX_DIM", "SUB_VECTOR_LEN"]
             .map(|name| unsafe { *symbol::<*const usize>(name) });

@@ -3,7 +3,7 @@
 #![allow(dead_code, reason = "each test file uses a part")]
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use xtask::package::Package;
 use xtask::{Run, tools, work_dir};
@@ -92,4 +92,20 @@ pub fn consume(name: &str, options: &[String]) {
     assert_eq!(Command::new(build.join("with_blas")).read().unwrap(), "3 4 6 8\n");
     let plugin = Command::new("readelf").arg("-d").arg(build.join("libplugin.so")).read().unwrap();
     assert!(plugin.contains("NODELETE"), "{plugin}");
+}
+
+/// The `rekern-run` of an install, with these arguments.
+pub fn rekern_run(prefix: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new(prefix.join("bin/rekern-run"));
+    command.args(arguments).env_remove("LD_PRELOAD");
+    command
+}
+
+/// The calls in one row of the table of `rekern-run --report`, and how many were passed on.
+pub fn reported(output: &Output, name: &str) -> [usize; 2] {
+    let table = String::from_utf8_lossy(&output.stderr);
+    let row =
+        table.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')).expect(&table);
+    let cells: Vec<_> = row.split_whitespace().collect();
+    [cells[0], cells[2]].map(|count| count.parse().unwrap())
 }

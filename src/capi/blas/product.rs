@@ -120,7 +120,7 @@ impl<T: Real> Product<T> {
         let (a, b, c) = unsafe { (a.stored(m, k)?, b.stored(k, n)?, Output::new(c.stored(m, n)?)) };
         let _limit = match client {
             Client::Blas { threads, .. } if gemm::may_use_threads(shape) => {
-                Some(pool::Limit::by_default(threads))
+                Some(pool::Limit::by_default(&|| threads(shape)))
             }
             _ => None,
         };

@@ -14,4 +14,4 @@ pub mod status;
 pub mod tally;
 
 #[cfg(feature = "private-abi")]
-use crate::base::settings::flags;
+use crate::base::{lent, settings::flags};

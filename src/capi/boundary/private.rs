@@ -5,6 +5,7 @@
 #![allow(improper_ctypes, reason = "one compiler builds all the libraries")]
 
 use super::flags::{Distribution, Transpose, Triangle, Triangular};
+use super::lent::Allowance;
 use super::matrix::rk_matrix;
 
 /// A pointer with its leading dimension, or with its increment.
@@ -75,8 +76,8 @@ pub enum Client<'a> {
     Blas {
         /// With no other BLAS to pass such a call on to, it is computed from copies.
         is_alone: bool,
-        /// The most threads that the program allows its BLAS now, if it has a limit.
-        threads: &'a dyn Fn() -> Option<usize>,
+        /// What the program allows a product of m, n and k now, if it has a limit.
+        threads: &'a dyn Fn([usize; 3]) -> Option<Allowance>,
     },
 }
 

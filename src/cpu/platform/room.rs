@@ -6,10 +6,22 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+#[cfg(unix)]
+pub use worker::Room;
 #[cfg(target_os = "linux")]
 pub use worker::prepare;
-#[cfg(unix)]
-pub use worker::provide;
+
+/// Elsewhere, threads that allocate cost no more.
+#[cfg(not(unix))]
+#[derive(Default)]
+pub struct Room;
+
+#[cfg(not(unix))]
+impl Room {
+    pub fn provide(&self, body: impl FnOnce()) {
+        body();
+    }
+}
 
 pub const LINE_BYTES: usize = 64;
 
@@ -77,16 +89,15 @@ mod worker {
         blocks: Cell<usize>,
     }
 
-    /// Runs a worker's whole life.
-    pub fn provide(body: impl FnOnce()) {
-        let Some(key) = prepare() else { return body() };
-        let room = Room::default();
-        // SAFETY: the key leads to the room only while that lasts, and by then no block is left.
-        unsafe {
-            libc::pthread_setspecific(key, ptr::from_ref(&room).cast());
-            body();
-            libc::pthread_setspecific(key, ptr::null());
-            room.start.get().inspect(|start| _ = libc::munmap(start.as_ptr().cast(), ROOM_BYTES));
+    // SAFETY: between two calls of `provide` it has lent nothing.
+    unsafe impl Send for Room {}
+
+    impl Drop for Room {
+        fn drop(&mut self) {
+            // SAFETY: no block is left.
+            self.start
+                .get()
+                .inspect(|start| _ = unsafe { libc::munmap(start.as_ptr().cast(), ROOM_BYTES) });
         }
     }
 
@@ -97,6 +108,17 @@ mod worker {
     }
 
     impl Room {
+        /// Runs `body`, which must not unwind, with its blocks from this room.
+        pub fn provide(&self, body: impl FnOnce()) {
+            let Some(key) = prepare() else { return body() };
+            // SAFETY: the key leads to the room only while that is borrowed.
+            unsafe {
+                libc::pthread_setspecific(key, ptr::from_ref(self).cast());
+                body();
+                libc::pthread_setspecific(key, ptr::null());
+            }
+        }
+
         /// What does not fit is mapped by itself.
         pub fn lend(&self, bytes: usize) -> Option<NonNull<u8>> {
             let used = self.used.get();
@@ -144,7 +166,7 @@ mod worker {
 
         #[test]
         fn blocks_never_share_bytes_and_the_room_is_used_again() {
-            provide(|| {
+            Room::default().provide(|| {
                 let sizes = [100, ROOM_BYTES / 2, ROOM_BYTES, 7, ROOM_BYTES / 2];
                 let mut blocks: Vec<_> =
                     sizes.map(|bytes| (Block::new(bytes).unwrap(), bytes)).into();

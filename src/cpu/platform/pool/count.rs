@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::base::environment;
 use crate::base::error::{Result, require};
+use crate::base::lent::Allowance;
 use crate::cpu::platform::start_up::start_up;
 
 const MAX_THREADS: usize = 1024;
@@ -17,20 +18,21 @@ static IS_CHOSEN: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// That of the [`Limit`] that this thread holds.
-    static LIMIT: Cell<Option<usize>> = const { Cell::new(None) };
+    static LIMIT: Cell<Option<Allowance>> = const { Cell::new(None) };
 }
 
-/// Replaces the default count for the calls of one thread, while it is held.
+/// Replaces the default threads for the calls of one thread, while it is held.
 pub struct Limit(());
 
 impl Limit {
     /// `limit` is not asked if the user has chosen a count.
     #[cfg_attr(not(feature = "capi"), expect(dead_code))]
-    pub fn by_default(limit: &dyn Fn() -> Option<usize>) -> Self {
+    pub fn by_default(limit: &dyn Fn() -> Option<Allowance>) -> Self {
         // Whether there is a choice is known once the count is.
         num_threads();
         if !IS_CHOSEN.load(Relaxed) {
-            LIMIT.set(limit().map(|limit| limit.min(start_up().parallelism).min(MAX_THREADS)));
+            let most = start_up().parallelism.min(MAX_THREADS);
+            LIMIT.set(limit().map(|limit| Allowance { threads: limit.threads.min(most), ..limit }));
         }
         Self(())
     }
@@ -42,10 +44,10 @@ impl Drop for Limit {
     }
 }
 
-/// The count for this thread's call. A worker must not ask: its first use of a thread-local variable
+/// What this thread's call may use. A worker must not ask: its first use of a thread-local variable
 /// may allocate.
-pub fn callers_threads() -> usize {
-    LIMIT.get().unwrap_or_else(num_threads)
+pub fn allowance() -> Allowance {
+    LIMIT.get().unwrap_or_else(|| Allowance { threads: num_threads(), lender: None })
 }
 
 /// Sets how many threads a large call may use, the caller included. 0 restores the default.

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::worker::{Worker, spin_until};
+use crate::base::lent::Lender;
 use crate::cpu::platform::float_mode::FloatMode;
 use crate::cpu::platform::thread::{self, ProcessCpus};
 
@@ -64,6 +65,21 @@ impl<'a> Job<'a> {
         let closed = self.helpers.iter().skip(FAN_OUT).filter(|helper| helper.mailbox.is_closed());
         closed.take(FAN_OUT + (work / STARTING_WORK).isqrt()).for_each(|helper| helper.start(cpus));
         self.join(0, Some(cpus));
+        !self.has_panicked.load(Relaxed)
+    }
+
+    /// [`Self::lead`] on lent threads. Each takes a helper's place, and is left as it was found.
+    pub fn lead_on(&self, lender: Lender) -> bool {
+        lender.fork(self.helpers.len() + 1, &|share| match share.checked_sub(1) {
+            None => self.work(0),
+            Some(helper) => {
+                let Some(helper) = self.helpers.get(helper) else { return };
+                let own_mode = FloatMode::current();
+                self.float_mode.adopt();
+                helper.in_room(|| self.work(share));
+                own_mode.adopt();
+            }
+        });
         !self.has_panicked.load(Relaxed)
     }
 

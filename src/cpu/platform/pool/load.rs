@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use super::count::callers_threads;
+use super::count::allowance;
+use crate::base::lent::Allowance;
 
 static POOL_IS_BUSY: AtomicBool = AtomicBool::new(false);
 static CALLERS: AtomicUsize = AtomicUsize::new(0);
@@ -17,7 +18,7 @@ pub struct Caller {
 impl Caller {
     pub fn enter() -> Self {
         let others = CALLERS.fetch_add(1, Relaxed);
-        Self { free_threads: threads_at_hand().saturating_sub(others).max(1) }
+        Self { free_threads: at_hand().threads.saturating_sub(others).max(1) }
     }
 }
 
@@ -28,8 +29,8 @@ impl Drop for Caller {
 }
 
 /// The threads that a job would get if it started now.
-pub fn threads_at_hand() -> usize {
-    if POOL_IS_BUSY.load(Relaxed) { 1 } else { callers_threads() }
+pub fn at_hand() -> Allowance {
+    if POOL_IS_BUSY.load(Relaxed) { Allowance { threads: 1, lender: None } } else { allowance() }
 }
 
 pub fn set_busy(is_busy: bool) {

@@ -25,6 +25,7 @@ use worker::Worker;
 
 use super::thread::{self, Priority, ProcessCpus};
 use crate::base::allocate::try_box;
+use crate::base::lent::Allowance;
 
 static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
 
@@ -35,17 +36,20 @@ static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
 /// with the one that this call is part of, and when there is no memory for a thread.
 pub fn run(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) {
     if count > 1
-        && let threads @ 2.. = load::threads_at_hand()
+        && let Allowance { threads: threads @ 2.., lender } = load::at_hand()
         && let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock)
     {
         load::set_busy(true);
         let first = pool.tasks_run;
         pool.tasks_run += count as u64;
         let now = Instant::now();
-        let threads = if pool.burst.begin(now, work) { threads.min(count) } else { 1 };
-        let helpers = pool.recruit(now, threads - 1);
-        let has_finished =
-            Job::new(first, count, task, &pool.workers[..helpers]).lead(work, &pool.cpus);
+        let is_shared = lender.is_some() || pool.burst.begin(now, work);
+        let helpers = pool.recruit(now, if is_shared { threads.min(count) - 1 } else { 0 });
+        let job = Job::new(first, count, task, &pool.workers[..helpers]);
+        let has_finished = match lender {
+            Some(lender) if helpers > 0 => job.lead_on(lender),
+            _ => job.lead(work, &pool.cpus),
+        };
         pool.burst.end(Instant::now());
         load::set_busy(false);
         drop(pool);

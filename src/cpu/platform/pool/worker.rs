@@ -4,10 +4,12 @@
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::job::{Cursor, Job};
 use super::mailbox::Mailbox;
+use crate::cpu::platform::room::Room;
 use crate::cpu::platform::thread::{self, ProcessCpus, Run};
 
 /// How long a worker stays awake for the next job. Waking one takes about a quarter of this.
@@ -24,12 +26,18 @@ pub struct Worker {
     callers_cpu: AtomicI32,
     thread_id: AtomicI32,
     pub next_task: Cursor,
+    /// For a lent thread that takes its place.
+    room: Mutex<Room>,
 }
 
 impl Worker {
     /// The kernel's number for its latest thread.
     pub fn thread_id(&self) -> i32 {
         self.thread_id.load(Relaxed)
+    }
+
+    pub fn in_room(&self, body: impl FnOnce()) {
+        self.room.lock().unwrap_or_else(PoisonError::into_inner).provide(body);
     }
 
     pub fn start(&'static self, cpus: &ProcessCpus) {

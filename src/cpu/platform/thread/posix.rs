@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::{mem, ptr};
 
 use super::{ProcessCpus, Run, STACK_BYTES};
-use crate::cpu::platform::room;
+use crate::cpu::platform::room::Room;
 use crate::cpu::platform::start_up::start_up;
 
 /// Tells the calling thread from others that are alive.
@@ -22,7 +22,7 @@ pub fn spawn<R: Run>(body: &'static R, cpus: &ProcessCpus) -> bool {
         unsafe {
             #[cfg(target_os = "linux")]
             libc::pthread_setname_np(libc::pthread_self(), c"rekern".as_ptr());
-            room::provide(|| (*body.cast::<R>()).run());
+            Room::default().provide(|| (*body.cast::<R>()).run());
         }
         ptr::null_mut()
     }
