@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18...3.31)
-project(rekern VERSION 1.1.0 LANGUAGES C
+project(rekern VERSION 1.2.0 LANGUAGES C
   DESCRIPTION "One tuned math core behind the C symbols of legacy frameworks")
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")

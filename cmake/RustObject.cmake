@@ -52,6 +52,8 @@ function(rekern_rust_object target)
       "${REKERN_CARGO}" rustc "--profile=${REKERN_CARGO_PROFILE}" --locked --lib --crate-type=staticlib
       "--package=${arg_PACKAGE}" "--features=${features}"
       "--target=${rekern_rust_target}" "--target-dir=${REKERN_CARGO_TARGET_DIR}"
+      # This mangling keeps generic arguments, which tell a profile the formula and the type.
+      -- -Csymbol-mangling-version=v0
     COMMAND "${CMAKE_COMMAND}"
       "-DARCHIVE=${REKERN_CARGO_TARGET_DIR}/${rekern_rust_target}/${profile_dir}/lib${crate}.a"
       "-DOBJECT=${object}" "-DEXPORTS=${arg_EXPORTS}"

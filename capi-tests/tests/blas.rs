@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use support::{available, outside, rekern_run};
+use support::{outside, rekern_run};
 use xtask::Run;
 use xtask::package::Package;
 
@@ -58,13 +58,12 @@ fn a_product_that_cannot_be_made_ends_the_program() {
 }
 
 /// Debian's OpenBLAS with threads of its own, for 32-bit or 64-bit integers.
-fn habits_on_openblas(name: &str, is_wide: bool) -> Option<PathBuf> {
+fn habits_on_openblas(name: &str, is_wide: bool) -> PathBuf {
     let width = if is_wide { "64" } else { "" };
     let library =
         format!("/usr/lib/{ARCH}-linux-gnu/openblas{width}-pthread/libopenblas{width}.so.0");
     let define = if is_wide { "-DWIDE" } else { "-UWIDE" };
-    available(&format!("libopenblas{width}-0-pthread"), Path::new(&library).exists())
-        .then(|| support::program(name, "c++", "c++11", &[HABITS, define, &library]))
+    support::program(name, "c++", "c++11", &[HABITS, define, &library])
 }
 
 const HABITS: &str = "capi-tests/programs/blas_habits.cpp";
@@ -82,9 +81,10 @@ const PASSED_ON: [(&str, usize); 8] = [
 ];
 
 #[test]
+#[cfg_attr(not(has_openblas), ignore = "needs OpenBLAS")]
 fn a_program_prints_the_same_with_it_as_on_its_own_blas() {
     for (name, is_wide) in [("habits", false), ("habits_wide", true)] {
-        let Some(program) = habits_on_openblas(name, is_wide) else { continue };
+        let program = habits_on_openblas(name, is_wide);
         for (habit, passed_on) in PASSED_ON {
             let alone = Command::new(&program).arg(habit).output().unwrap();
             assert!(alone.status.success() && !alone.stdout.is_empty(), "{habit}: {alone:?}");
@@ -106,8 +106,9 @@ fn a_program_prints_the_same_with_it_as_on_its_own_blas() {
 }
 
 #[test]
+#[cfg_attr(not(has_openblas), ignore = "needs OpenBLAS")]
 fn with_no_blas_behind_it_it_computes_what_openblas_does() {
-    let Some(theirs) = habits_on_openblas("habits_theirs", false) else { return };
+    let theirs = habits_on_openblas("habits_theirs", false);
     let ours = support::program("habits_alone", "c++", "c++11", &[HABITS, "-lrekern_blas"]);
     for (habit, _) in PASSED_ON.into_iter().filter(|&(habit, _)| habit != "illegal_arguments") {
         let [ours, theirs] =
@@ -117,12 +118,10 @@ fn with_no_blas_behind_it_it_computes_what_openblas_does() {
 }
 
 #[test]
+#[cfg_attr(not(has_openblas), ignore = "needs OpenBLAS")]
 fn it_keeps_to_the_threads_that_the_program_allows_its_blas() {
-    let has_two_cpus = std::thread::available_parallelism().unwrap().get() > 1;
-    let Some(program) = habits_on_openblas("habits_threads", false) else { return };
-    if !available("a second CPU", has_two_cpus) {
-        return;
-    }
+    assert!(std::thread::available_parallelism().unwrap().get() > 1, "it needs two CPUs");
+    let program = habits_on_openblas("habits_threads", false);
     let workers = |variables: &[(&str, &str)]| {
         let mut run = rekern_run(&Package::standard().prefix, &["blas"]);
         for name in [
@@ -159,14 +158,9 @@ fn netlib(dir: &Path, program: &str, input: &str) -> (String, String) {
 }
 
 #[test]
+#[cfg_attr(not(has_netlib), ignore = "needs libblas-test")]
 fn netlibs_programs_pass_on_it() {
     let dir = PathBuf::from(format!("/usr/lib/{ARCH}-linux-gnu/blas"));
-    if !available(
-        "libblas-test or libblas3",
-        ["xblat3s", "libblas.so.3"].iter().all(|file| dir.join(file).exists()),
-    ) {
-        return;
-    }
     let is_ours = |bindings: &str, program: &str, symbol: &str| {
         let (from, what) = (format!("/{program} [0] to "), format!("symbol `{symbol}'"));
         let binding = bindings.lines().find(|line| line.contains(&from) && line.contains(&what));

@@ -34,7 +34,7 @@ fn on_each_instruction_set(arguments: &[&str]) {
         let mut command = conformance(Package::standard());
         // Large shapes take the same paths on every set, so the older ones get a sample.
         command.args((instruction_sets().last() != Some(&set)).then_some("--large=1"));
-        command.env("REKERN_CPU", set).arg(format!("--seed={seed}")).args(arguments);
+        command.env("REKERN_CPU", set).arg(format!("--variant={seed}")).args(arguments);
         let report = command.read().unwrap();
         assert!(report.contains(&format!("instruction set: {set}\n")), "{report}");
         println!("{report}");
@@ -60,7 +60,7 @@ fn every_case_holds_on_a_small_stack_with_traps_on_and_the_heap_exhausted() {
 #[test]
 fn products_hold_on_the_default_instruction_set() {
     let products = ["--large=1", "gemm", "rk_conv", "rk_rnn", "log_probs"];
-    for mode in ["--seed=7", "--hostile"] {
+    for mode in ["--variant=7", "--hostile"] {
         conformance(Package::standard()).arg(mode).args(products).read().unwrap();
     }
 }
@@ -82,18 +82,16 @@ fn the_best_instruction_set_is_the_default() {
 }
 
 #[test]
+#[cfg_attr(not(has_openblas), ignore = "needs OpenBLAS")]
 fn products_hold_with_the_system_blas() {
-    let linked = Command::new("cc").args(["-shared", "-lopenblas", "-o", "/dev/null"]).read();
-    if support::available("OpenBLAS", linked.is_ok()) {
-        let package =
-            Package::install("system-blas", &["-DREKERN_BLAS=system".into(), UNOPTIMISED.into()])
-                .unwrap();
-        assert!(conformance(&package).arg("gemm").read().unwrap().contains("blas=system"));
-        let imports = Command::new("nm").arg("-Du").arg(package.library()).read().unwrap();
-        assert!(imports.contains("cblas_sgemm") && imports.contains("cblas_dgemm"));
-        // Here librekern imports the very names that librekern_blas exports.
-        let caller = support::blas_caller("blas_on_system", &package, &["-lrekern_blas"]);
-        Command::new(caller).arg("agrees_with_plain_loops").read().unwrap();
-        support::consume("blas", &[format!("-DWHERE={}", package.prefix.display())]);
-    }
+    let package =
+        Package::install("system-blas", &["-DREKERN_BLAS=system".into(), UNOPTIMISED.into()])
+            .unwrap();
+    assert!(conformance(&package).arg("gemm").read().unwrap().contains("blas=system"));
+    let imports = Command::new("nm").arg("-Du").arg(package.library()).read().unwrap();
+    assert!(imports.contains("cblas_sgemm") && imports.contains("cblas_dgemm"));
+    // Here librekern imports the very names that librekern_blas exports.
+    let caller = support::blas_caller("blas_on_system", &package, &["-lrekern_blas"]);
+    Command::new(caller).arg("agrees_with_plain_loops").read().unwrap();
+    support::consume("blas", &[format!("-DWHERE={}", package.prefix.display())]);
 }

@@ -139,7 +139,10 @@ fn ptx_of(nvcc: &Path, file: &str, architecture: u32) -> String {
 #[test]
 fn the_table_passes_on_the_code_that_nvcc_generates() {
     let ptx = fs::read_to_string(COMPILED.0.join("all.compute_75.ptx")).unwrap();
-    table(&Emulator::of_ptx("ptx", &ptx).unwrap()).args(["--seed=2", "--large=1"]).read().unwrap();
+    table(&Emulator::of_ptx("ptx", &ptx).unwrap())
+        .args(["--variant=2", "--large=1"])
+        .read()
+        .unwrap();
 }
 
 /// The cases that depend on CUDA's mathematics, and need only `formulas.cuh`.
@@ -148,9 +151,6 @@ const ELEMENTARY: [&str; 4] =
 
 #[test]
 fn the_oldest_nvcc_builds_every_kernel_and_its_mathematics_is_accurate() {
-    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
-        return;
-    }
     let (nvcc, mut script) =
         (oldest_nvcc().unwrap(), build_script(&fresh_dir("cuda/oldest").unwrap()));
     script.env("REKERN_NVCC", &nvcc).env("NVCC_APPEND_FLAGS", "-allow-unsupported-compiler");

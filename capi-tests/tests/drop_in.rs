@@ -49,6 +49,7 @@ fn adapter() -> String {
 }
 
 #[test]
+#[cfg_attr(not(has_valgrind), ignore = "needs valgrind")]
 fn a_tnet_caller_without_our_headers_gets_the_recorded_results() {
     let caller = program("tnet_caller", "c++", "c++98", &[TNET, "-lrekern"]);
     assert_prints(&caller, &recorded("tnet"));
@@ -56,6 +57,7 @@ fn a_tnet_caller_without_our_headers_gets_the_recorded_results() {
 }
 
 #[test]
+#[cfg_attr(not(has_valgrind), ignore = "needs valgrind")]
 fn the_paddle_adapter_gives_the_recorded_results_and_fails_fatally() {
     for (real, define) in PADDLE_TYPES {
         let sources = [PADDLE, &adapter(), "-Icapi-tests/paddle", define, "-lrekern"];

@@ -37,8 +37,14 @@ fn the_demo_beats_the_unigram_baseline() {
 
 /// They are built with the release's headers, and call its symbols at their old version.
 #[test]
-fn the_first_releases_examples_run_on_todays_library() {
-    let (release, package) = (xtask::release::source().unwrap(), Package::standard());
+fn each_releases_examples_run_on_todays_library() {
+    xtask::release::RELEASES
+        .into_iter()
+        .for_each(|release| run_examples_of(&release.source().unwrap()));
+}
+
+fn run_examples_of(release: &std::path::Path) {
+    let package = Package::standard();
     let dir = outside("released");
     let text: String = (0..30_000_u64).map(|at| format!("word{} ", at * at % 97)).collect();
     fs::write(dir.path().join("text"), text).unwrap();

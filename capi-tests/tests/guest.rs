@@ -101,6 +101,7 @@ fn the_environment_sets_the_threads_and_a_bad_value_is_named() {
 }
 
 #[test]
+#[cfg_attr(not(has_valgrind), ignore = "needs valgrind")]
 fn it_survives_dlclose_and_reloading_without_leaks() {
     let reload = program("reload", "cc", "c99", &["capi-tests/programs/reload.c", "-ldl"]);
     let library = Package::standard().library();
@@ -109,6 +110,7 @@ fn it_survives_dlclose_and_reloading_without_leaks() {
 }
 
 #[test]
+#[cfg_attr(not(has_valgrind), ignore = "needs valgrind")]
 fn many_callers_make_no_memory_error_and_lose_no_memory() {
     valgrind(&guests()[0], &["many_callers"]);
 }

@@ -133,9 +133,6 @@ fn the_trainer_learns_the_same_however_it_is_built() {
 
 /// Builds a program with our headers and with those of CUDA 12, and returns what both print.
 fn with_either_headers(name: &str) -> String {
-    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
-        return output(&mut program(&source(name), Headers::Ours));
-    }
     let [ours, theirs] = [Headers::Ours, Headers::Cuda12]
         .map(|headers| output(&mut program(&source(name), headers)));
     assert_eq!(ours, theirs);
@@ -187,9 +184,6 @@ fn memory_follows_a_containers_limit() {
 /// NVIDIA's headers must accept each of our functions' types, and give each enumerator our value.
 #[test]
 fn signatures_and_values_equal_nvidias() {
-    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
-        return;
-    }
     let accepts = |header: &str, facts: &str| {
         let path = scratch(&format!("probe-{header}.c"));
         let types =

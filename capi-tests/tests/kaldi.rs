@@ -106,9 +106,6 @@ fn no_stand_in_lies_beside_the_libraries() {
 }
 
 fn check(name: &str) {
-    if !support::available("micromamba", tools::on_path("micromamba").is_some()) {
-        return;
-    }
     // The first to come installs Kaldi.
     let _alone = lock("kaldi").unwrap();
     let mut python = tools::python("kaldi", &[("numpy", "numpy==2.3.4")]).unwrap();

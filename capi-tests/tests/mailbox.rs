@@ -45,15 +45,17 @@ struct Caller {
 }
 
 impl Caller {
+    fn spawn(&self) -> bool {
+        let (mailbox, timeout) = (self.mailbox.clone(), self.timeout);
+        // SAFETY: the caller keeps the job until it has withdrawn it, and loom checks the access.
+        let work = |job: *const ()| unsafe { (*job.cast::<Job>()).with_mut(|runs| *runs += 1) };
+        let serve = move || mailbox.serve(timeout, |has_news| _ = has_news(), work);
+        self.threads.borrow_mut().push(thread::spawn(serve));
+        true
+    }
+
     fn invite(&self, job: &Job) {
-        self.mailbox.invite(std::ptr::from_ref(job).cast(), || {
-            let (mailbox, timeout) = (self.mailbox.clone(), self.timeout);
-            // SAFETY: the caller keeps the job until it has withdrawn it, and loom checks the access.
-            let work = |job: *const ()| unsafe { (*job.cast::<Job>()).with_mut(|runs| *runs += 1) };
-            let serve = move || mailbox.serve(timeout, |has_news| _ = has_news(), work);
-            self.threads.borrow_mut().push(thread::spawn(serve));
-            true
-        });
+        self.mailbox.invite(std::ptr::from_ref(job).cast(), || self.spawn());
     }
 
     /// Offers a job, and reuses its memory as soon as it has it back. Returns how often it ran.
@@ -113,5 +115,14 @@ fn a_thread_that_did_not_start_is_tried_again() {
         assert!(caller.mailbox.withdraw());
         caller.run(job);
         assert_eq!(caller.threads.borrow().len(), 1);
+    });
+}
+
+#[test]
+fn a_thread_may_start_before_its_first_job() {
+    model(|caller, job| {
+        assert!(caller.mailbox.is_closed());
+        caller.mailbox.open(|| caller.spawn());
+        assert!(caller.run(job) <= 1);
     });
 }

@@ -7,9 +7,10 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use support::{HELLO, available, consume, consumer, outside, program};
+use support::{HELLO, consume, consumer, outside, program};
 use xtask::package::{Package, UNOPTIMISED, shared_cargo_dir};
-use xtask::{Run, cargo, declarations, lock, release, root, tools, work_dir};
+use xtask::release::RELEASES;
+use xtask::{Run, cargo, declarations, lock, root, tools, work_dir};
 
 fn defined_symbols(file: &Path, option: &str) -> BTreeSet<String> {
     let table = Command::new("nm")
@@ -30,14 +31,30 @@ fn both_libraries_define_what_the_headers_declare_and_nothing_else() {
     let ours = headers.iter().filter(|header| !header.ends_with("kaldi.h"));
     let declared: BTreeSet<_> =
         ours.flat_map(|header| declarations::symbols_in(header).unwrap()).collect();
-    let released =
-        declarations::headers_in(&release::source().unwrap().join("include/rekern")).unwrap();
-    let released: BTreeSet<_> =
-        released.iter().flat_map(|header| declarations::symbols_in(header).unwrap()).collect();
-    let node = |name| if released.contains(name) { "REKERN_1" } else { "REKERN_1.1" };
+    let released = RELEASES.map(|release| {
+        let headers =
+            declarations::headers_in(&release.source().unwrap().join("include/rekern")).unwrap();
+        let names = headers.iter().flat_map(|header| declarations::symbols_in(header).unwrap());
+        (release.node, names.collect::<BTreeSet<_>>())
+    });
+    let newest = concat!("REKERN_1.", env!("CARGO_PKG_VERSION_MINOR"));
+    let node = |name| {
+        released.iter().find(|(_, names)| names.contains(name)).map_or(newest, |first| first.0)
+    };
     let versioned = declared.iter().map(|name| format!("{name}@@{}", node(name))).collect();
     assert_eq!(defined_symbols(&package.library(), "--dynamic"), versioned);
     assert_eq!(defined_symbols(&package.lib_dir().join("librekern.a"), "--extern-only"), declared);
+}
+
+#[test]
+fn private_symbols_bind_only_within_one_release() {
+    let library = Package::standard().lib_dir().join("librekern_blas.so");
+    let imports = Command::new("nm").arg("-Du").arg(library).read().unwrap();
+    assert!(imports.contains(concat!(
+        "rekern_private_sgemm@REKERN_PRIVATE_",
+        env!("CARGO_PKG_VERSION"),
+        "\n"
+    )));
 }
 
 #[test]
@@ -61,9 +78,16 @@ fn the_shared_library_has_its_soname_and_needs_only_the_c_runtime() {
 fn no_vector_instruction_is_left_as_a_function_call() {
     let symbols = Command::new("nm").arg("-C").arg(Package::standard().library()).read().unwrap();
     assert!(symbols.contains("rekern::cpu::"), "the library has no symbol table to check");
+    // The path that a name starts with, before any generic arguments.
     let is_intrinsic = |line: &&str| {
-        line.contains("::_mm") || line.contains("fearless_simd") && line.contains("kernel")
+        let name = line.splitn(3, ' ').last().unwrap().trim_start_matches('<');
+        name.starts_with("core::core_arch") && name.contains("::_mm")
+            || name.starts_with("fearless_simd") && name.contains("kernel")
     };
+    assert!(
+        symbols.lines().any(|line| line.contains("avx512") && line.contains("formulas::Sigmoid"))
+            || !cfg!(target_arch = "x86_64")
+    );
     assert_eq!(symbols.lines().filter(is_intrinsic).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -154,6 +178,7 @@ fn add_subdirectory_works() {
 
 /// In a path with a space, with cargo set up for another job, several configurations, and LLVM's tools.
 #[test]
+#[cfg_attr(not(has_lld), ignore = "needs clang and lld")]
 fn fetch_content_works_from_a_git_url_in_someone_elses_set_up() {
     let commit =
         Command::new("git").current_dir(root()).args(["rev-parse", "HEAD"]).read().unwrap();
@@ -165,12 +190,7 @@ fn fetch_content_works_from_a_git_url_in_someone_elses_set_up() {
             ("CARGO_BUILD_TARGET", "wasm32-unknown-unknown"),
             ("CARGO_TARGET_DIR", "/dev/null"),
         ]);
-        if available(
-            "clang with lld",
-            ["clang", "ld.lld"].iter().all(|tool| tools::on_path(tool).is_some()),
-        ) {
-            cmake.envs([("CC", "clang"), ("LDFLAGS", "-fuse-ld=lld")]);
-        }
+        cmake.envs([("CC", "clang"), ("LDFLAGS", "-fuse-ld=lld")]);
         cmake.args(arguments).read().unwrap()
     };
     let ninja = format!("-DCMAKE_MAKE_PROGRAM={}", tools::ninja().unwrap().display());

@@ -50,10 +50,9 @@ fn it_uses_the_best_instructions_that_are_allowed_and_reads_no_sysfs() {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
+#[cfg_attr(not(has_qemu), ignore = "needs qemu-user")]
 fn it_runs_on_a_cpu_with_fma_but_no_avx2() {
-    if support::available("qemu-x86_64", xtask::tools::on_path("qemu-x86_64").is_some()) {
-        let mut qemu = Command::new("qemu-x86_64");
-        qemu.args(["-cpu", "Opteron_G5"]).arg(&*PROGRAM).arg("instructions");
-        assert_eq!(qemu.env_remove("REKERN_CPU").read().unwrap(), "unfused\n");
-    }
+    let mut qemu = Command::new("qemu-x86_64");
+    qemu.args(["-cpu", "Opteron_G5"]).arg(&*PROGRAM).arg("instructions");
+    assert_eq!(qemu.env_remove("REKERN_CPU").read().unwrap(), "unfused\n");
 }

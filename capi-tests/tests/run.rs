@@ -8,9 +8,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use support::{available, outside, rekern_run, reported};
+use support::{outside, rekern_run, reported};
+use xtask::Run;
 use xtask::package::Package;
-use xtask::{Run, tools};
 
 fn run(arguments: &[&str]) -> Command {
     rekern_run(&Package::standard().prefix, arguments)
@@ -71,21 +71,25 @@ fn it_works_after_a_move_and_through_a_link() {
     }
 }
 
+fn starts_in_each_mode(compiler: &str, flags: &[&str]) {
+    let work = outside("child");
+    let child = compiled(compiler, work.path().join("child"), HELLO, flags);
+    for mode in ["blas", "kaldi"] {
+        let output = run(&[mode]).arg(&child).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{mode}: {output:?}");
+        assert_eq!(output.stdout, b"hello\n");
+    }
+}
+
 #[test]
-fn programs_for_musl_and_with_a_sanitizer_start() {
-    let work = outside("children");
-    let mut children =
-        vec![compiled("cc", work.path().join("asan"), HELLO, &["-fsanitize=address"])];
-    if available("musl-gcc", tools::on_path("musl-gcc").is_some()) {
-        children.push(compiled("musl-gcc", work.path().join("musl"), HELLO, &[]));
-    }
-    for child in children {
-        for mode in ["blas", "kaldi"] {
-            let output = run(&[mode]).arg(&child).output().unwrap();
-            assert!(output.status.success() && output.stderr.is_empty(), "{mode}: {output:?}");
-            assert_eq!(output.stdout, b"hello\n");
-        }
-    }
+fn a_program_with_a_sanitizer_starts() {
+    starts_in_each_mode("cc", &["-fsanitize=address"]);
+}
+
+#[test]
+#[cfg_attr(not(has_musl), ignore = "needs musl-tools")]
+fn a_program_for_musl_starts() {
+    starts_in_each_mode("musl-gcc", &[]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::{View, ViewMut, forward};
 use crate::base::element::{Element, Float};
 use crate::ops::elementwise::operations;
 
-macro_rules! functions {
+macro_rules! safe_functions {
     ($(
         $(#[$doc:meta])*
         fn $name:ident / $export:ident<$($generic:ident: $bound:ident),*>(
@@ -18,7 +18,7 @@ macro_rules! functions {
     };
 }
 
-operations!(functions);
+operations!(safe_functions);
 
 /// As [`copy`], from one element type to another.
 ///

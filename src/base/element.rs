@@ -34,14 +34,17 @@ impl DType {
         if self == Self::F32 { (value as f32).into() } else { value }
     }
 
-    /// The positive values that are neither 0 nor infinite in this float type.
+    /// The positive values that are neither 0 nor infinite in this type.
     #[inline]
     pub fn positive_range(self) -> RangeInclusive<f64> {
         // A constant, since widening a denormal at run time depends on the caller's mode.
         const SMALLEST_F32: f64 = f32::from_bits(1) as f64;
         match self {
             Self::F32 => SMALLEST_F32..=f64::from(f32::MAX),
-            _ => f64::from_bits(1)..=f64::MAX,
+            Self::F64 => f64::from_bits(1)..=f64::MAX,
+            Self::I32 => 1.0..=i32::MAX.into(),
+            Self::I64 => 1.0..=i64::MAX as f64,
+            Self::Byte => 1.0..=u8::MAX.into(),
         }
     }
 }

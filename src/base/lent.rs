@@ -14,6 +14,7 @@ pub struct Allowance {
 }
 
 #[derive(Clone, Copy)]
+#[allow(dead_code, reason = "only `librekern_blas` makes one")]
 pub enum Lender {
     /// `gotoblas_pthread`, which adds its last argument to the pointer for each thread.
     OpenBlas(unsafe extern "C" fn(c_int, Body, *const c_void, c_int) -> c_int),

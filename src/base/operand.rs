@@ -285,7 +285,12 @@ impl<'a> Operand<'a> {
     /// The same bits as floats of the same width, for operations that only move data.
     #[inline(always)]
     pub fn as_floats(self) -> Self {
-        Self { dtype: if self.dtype.size() == 4 { DType::F32 } else { DType::F64 }, ..self }
+        match self.dtype {
+            DType::F32 | DType::I32 => Self { dtype: DType::F32, ..self },
+            DType::F64 | DType::I64 => Self { dtype: DType::F64, ..self },
+            // No float is as narrow, so it stays for the operation to refuse.
+            DType::Byte => self,
+        }
     }
 
     pub fn block(self, rows: Range<usize>, cols: Range<usize>) -> Self {

@@ -41,9 +41,16 @@ impl<'a, X> Picked<'a, X> {
         self.matrix
     }
 
-    /// Whether its rows have the type and the length of those of `dense`.
-    pub fn matches(&self, dense: Operand) -> bool {
-        (self.dtype, self.cols) == (dense.dtype(), dense.cols())
+    /// Its rows have the type and the length of those of `dense`.
+    pub fn check_like(&self, dense: Operand) -> Result<()> {
+        let Self { name, dtype, cols, .. } = *self;
+        require!(
+            (dtype, cols) == (dense.dtype(), dense.cols()),
+            Shape,
+            "{name} has rows of {cols} {dtype}; expected rows like those of {}",
+            dense.name()
+        );
+        Ok(())
     }
 
     #[inline(always)]
@@ -56,9 +63,10 @@ impl<'a, X> Picked<'a, X> {
         }
     }
 
-    /// The row that a pick names, if any, is sound and lies apart from `dense`.
+    /// The row that a pick names, if any, is sound and lies apart from `dense`. One that
+    /// `is_written` lies apart from the picks too, since those are read again after this check.
     #[inline(always)]
-    pub fn check(&self, pick: i64, dense: Operand) -> Result<()> {
+    pub fn check(&self, pick: i64, dense: Operand, is_written: bool) -> Result<()> {
         let Self { name, dtype, cols, .. } = *self;
         let Some(address) = self.address(pick) else { return Ok(()) };
         // SAFETY: these operands are only measured.
@@ -67,12 +75,15 @@ impl<'a, X> Picked<'a, X> {
         if let Some((first, stride)) = self.matrix {
             operand(first, Layout { rows: pick as usize + 1, cols, stride })?;
         }
-        require!(
-            !operand(address, Layout::packed(1, cols))?.overlaps(dense),
-            Overlap,
-            "a row of {name} at {address:p} overlaps {}; expected separate memory",
-            dense.name()
-        );
+        let row = operand(address, Layout::packed(1, cols))?;
+        for other in [Some(dense), is_written.then_some(self.picks)].into_iter().flatten() {
+            require!(
+                !row.overlaps(other),
+                Overlap,
+                "a row of {name} at {address:p} overlaps {}; expected separate memory",
+                other.name()
+            );
+        }
         Ok(())
     }
 }

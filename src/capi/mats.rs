@@ -1,6 +1,6 @@
 //! ml-rust-cuda's symbols, `<rekern/mats.h>`. Every pointer is host memory.
 
-use super::boundary::legacy::{Call, Pointers, export};
+use super::boundary::legacy::{Call, Pointers, legacy_symbols};
 use crate::base::allocate;
 use crate::base::element::Element;
 use crate::base::error::{ErrorKind, Result};
@@ -77,7 +77,7 @@ pub unsafe extern "C-unwind" fn eq_mats(a: *const f32, b: *const f32, len: usize
     close == 1
 }
 
-export! {
+legacy_symbols! {
     OnHost, |call|
 
     /// Overwrites out with a + b.

@@ -5,10 +5,19 @@ use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
 
-/// Each coordinate lies in a matrix of this shape.
-fn within((height, width): (usize, usize), rows: Option<Operand>, cols: Operand) -> Result<()> {
-    rows.map_or(Ok(()), |rows| check::in_range(rows, height))?;
-    check::in_range(cols, width)
+/// There is a pair of coordinates for each of a column of values, within a matrix of this shape.
+fn within(
+    values: Operand,
+    (height, width): (usize, usize),
+    rows: Option<Operand>,
+    cols: Operand,
+) -> Result<()> {
+    check::shape(values, values.rows(), 1)?;
+    [(rows, height), (Some(cols), width)].into_iter().try_for_each(|(indices, limit)| {
+        let Some(indices) = indices else { return Ok(()) };
+        check::integer_matrix(indices, values.rows(), 1, values)?;
+        check::in_range(indices, limit)
+    })
 }
 
 /// Overwrites a column with the named cells of `x` or of its transpose.
@@ -19,20 +28,24 @@ pub fn look_up(
     rows: Option<Operand>,
     cols: Operand,
 ) -> Result<()> {
+    check::floats([*y, x])?;
     check::all_apart(&[Some(y)], &[Some(x), rows, Some(cols)])?;
-    within(transpose.apply(x.rows(), x.cols()), rows, cols)?;
+    within(*y, transpose.apply(x.rows(), x.cols()), rows, cols)?;
     dispatch!(untyped y, cells::look_up(y, x, transpose, rows, cols))
 }
 
 /// Adds `alpha · values` to the named cells, in order.
 pub fn add(y: Output, alpha: f64, values: Operand, [rows, cols]: [Operand; 2]) -> Result<()> {
+    check::floats([*y, values])?;
     check::apart(*y, [values, rows, cols])?;
-    within((y.rows(), y.cols()), Some(rows), cols)?;
+    within(values, (y.rows(), y.cols()), Some(rows), cols)?;
     dispatch!(untyped y, cells::add(y, alpha, values, [rows, cols]))
 }
 
 /// Adds `value` to one cell of each row, or to none where the column is negative.
 pub fn add_in_each_row(y: Output, value: f64, cols: Operand) -> Result<()> {
+    check::floats([*y])?;
+    check::integer_matrix(cols, y.rows(), 1, *y)?;
     check::apart(*y, [cols])?;
     check::in_range_or_none(cols, y.cols())?;
     dispatch!(untyped y, cells::add_in_each_row(y, value, cols))
@@ -40,6 +53,9 @@ pub fn add_in_each_row(y: Output, value: f64, cols: Operand) -> Result<()> {
 
 /// Takes the logarithm of each row's labelled probability, at least `floor`, and subtracts 1 from it.
 pub fn cross_entropy_step(y: Output, log_probs: Output, labels: Operand, floor: f64) -> Result<()> {
+    check::floats([*y, *log_probs])?;
+    check::shape(*log_probs, y.rows(), 1)?;
+    check::integer_matrix(labels, y.rows(), 1, *y)?;
     check::all_apart(&[Some(y), Some(log_probs)], &[Some(labels)])?;
     check::in_range(labels, y.cols())?;
     dispatch!(untyped y, cells::cross_entropy_step(y, log_probs, labels, floor))
@@ -54,7 +70,9 @@ pub fn log_likelihood(
     weights: Operand,
     [rows, cols]: [Operand; 2],
 ) -> Result<()> {
+    check::floats([*totals, *dx, x, weights])?;
+    check::shape(*totals, 1, 2)?;
     check::all_apart(&[Some(totals), Some(dx)], &[x, weights, rows, cols].map(Some))?;
-    within((x.rows().min(dx.rows()), x.cols().min(dx.cols())), Some(rows), cols)?;
+    within(weights, (x.rows().min(dx.rows()), x.cols().min(dx.cols())), Some(rows), cols)?;
     dispatch!(untyped dx, cells::log_likelihood(totals, dx, x, weights, [rows, cols]))
 }

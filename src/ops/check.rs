@@ -1,7 +1,7 @@
 //! The rules that operands must meet together. Each is inlined, with its message out of line.
 
 use crate::base::element::DType;
-use crate::base::error::{Error, Result, error, require};
+use crate::base::error::{Error, Result, error, no_kernel, require};
 use crate::base::operand::{AnyOperand, Operand, Output, Place};
 use crate::cpu::grid::Indices;
 
@@ -10,7 +10,7 @@ use crate::cpu::grid::Indices;
 pub fn floats<const N: usize>(operands: [Operand; N]) -> Result<()> {
     let lead = operands[0];
     if !lead.dtype().is_float() {
-        return Err(wrong_type(lead.name(), lead.dtype(), "f32 or f64"));
+        return Err(no_float(lead.name(), lead.dtype()));
     }
     alike(operands)
 }
@@ -34,6 +34,35 @@ pub fn same_place(operand: Operand, lead: Operand) -> Result<()> {
         return Err(places_differ(operand.name(), operand.place(), lead.name(), lead.place()));
     }
     Ok(())
+}
+
+/// For an operation that has no CUDA kernel.
+#[inline(always)]
+pub fn on_host<'a>(lead: impl Into<Operand<'a>>) -> Result<()> {
+    let lead = lead.into();
+    if lead.place() == Place::Host { Ok(()) } else { Err(no_kernel(lead.name())) }
+}
+
+/// Floats of one type and place, each of this shape.
+pub fn all_shaped<const N: usize>(operands: [Operand; N], rows: usize, cols: usize) -> Result<()> {
+    floats(operands)?;
+    operands.into_iter().try_for_each(|operand| shape(operand, rows, cols))
+}
+
+/// A matrix of integers of this shape, in the place of `lead`.
+pub fn integer_matrix(operand: Operand, rows: usize, cols: usize, lead: Operand) -> Result<()> {
+    if !matches!(operand.dtype(), DType::I32 | DType::I64) {
+        return Err(wrong_type(operand.name(), operand.dtype(), "i32 or i64"));
+    }
+    same_place(operand, lead)?;
+    shape(operand, rows, cols)
+}
+
+/// Floats of either width and of this shape, in the place of `lead`.
+pub fn any_floats(operand: Operand, rows: usize, cols: usize, lead: Operand) -> Result<()> {
+    floats([operand])?;
+    same_place(operand, lead)?;
+    shape(operand, rows, cols)
 }
 
 #[inline(always)]
@@ -70,7 +99,7 @@ pub fn vector<'a, X: AnyOperand<'a>>(given: X, len: usize) -> Result<X> {
 #[inline(always)]
 pub fn integers<'a, X: AnyOperand<'a>>(given: X, len: usize, lead: Operand) -> Result<X> {
     let operand = given.into();
-    if operand.dtype().is_float() {
+    if !matches!(operand.dtype(), DType::I32 | DType::I64) {
         return Err(wrong_type(operand.name(), operand.dtype(), "i32 or i64"));
     }
     same_place(operand, lead)?;
@@ -200,6 +229,11 @@ pub fn same_shape<const N: usize>(output: Operand, inputs: [Operand; N]) -> Resu
         shape(input, output.rows(), output.cols())?;
     }
     apart_or_same(output, inputs)
+}
+
+#[cold]
+pub fn no_float(name: &str, dtype: DType) -> Error {
+    wrong_type(name, dtype, "f32 or f64")
 }
 
 #[cold]

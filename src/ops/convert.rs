@@ -1,6 +1,7 @@
 //! Copies from one element type to another.
 
 use super::{check, dispatch, elementwise, transpose};
+use crate::base::element::DType;
 use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::{Quantum, Transpose};
@@ -13,6 +14,8 @@ pub fn convert(y: Output, x: Operand, transpose: Transpose) -> Result<()> {
         Transpose::No => elementwise::copy(y, x),
         Transpose::Yes if y.dtype() == x.dtype() => transpose::transpose(y, x),
         Transpose::Yes => {
+            check::floats([*y])?;
+            check::any_floats(x, rows, cols, *y)?;
             check::apart(*y, [x])?;
             dispatch!(untyped y, convert::cast_transposed(y, x))
         }
@@ -36,23 +39,42 @@ pub fn fill_integers(y: Output, value: f64) -> Result<()> {
 
 /// `y = keep · y + start + step · column`, in integers that wrap.
 pub fn ramp(y: Output, keep: i64, start: i64, step: i64) -> Result<()> {
+    check::integer_matrix(*y, y.rows(), y.cols(), *y)?;
     dispatch!(untyped y, convert::ramp(y, keep, start, step))
+}
+
+/// `bytes` has `width` of them for each of some single-precision floats.
+fn check_bytes(bytes: Operand, width: usize, floats: Operand) -> Result<()> {
+    for (operand, dtype) in [(bytes, DType::Byte), (floats, DType::F32)] {
+        require!(
+            operand.dtype() == dtype,
+            Type,
+            "{} holds {}; expected {dtype}",
+            operand.name(),
+            operand.dtype()
+        );
+    }
+    check::same_place(bytes, floats)?;
+    check::shape(bytes, floats.rows(), floats.cols() * width)
 }
 
 /// Overwrites bytes with 1 where `x` is positive, else 0.
 pub fn signs(y: Output, x: Operand) -> Result<()> {
+    check_bytes(*y, 1, x)?;
     check::apart(*y, [x])?;
     dispatch!(untyped y, quantize::signs(y, x))
 }
 
 /// Overwrites bytes with `scale · x`, rounded to even. What does not fit wraps, unless it `clamps`.
 pub fn quantize(y: Output, quantum: Quantum, x: Operand, scale: f64, clamps: bool) -> Result<()> {
+    check_bytes(*y, quantum.bytes(), x)?;
     check::apart(*y, [x])?;
     dispatch!(untyped y, quantize::quantize(y, quantum, x, scale, clamps))
 }
 
 /// Overwrites `y` with `scale` times the integers in the bytes of `x`.
 pub fn dequantize(y: Output, x: Operand, quantum: Quantum, scale: f64) -> Result<()> {
+    check_bytes(x, quantum.bytes(), *y)?;
     check::apart(*y, [x])?;
     dispatch!(untyped y, quantize::dequantize(y, x, quantum, scale))
 }

@@ -59,49 +59,40 @@ conversions! {
     ['a] Output<'a> => Operand<'a>;
 }
 
-/// The rounding of a module's kernels. A product follows the caller's, as that of a BLAS does.
-macro_rules! rounding_in {
-    (gemm) => {
-        $crate::cpu::platform::float_mode::Rounding::Callers
-    };
-    ($module:ident) => {
-        $crate::cpu::platform::float_mode::Rounding::ToNearest
-    };
-}
-
-/// Calls a CPU kernel in the float type of `$lead`, with each operand as a typed view.
+/// Calls a CPU kernel in the float type of `$lead`, with each operand as a typed view. After `untyped`,
+/// the kernel is compiled once, whatever the types. It rounds to nearest, unless a `Rounding` follows.
 macro_rules! on_host {
-    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
-        use $crate::cpu::platform::float_mode::KernelMode;
+    (untyped $lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
+        use $crate::cpu::platform::float_mode::{self, Rounding};
         use $crate::ops::dispatch::Convert;
-        let room = &mut std::mem::MaybeUninit::uninit();
-        let _mode = KernelMode::enter($crate::ops::dispatch::rounding_in!($module), room);
-        if $lead.dtype() == $crate::base::element::DType::F32 {
-            $crate::cpu::kernels::$module::$kernel::<f32>($($argument.convert()),*)
-        } else {
-            $crate::cpu::kernels::$module::$kernel::<f64>($($argument.convert()),*)
-        }
+        float_mode::with(Rounding::ToNearest, #[inline(always)] || {
+            $crate::cpu::kernels::$module::$kernel($($argument.convert()),*)
+        })
+    }};
+    ($lead:expr, $module:ident::$kernel:ident $arguments:tt) => {
+        $crate::ops::dispatch::on_host!(
+            $lead, $module::$kernel $arguments, $crate::cpu::platform::float_mode::Rounding::ToNearest
+        )
+    };
+    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*), $rounding:expr) => {{
+        use $crate::base::element::DType;
+        use $crate::cpu::{kernels, platform::float_mode};
+        use $crate::ops::dispatch::Convert;
+        float_mode::with($rounding, #[inline(always)] || match $lead.dtype() {
+            DType::F32 => kernels::$module::$kernel::<f32>($($argument.convert()),*),
+            DType::F64 => kernels::$module::$kernel::<f64>($($argument.convert()),*),
+            other @ (DType::I32 | DType::I64 | DType::Byte) => Err($crate::ops::check::no_float($lead.name(), other)),
+        })
     }};
 }
 
-/// Calls a CPU kernel that is compiled once, whatever the types of its operands.
-macro_rules! once_on_host {
-    ($lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {{
-        use $crate::cpu::platform::float_mode::{KernelMode, Rounding};
-        use $crate::ops::dispatch::Convert;
-        let room = &mut std::mem::MaybeUninit::uninit();
-        let _mode = KernelMode::enter(Rounding::ToNearest, room);
-        $crate::cpu::kernels::$module::$kernel($($argument.convert()),*)
-    }};
-}
-
-/// Calls `$module::$kernel` of the back end that holds `$lead`. After `untyped`, the CPU's is not generic.
+/// As `on_host!`, or else the plan of the same name if `$lead` is on a device.
 macro_rules! dispatch {
-    (untyped $($call:tt)*) => { dispatch!(@once_on_host $($call)*) };
-    (@$on_host:ident $lead:expr, $module:ident::$kernel:ident($($argument:expr),*)) => {
+    (untyped $($call:tt)*) => { dispatch!([untyped] $($call)*) };
+    ([$($untyped:ident)?] $lead:expr, $module:ident::$kernel:ident($($argument:expr),*) $(, $rounding:expr)?) => {
         match $lead.place() {
             $crate::base::operand::Place::Host => {
-                $crate::ops::dispatch::$on_host!($lead, $module::$kernel($($argument),*))
+                $crate::ops::dispatch::on_host!($($untyped)? $lead, $module::$kernel($($argument),*) $(, $rounding)?)
             }
             #[cfg(feature = "cuda")]
             $crate::base::operand::Place::Cuda => {
@@ -112,19 +103,7 @@ macro_rules! dispatch {
             $crate::base::operand::Place::Cuda => Err($crate::base::error::no_cuda($lead.name())),
         }
     };
-    ($($call:tt)*) => { dispatch!(@on_host $($call)*) };
+    ($($call:tt)*) => { dispatch!([] $($call)*) };
 }
 
-/// As `dispatch!`, for an operation that has no CUDA kernel.
-macro_rules! host_only {
-    (untyped $($call:tt)*) => { host_only!(@once_on_host $($call)*) };
-    (@$on_host:ident $lead:expr, $($call:tt)*) => {
-        match $lead.place() {
-            $crate::base::operand::Place::Host => $crate::ops::dispatch::$on_host!($lead, $($call)*),
-            $crate::base::operand::Place::Cuda => Err($crate::base::error::no_kernel($lead.name())),
-        }
-    };
-    ($($call:tt)*) => { host_only!(@on_host $($call)*) };
-}
-
-pub(super) use {dispatch, host_only, on_host, once_on_host, rounding_in};
+pub(super) use {dispatch, on_host};

@@ -54,12 +54,16 @@ pub fn splice(y: Output, x: Operand, offsets: Operand) -> Result<()> {
 
 /// Updates each column of `y` with the one picked for it. Where none is, assigning clears the column.
 pub fn from_picked_cols(y: Output, x: Operand, indices: Operand, update: Update) -> Result<()> {
+    check::floats([*y, x])?;
+    check::integer_matrix(indices, y.cols(), 1, *y)?;
+    check::shape(x, y.rows(), x.cols())?;
     check::apart(*y, [x, indices])?;
     dispatch!(y, picked::read_cols(y, x, indices, update))
 }
 
 /// Updates each row of `y` with the row picked for it. Where none is, assigning clears the row.
 pub fn from_picked(y: Output, x: Picked<Operand>, update: Update) -> Result<()> {
+    x.check_like(*y)?;
     check::integers(x.picks(), y.rows(), *y)?;
     check::apart(*y, [x.picks()])?;
     dispatch!(y, picked::read(y, x, update))
@@ -67,6 +71,7 @@ pub fn from_picked(y: Output, x: Picked<Operand>, update: Update) -> Result<()> 
 
 /// Updates each picked row with its row of `x`. On a device, rows that repeat take them in any order.
 pub fn to_picked(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
+    y.check_like(x)?;
     check::integers(y.picks(), x.rows(), x)?;
     dispatch!(x, picked::write(y, x, update))
 }
@@ -78,6 +83,8 @@ pub fn clamped_rows(
     first: i64,
     within: RangeInclusive<usize>,
 ) -> Result<()> {
+    check::floats([*y, x])?;
+    check::shape(x, x.rows().max(within.end() + 1), y.cols())?;
     let (low, high) = within.into_inner();
     check::apart(*y, [x.block(low..high + 1, 0..x.cols())])?;
     let row_of = |source: usize| (source as i64 - first).clamp(0, y.rows() as i64) as usize;

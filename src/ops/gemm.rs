@@ -1,9 +1,10 @@
 //! The matrix product. Matrix-vector and outer products are the cases with an extent of 1.
 
-use super::{check, dispatch, elementwise, host_only};
+use super::{check, dispatch, elementwise, on_host};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
+use crate::cpu::platform::float_mode::Rounding;
 
 pub fn gemm(
     c: Output,
@@ -17,7 +18,7 @@ pub fn gemm(
     if !has_terms(c, alpha, a, trans_a, b, trans_b)? {
         return scale(c, beta);
     }
-    dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta))
+    dispatch!(c, gemm::gemm(c, alpha, a, trans_a, b, trans_b, beta), Rounding::Callers)
 }
 
 /// Whether a product of this shape, as m, n and k, may be large enough for more than one thread.
@@ -40,7 +41,8 @@ pub fn embedded(
     if !has_terms(c, alpha, a, trans_a, b, trans_b)? {
         return scale(c, beta);
     }
-    host_only!(c, gemm::embedded(c, alpha, a, trans_a, b, trans_b, beta))
+    check::on_host(c)?;
+    on_host!(c, gemm::embedded(c, alpha, a, trans_a, b, trans_b, beta), Rounding::Callers)
 }
 
 /// Checks the operands. Without terms the factors are not read, as in BLAS.

@@ -1,6 +1,6 @@
 //! Hierarchical softmax as a layer. At each node on a path, P(bit = 1) = sigmoid(w · x + b).
 
-use super::{check, dispatch, host_only};
+use super::{check, dispatch, on_host};
 use crate::base::error::{Result, require};
 use crate::base::operand::{AnyOperand, Operand, Output, Place};
 use crate::base::tree::Tree;
@@ -127,7 +127,8 @@ pub fn top_k(
     );
     log_probs.map_or(Ok(()), |log_probs| check_floats(log_probs, input.rows(), k, input))?;
     check_layer(&[Some(classes), log_probs], tree, input, weight, bias)?;
-    host_only!(input, hsigmoid::top_k(classes, log_probs, tree, input, weight, bias))
+    check::on_host(input)?;
+    on_host!(input, hsigmoid::top_k(classes, log_probs, tree, input, weight, bias))
 }
 
 /// Writes the nodes on the labels' paths, each once and in rising order, and returns their number.

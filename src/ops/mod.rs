@@ -25,7 +25,7 @@ pub mod tree;
 pub mod triangle;
 pub mod updates;
 
-use dispatch::{dispatch, host_only, on_host};
+use dispatch::{dispatch, on_host};
 
 /// Waits for the work that is queued where `x` lies.
 #[cfg(any(feature = "cuda", feature = "capi"))]

@@ -6,6 +6,7 @@ use crate::base::operand::{Operand, Output};
 
 /// `log_rms` is a column for the logarithm of what each row had before.
 pub fn normalize(y: Output, log_rms: Option<Output>, x: Operand, target: f64) -> Result<()> {
+    log_rms.map_or(Ok(()), |column| per_row(*column, x))?;
     check::same_shape(*y, [x])?;
     check::all_apart(&[log_rms], &[Some(x)])?;
     dispatch!(y, normalize::normalize(y, log_rms, x, target))
@@ -19,7 +20,13 @@ pub fn normalize_grad(
     d_log_rms: Option<Operand>,
     target: f64,
 ) -> Result<()> {
+    d_log_rms.map_or(Ok(()), |column| per_row(column, x))?;
     check::same_shape(*dx, [x, dy])?;
     check::all_apart(&[Some(dx)], &[d_log_rms])?;
     dispatch!(dx, normalize::normalize_grad(dx, [x, dy], d_log_rms, target))
+}
+
+fn per_row(column: Operand, x: Operand) -> Result<()> {
+    check::alike([x, column])?;
+    check::shape(column, x.rows(), 1)
 }

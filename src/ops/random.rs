@@ -1,6 +1,6 @@
 //! Random numbers.
 
-use super::{check, dispatch, elementwise, host_only};
+use super::{check, dispatch, elementwise, on_host};
 use crate::base::error::{Result, require};
 use crate::base::operand::Output;
 use crate::base::settings::Distribution;
@@ -25,7 +25,8 @@ pub fn from_stream(
     [scale, shift]: [f64; 2],
 ) -> Result<()> {
     check::floats([*y])?;
-    host_only!(y, philox::draw(y, distribution, [seed, position], [scale, shift]))
+    check::on_host(y)?;
+    on_host!(y, philox::draw(y, distribution, [seed, position], [scale, shift]))
 }
 
 pub fn uniform(y: Output, low: f64, high: f64, seed: u64) -> Result<()> {

@@ -19,28 +19,46 @@ fn per_row<'a, const N: usize>(y: Output<'a>, inputs: [Operand; N]) -> Result<Ou
 
 #[inline(always)]
 pub fn row_sum(y: Output, x: Operand) -> Result<()> {
+    add_row_sums(y, 1.0, x, 0.0)
+}
+
+/// `y = alpha · Σ x + beta · y`
+#[inline(always)]
+pub fn add_row_sums(y: Output, alpha: f64, x: Operand, beta: f64) -> Result<()> {
     let y = per_row(y, [x])?;
-    dispatch!(y, reduce::row_sum(y, x))
+    dispatch!(y, reduce::add_row_sums(y, alpha, x, beta))
 }
 
 #[inline(always)]
 pub fn row_dot(y: Output, a: Operand, b: Operand) -> Result<()> {
+    add_row_dots(y, 1.0, a, b, 0.0)
+}
+
+/// `y = alpha · Σ a · b + beta · y`
+#[inline(always)]
+pub fn add_row_dots(y: Output, alpha: f64, a: Operand, b: Operand, beta: f64) -> Result<()> {
     let y = per_row(y, [a, b])?;
-    dispatch!(y, reduce::row_dot(y, a, b))
+    dispatch!(y, reduce::add_row_dots(y, alpha, a, b, beta))
 }
 
 #[inline(always)]
 pub fn row_max(y: Output, x: Operand) -> Result<()> {
-    let y = per_row(y, [x])?;
-    dispatch!(y, reduce::row_max(y, x))
+    row_extremes(y, x, 1.0)
 }
 
-/// The greatest of `sign · x`, times `sign`: in each row, or in all rows if `y` is one cell.
-pub fn extremes(y: Output, x: Operand, sign: f64) -> Result<()> {
+/// The greatest of `sign · x` in each row, times `sign`.
+#[inline(always)]
+pub fn row_extremes(y: Output, x: Operand, sign: f64) -> Result<()> {
+    let y = per_row(y, [x])?;
+    dispatch!(y, reduce::row_extremes(y, x, sign))
+}
+
+/// As [`row_extremes`], of all of `x`, into one cell.
+pub fn extreme(y: Output, x: Operand, sign: f64) -> Result<()> {
     check::floats([*y, x])?;
-    let y = check::vector(y, if y.rows() * y.cols() == 1 { 1 } else { x.rows() })?;
+    check::shape(*y, 1, 1)?;
     check::apart(*y, [x])?;
-    dispatch!(y, reduce::extremes(y, x, sign))
+    dispatch!(y, reduce::extreme(y, x, sign))
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! Operations on matrices in compressed sparse rows.
 
 use super::dispatch::Convert;
-use super::{check, dispatch, host_only};
+use super::{check, dispatch, on_host};
 use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output, Place};
 use crate::base::settings::{Transpose, Update};
@@ -44,7 +44,9 @@ fn check_matrix(
     (rows, cols): (usize, usize),
     outputs: &[Option<Output>],
 ) -> Result<()> {
-    check::shape(x.starts, rows + 1, 1)?;
+    check::floats([x.values])?;
+    check::integer_matrix(x.starts, rows + 1, 1, x.values)?;
+    check::integer_matrix(x.columns, x.columns.rows(), 1, x.values)?;
     check::all_apart(outputs, &[x.starts, x.columns, x.values].map(Some))?;
     if x.starts.place() != Place::Host {
         return Ok(());
@@ -66,6 +68,8 @@ fn check_matrix(
 
 /// Updates the cells of `y` for which `x`, or its transpose, has an entry.
 pub fn to_dense(y: Output, x: Sparse<Operand>, transpose: Transpose, update: Update) -> Result<()> {
+    check::any_floats(x.values, x.columns.rows(), 1, *y)?;
+    check::floats([*y])?;
     check_matrix(x, transpose.apply(y.rows(), y.cols()), &[Some(y)])?;
     dispatch!(untyped y, sparse::to_dense(y, x, transpose, update))
 }
@@ -77,6 +81,8 @@ pub fn entry_products(
     x: Sparse<Operand>,
     transpose: Transpose,
 ) -> Result<()> {
+    check::all_shaped([*y, x.values], x.columns.rows(), 1)?;
+    check::alike([*y, dense])?;
     check::apart(*y, [dense])?;
     check_matrix(x, transpose.apply(dense.rows(), dense.cols()), &[Some(y)])?;
     dispatch!(untyped y, sparse::entry_products(y, dense, x, transpose))
@@ -89,6 +95,9 @@ pub fn select_rows(
     x: Sparse<Operand>,
     rows: Operand,
 ) -> Result<()> {
+    check::floats([*values, x.values])?;
+    check::integer_matrix(*columns, values.rows(), 1, *values)?;
+    check::integer_matrix(starts, rows.rows() + 1, 1, *values)?;
     let (outputs, height) = ([Some(columns), Some(values)], x.starts.rows() - 1);
     check::all_apart(&outputs, &[Some(starts), Some(rows)])?;
     check_matrix(x, (height, i32::MAX as usize), &outputs)?;
@@ -118,7 +127,8 @@ pub fn transpose(y: Sparse<Output>, x: Sparse<Operand>) -> Result<()> {
         (x.starts.rows() - 1, y.starts.rows() - 1),
         &[y.starts, y.columns, y.values].map(Some),
     )?;
-    host_only!(untyped y.starts, sparse::transpose(y, x))
+    check::on_host(y.starts)?;
+    on_host!(untyped y.starts, sparse::transpose(y, x))
 }
 
 /// `c = alpha · a · b + beta · c`, where each of `c`, `a` and `b` may be stored transposed.
@@ -138,5 +148,6 @@ pub fn multiply(
     check::shape(b, b_rows, b_cols)?;
     check::apart(*c, [b])?;
     check_matrix(a, trans_a.apply(rows, depth), &[Some(c)])?;
-    host_only!(untyped c, sparse::multiply(c, alpha, a, b, beta, transposes))
+    check::on_host(c)?;
+    on_host!(untyped c, sparse::multiply(c, alpha, a, b, beta, transposes))
 }

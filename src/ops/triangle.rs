@@ -1,18 +1,25 @@
 //! Operations on triangular and symmetric matrices. A packed one is a row, and a vector a column.
 //! Unless an operation says otherwise, it is the lower half that is packed.
 
-use super::{check, dispatch, host_only};
+use super::{check, dispatch, on_host};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
-use crate::base::settings::triangle::{Triangle, Triangular};
+use crate::base::settings::triangle::{Triangle, Triangular, packed_len};
 use crate::base::settings::{Transpose, Update};
+use crate::cpu::platform::float_mode::Rounding;
 
 fn square(x: Operand) -> Result<()> {
-    check::shape(x, x.rows(), x.rows())
+    check::all_shaped([x], x.rows(), x.rows())
+}
+
+/// Half of a square with a side for each row of `lead`.
+fn half_for(packed: Operand, lead: Operand) -> Result<()> {
+    check::any_floats(packed, 1, packed_len(lead.rows()), lead)
 }
 
 /// Overwrites one half of `y` with the packed matrix and the other with 0, or else both halves.
 pub fn unpack(y: Output, packed: Operand, half: Option<Triangle>) -> Result<()> {
+    half_for(packed, *y)?;
     square(*y)?;
     check::apart(*y, [packed])?;
     dispatch!(untyped y, triangle::unpack(y, packed, half))
@@ -20,6 +27,7 @@ pub fn unpack(y: Output, packed: Operand, half: Option<Triangle>) -> Result<()> 
 
 /// Packs one half of `x`, or else the mean of both.
 pub fn pack(packed: Output, x: Operand, half: Option<Triangle>) -> Result<()> {
+    half_for(*packed, x)?;
     square(x)?;
     check::apart(*packed, [x])?;
     dispatch!(untyped x, triangle::pack(packed, x, half))
@@ -31,6 +39,7 @@ pub fn mirror(y: Output, from: Triangle) -> Result<()> {
 }
 
 pub fn clear_above_diagonal(y: Output) -> Result<()> {
+    check::floats([*y])?;
     dispatch!(untyped y, triangle::clear_above_diagonal(y))
 }
 
@@ -40,16 +49,20 @@ pub fn update_packed_diagonal(
     update: Update,
     value: f64,
 ) -> Result<()> {
+    check::all_shaped([*packed], 1, packed_len(size))?;
     dispatch!(untyped packed, triangle::update_packed_diagonal(packed, size, update, value))
 }
 
 pub fn packed_diagonal(y: Output, packed: Operand) -> Result<()> {
+    check::all_shaped([*y], y.rows(), 1)?;
+    half_for(packed, *y)?;
     check::apart(*y, [packed])?;
     dispatch!(untyped y, triangle::packed_diagonal(y, packed))
 }
 
 /// `y = alpha · xᵀ · x + beta · y`, for the lower half of `x`.
 pub fn add_triangular_square(y: Output, alpha: f64, x: Operand, beta: f64) -> Result<()> {
+    check::alike([*y, x])?;
     square(*y)?;
     check::shape(x, y.rows(), y.cols())?;
     check::apart(*y, [x])?;
@@ -65,20 +78,29 @@ pub fn add_packed_product(
     x: Operand,
     beta: f64,
 ) -> Result<()> {
+    check::all_shaped([*y, x], y.rows(), 1)?;
+    half_for(packed, x)?;
     check::apart(*y, [packed, x])?;
-    host_only!(untyped y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
+    check::on_host(y)?;
+    on_host!(untyped y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
 }
 
 /// BLAS's spr: adds `alpha · x · xᵀ` to a symmetric matrix.
 pub fn add_packed_outer(packed: Output, half: Triangle, alpha: f64, x: Operand) -> Result<()> {
+    check::all_shaped([x], x.rows(), 1)?;
+    half_for(*packed, x)?;
     check::apart(*packed, [x])?;
-    host_only!(untyped packed, triangle::add_packed_outer(packed, half, alpha, x))
+    check::on_host(packed)?;
+    on_host!(untyped packed, triangle::add_packed_outer(packed, half, alpha, x))
 }
 
 /// BLAS's tpmv: `x = factor · x`.
 pub fn multiply_by_packed(x: Output, packed: Operand, factor: Triangular) -> Result<()> {
+    check::all_shaped([*x], x.rows(), 1)?;
+    half_for(packed, *x)?;
     check::apart(*x, [packed])?;
-    host_only!(untyped x, triangle::multiply_by_packed(x, packed, factor))
+    check::on_host(x)?;
+    on_host!(untyped x, triangle::multiply_by_packed(x, packed, factor))
 }
 
 /// BLAS's trsm: `x = alpha · factor⁻¹ · x`, where `x` may be stored transposed.
@@ -89,8 +111,12 @@ pub fn solve(
     a: Operand,
     factor: Triangular,
 ) -> Result<()> {
+    let size = trans_x.apply(x.rows(), x.cols()).0;
+    check::floats([*x, a])?;
+    check::shape(a, size, size)?;
     check::apart(*x, [a])?;
-    host_only!(untyped x, triangle::solve(x, trans_x, alpha, a, factor))
+    check::on_host(x)?;
+    on_host!(untyped x, triangle::solve(x, trans_x, alpha, a, factor))
 }
 
 /// BLAS's syrk: `c = alpha · a · aᵀ + beta · c` in one half, where `a` may be stored transposed.
@@ -102,6 +128,10 @@ pub fn add_square(
     transpose: Transpose,
     beta: f64,
 ) -> Result<()> {
+    let size = transpose.apply(a.rows(), a.cols()).0;
+    check::floats([*c, a])?;
+    check::shape(*c, size, size)?;
     check::apart(*c, [a])?;
-    host_only!(c, triangle::add_square(c, half, alpha, a, transpose, beta))
+    check::on_host(c)?;
+    on_host!(c, triangle::add_square(c, half, alpha, a, transpose, beta), Rounding::Callers)
 }

@@ -6,6 +6,8 @@ use crate::base::operand::{Operand, Output};
 
 /// `y = slope · x`, with a column's first slope where `signs` is positive, and else its second.
 pub fn two_slopes(y: Output, signs: Operand, x: Operand, slopes: [Operand; 2]) -> Result<()> {
+    check::all_shaped(slopes, 1, y.cols())?;
+    check::alike([*y, slopes[0]])?;
     check::same_shape(*y, [signs, x])?;
     check::apart(*y, slopes)?;
     dispatch!(y, updates::two_slopes(y, [signs, x], slopes))
@@ -13,12 +15,16 @@ pub fn two_slopes(y: Output, signs: Operand, x: Operand, slopes: [Operand; 2]) -
 
 /// Moves to `limit` the cells that lie beyond it in the direction of `sign`, and marks those with 1.
 pub fn limit_and_mark(y: Output, marks: Output, limit: f64, sign: f64) -> Result<()> {
+    check::floats([*y])?;
+    check::any_floats(*marks, y.rows(), y.cols(), *y)?;
     check::apart(*y, [*marks])?;
     dispatch!(untyped y, updates::limit_and_mark(y, marks, limit, sign))
 }
 
 /// `y = ln y`. A negative cell stays, and sets the flag.
 pub fn log_or_flag(y: Output, flag: Output) -> Result<()> {
+    check::floats([*y, *flag])?;
+    check::shape(*flag, 1, 1)?;
     check::apart(*y, [*flag])?;
     dispatch!(untyped y, updates::log_or_flag(y, flag))
 }
@@ -26,6 +32,7 @@ pub fn log_or_flag(y: Output, flag: Output) -> Result<()> {
 /// Moves each weight towards 0 by `l1`. One that a step along its gradient would then take across 0
 /// is cleared, with its gradient.
 pub fn l1_step(weights: Output, gradient: Output, l1: f64, rate: f64) -> Result<()> {
+    check::all_shaped([*weights, *gradient], weights.rows(), weights.cols())?;
     check::apart(*weights, [*gradient])?;
     dispatch!(weights, updates::l1_step(weights, gradient, l1, rate))
 }
@@ -38,6 +45,8 @@ pub fn scale_by_share(
     counts: Operand,
     [target, most, total]: [f64; 3],
 ) -> Result<()> {
+    check::all_shaped([*y, counts], y.rows(), y.cols())?;
+    check::any_floats(*flag, 1, 1, *y)?;
     check::all_apart(&[Some(y), Some(flag)], &[Some(counts)])?;
     dispatch!(untyped y, updates::scale_by_share(y, flag, counts, [target, most, total]))
 }

@@ -1,14 +1,15 @@
-//! Checks that the C headers and the Rust API still give all that the release did.
+//! Checks that the C headers and the Rust API still give all that each release did.
 
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use xtask::declarations::{self, Declaration};
+use xtask::release::RELEASES;
 use xtask::root;
 
 use crate::rust_api;
 
-/// Each folder of headers: where the release has it, and where this tree does.
+/// Each folder of headers: where the releases have it, and where this tree does.
 const HEADER_DIRS: [(&str, &str); 2] =
     [("include/rekern", "include/rekern"), ("hostrt/include", "adapters/hostrt/include")];
 /// Opaque types that 1.0.0 declared by mistake. No function took them.
@@ -16,14 +17,16 @@ const WITHDRAWN: [&str; 2] = ["DType", "Matrix"];
 
 /// Fails if a program that builds or runs with the release would not with this tree.
 pub fn check() -> Result<()> {
-    let release = xtask::release::source()?;
-    for (released, dir) in HEADER_DIRS {
-        let broken = breaks(&release.join(released), &root().join(dir))?;
-        ensure!(broken.is_empty(), "{dir} breaks programs:\n{}", broken.join("\n"));
+    let items = rust_api::of(root())?;
+    for release in RELEASES {
+        let release = release.source()?;
+        for (released, dir) in HEADER_DIRS {
+            let broken = breaks(&release.join(released), &root().join(dir))?;
+            ensure!(broken.is_empty(), "{dir} breaks programs:\n{}", broken.join("\n"));
+        }
+        let broken = rust_api::breaks(&rust_api::of(&release)?, &items);
+        ensure!(broken.is_empty(), "the Rust API breaks programs:\n{}", broken.join("\n"));
     }
-
-    let broken = rust_api::breaks(&rust_api::of(&release)?, &rust_api::of(root())?);
-    ensure!(broken.is_empty(), "the Rust API breaks programs:\n{}", broken.join("\n"));
     Ok(())
 }
 

@@ -26,8 +26,8 @@ pub fn generate(check: bool) -> Result<()> {
     let kaldi = expand("rekern-kaldi", "")?;
     for &name in HEADERS {
         let declarations = match name {
-            KALDI => kaldi_declarations(parse(&kaldi)?)?,
-            _ => declarations(parse(&core)?, name)?,
+            KALDI => kaldi_declarations(&kaldi)?,
+            _ => declarations(&core, name)?,
         };
         let template = fs::read_to_string(root().join(format!("xtask/headers/{name}.in")))?;
         let header = match name {
@@ -114,49 +114,46 @@ fn parse(source: &Path) -> Result<Bindings> {
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
 }
 
-fn declarations(mut bindings: Bindings, header: &str) -> Result<String> {
+fn declarations(source: &Path, header: &str) -> Result<String> {
+    let mut bindings = parse(source)?;
     bindings.functions.retain(|function| header_of(function.path.name()) == header);
     bindings.globals.retain(|global| header_of(global.path.name()) == header);
     bindings
         .constants
         .retain(|constant| header == NATIVE && constant.path.name().starts_with("RK_"));
     bindings.items.retain(|item| header == NATIVE && item.deref().path().name().starts_with("rk_"));
-    text(&bindings)
+    text(&bindings, source)
 }
 
 /// The template has Kaldi's types.
-fn kaldi_declarations(mut bindings: Bindings) -> Result<String> {
+fn kaldi_declarations(source: &Path) -> Result<String> {
+    let mut bindings = parse(source)?;
     bindings.items.clear();
     let plain = [("struct ", ""), ("Signed ", "int "), ("Flag ", "int ")];
-    Ok(plain.iter().fold(text(&bindings)?, |text, (rust, c)| text.replace(rust, c)))
+    Ok(plain.iter().fold(text(&bindings, source)?, |text, (rust, c)| text.replace(rust, c)))
 }
 
-/// Some types are aliases that differ from one symbol to the next, as the letters in its name say.
-fn text(bindings: &Bindings) -> Result<String> {
+/// Some types are aliases that differ from one symbol to the next. The expanded table has a module for
+/// each such symbol, which starts by defining them.
+fn text(bindings: &Bindings, source: &Path) -> Result<String> {
+    let source = fs::read_to_string(source)?;
+    let c_type = |symbol: &str, alias: &str| {
+        let module = source.split_once(&format!("pub mod {symbol} {{"))?.1.split_once(" fn ")?.0;
+        let definition = module.split_once(&format!("type {alias} = "))?.1;
+        Some(if definition.starts_with("f64") { "double" } else { "float" })
+    };
+    let resolve = |item: &str| {
+        let start = item.rfind("*/\n").unwrap_or(0);
+        let symbol = item[start..].split_once("void ").and_then(|(_, code)| code.split('(').next());
+        let [real, other] = ["Real", "Other"].map(|alias| c_type(symbol?, alias));
+        let Some(real) = real else { return item.to_owned() };
+        let code = item[start..]
+            .replace("Real ", &format!("{real} "))
+            .replace("Other ", &format!("{} ", other.unwrap_or(real)))
+            .replace("Element ", &format!("rk_{real}_element "));
+        format!("{}{code}", &item[..start])
+    };
     let mut text = Vec::new();
     bindings.write(&mut text);
-    let resolve = |item: &str| {
-        let Some((comment, code)) = item.rsplit_once("void cu") else { return item.to_owned() };
-        let name = code.split('(').next().unwrap_or(code);
-        let [real, other] =
-            types_in(name).map(|letter| if letter == 'd' { "double" } else { "float" });
-        let code = code
-            .replace("Real ", &format!("{real} "))
-            .replace("Other ", &format!("{other} "))
-            .replace("Element ", &format!("rk_{real}_element "));
-        format!("{comment}void cu{code}")
-    };
     Ok(String::from_utf8(text)?.split_inclusive("\n\n").map(resolve).collect())
-}
-
-/// The first and the last of the letters that stand for types, as in `cudaFD_x` or `cuda_x_df_trans`.
-fn types_in(name: &str) -> [char; 2] {
-    let name = name.to_lowercase();
-    let words = name.trim_start_matches("da").split('_');
-    let mut letters = String::new();
-    for word in words.filter(|word| word.chars().all(|letter| "fd".contains(letter))) {
-        // After a prefix, as in `cudaF_copy_col_from_mat_df`, only the output's letter is news.
-        letters.push_str(if letters.is_empty() { word } else { &word[..1] });
-    }
-    [letters.chars().next(), letters.chars().last()].map(|letter| letter.unwrap_or('f'))
 }

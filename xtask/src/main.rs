@@ -21,7 +21,7 @@ const TASKS: &[Task] = &[
     (
         "test",
         "[ARG...]",
-        "run every test but those of `cross` and `hosts`; the arguments go to `cargo test`",
+        "run every test but those of cross, hosts and memcheck; the arguments go to `cargo test`",
         test,
     ),
     (
@@ -39,6 +39,7 @@ const TASKS: &[Task] = &[
     ("hosts", "", "test NumPy, SciPy and PyTorch from conda-forge on it", |_| {
         further_tests("hosts")
     }),
+    ("memcheck", "", "run a sample of the cases under valgrind", |_| further_tests("memcheck")),
     ("bench", "[ARG...]", "time the installed library beside its peers", bench::run),
     ("install", "", "build the package into target/package/standard", |_| {
         println!("{}", install().prefix.display());
@@ -51,7 +52,7 @@ const TASKS: &[Task] = &[
         Ok(())
     }),
     ("headers", "", "regenerate include/rekern/", |_| headers::generate(false)),
-    ("abi", "", "check the C headers and the Rust API against the release", |_| abi::check()),
+    ("abi", "", "check the C headers and the Rust API against the releases", |_| abi::check()),
     ("format", "", "format every source file", |_| lint::format(false)),
     ("lint", "", "check formats, lints, types, the headers and the ABI", |_| lint::lint()),
 ];
@@ -124,7 +125,7 @@ fn quick(names: &[String]) -> Result<()> {
     cargo().args(run).arg(package.library()).args(names).run()
 }
 
-/// Runs a file of tests that need large packages.
+/// Runs a file of tests that need large packages, or much time.
 fn further_tests(file: &str) -> Result<()> {
     let [_, rest] = SCOPES;
     cargo().args(["test", "--locked", "--test", file]).args(rest).args(["--", "--ignored"]).run()

@@ -25,7 +25,7 @@ pub fn of(source: &Path) -> Result<BTreeSet<String>> {
     let (mut rustdoc, target) = (cargo(), work_dir("")?);
     // rustdoc's JSON is not stable yet. Naming the crate leaves its dependencies as they are built.
     rustdoc.current_dir(source).env("RUSTC_BOOTSTRAP", "rekern").env("CARGO_TARGET_DIR", &target);
-    rustdoc.args(["rustdoc", "--locked", "--package=rekern", "--features=cuda", "--"]);
+    rustdoc.args(["rustdoc", "--locked", "--package=rekern", "--all-features", "--"]);
     // Otherwise cargo could take the other checkout's file for an up-to-date one.
     _ = std::fs::remove_file(target.join("doc/rekern/index.html"));
     rustdoc.args(["-Zunstable-options", "--output-format=json"]).read()?;

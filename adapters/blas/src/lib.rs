@@ -21,7 +21,7 @@ use binding::Bindings;
 use shared::private::{Array, Gemm, Gemv, Ger, Order};
 
 /// Exports one symbol. `$arguments` decodes its parameters, with `$ints` to read the integers.
-macro_rules! export {
+macro_rules! symbols {
     ($($name:ident($($parameter:ident: $type:ty),*) |$ints:ident| $arguments:block)*) => {$(const _: () = {
         static BINDINGS: Bindings = Bindings::new(concat!(stringify!($name), "\0"));
 
@@ -65,7 +65,7 @@ macro_rules! export {
 type Int = i64;
 
 macro_rules! routines {
-    ($T:ty: $cblas_gemm:ident $cblas_gemv:ident $cblas_ger:ident $gemm:ident $gemv:ident $ger:ident) => { export! {
+    ($T:ty: $cblas_gemm:ident $cblas_gemv:ident $cblas_ger:ident $gemm:ident $gemv:ident $ger:ident) => { symbols! {
         $cblas_gemm(
             order: c_int, transa: c_int, transb: c_int, m: Int, n: Int, k: Int,
             alpha: $T, a: *mut $T, lda: Int, b: *mut $T, ldb: Int, beta: $T, c: *mut $T, ldc: Int

@@ -11,8 +11,11 @@ use capi_tests::memory::{GuardedHost, Memory};
 use capi_tests::runner::Runner;
 use capi_tests::{cases, host, library, peer};
 
-const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--large=0..3] [--seed=N] \
+const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--large=0..3] [--variant=N] \
     [--brief] [--half=0|1] [--skip=PART] [--every-float] [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
+
+/// Names the seed of the random shapes and values. Without it, each run has a new one.
+const SEED: &str = "REKERN_TEST_SEED";
 
 fn main() -> ExitCode {
     // Otherwise most cases would be too small and too far apart to wake a worker.
@@ -21,12 +24,12 @@ fn main() -> ExitCode {
     let mut arguments = std::env::args().skip(1);
     library::load(arguments.next().expect(USAGE).as_ref());
     let mut memory: Box<dyn Memory> = Box::new(GuardedHost);
-    let (mut seed, mut filters, mut cases) = (1, Vec::new(), cases::all());
+    let (mut variant, mut filters, mut cases) = (0, Vec::new(), cases::all());
     let (mut surveys, mut kaldi, mut rows) = (false, None, 512);
     let (mut large_shapes, mut is_brief, mut half) = (usize::MAX, false, None);
     for argument in arguments {
         match argument.split_once('=') {
-            Some(("--seed", value)) => seed = value.parse().expect(USAGE),
+            Some(("--variant", value)) => variant = value.parse().expect(USAGE),
             Some(("--beside-kaldi", folder)) => kaldi = Some(folder.to_owned()),
             Some(("--rows", value)) => rows = value.parse().expect(USAGE),
             Some(("--half", value)) => half = Some(value == "1"),
@@ -46,6 +49,15 @@ fn main() -> ExitCode {
     if let Some(is_second) = half {
         cases = cases.into_iter().skip(is_second.into()).step_by(2).collect();
     }
+    let chosen = match std::env::var(SEED) {
+        Ok(seed) => seed.parse().expect("the seed is a number"),
+        Err(_) => fastrand::u64(..1_000_000),
+    };
+    // It is printed first, in case a fault kills the process. A survey prints nothing but symbols.
+    if !surveys {
+        println!("to repeat this run, set {SEED}={chosen}");
+    }
+    let seed = chosen * 16 + variant;
     // The first legacy call looks for a CUDA driver, and the dynamic loader allocates for that.
     let mut place = 0_u32;
     assert_eq!(capi_tests::raw!(rk_place_of(&raw mut place, &raw const seed) -> i32), 0);

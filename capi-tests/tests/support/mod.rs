@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use xtask::package::Package;
-use xtask::{Run, tools, work_dir};
+use xtask::{Run, work_dir};
 
 /// Compiles and links against the standard package into `target/programs/<name>`.
 pub fn program(name: &str, compiler: &str, standard: &str, arguments: &[&str]) -> PathBuf {
@@ -37,28 +37,12 @@ pub fn failure(command: &mut Command) -> String {
     String::from_utf8_lossy(&output.stderr).into_owned()
 }
 
-/// Whether something that a fresh machine may lack is here. CI must have it.
-pub fn available(what: &str, found: bool) -> bool {
-    assert!(found || std::env::var_os("CI").is_none(), "{what} is missing");
-    if !found {
-        // Written directly, as the test harness would swallow `eprintln!`.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("SKIPPED: {what} is missing\n").as_bytes(),
-        )
-        .unwrap();
-    }
-    found
-}
-
 /// Fails on any memory error or lost block.
 pub fn valgrind(program: &Path, arguments: &[&str]) {
-    if available("valgrind", tools::on_path("valgrind").is_some()) {
-        let mut valgrind = Command::new("valgrind");
-        valgrind.args(["--quiet", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
-        valgrind.args(["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]);
-        valgrind.arg(program).args(arguments).read().unwrap();
-    }
+    let mut valgrind = Command::new("valgrind");
+    valgrind.args(["--quiet", "--error-exitcode=9", "--leak-check=full", "--fair-sched=yes"]);
+    valgrind.args(["--show-leak-kinds=definite", "--errors-for-leak-kinds=definite"]);
+    valgrind.arg(program).args(arguments).read().unwrap();
 }
 
 /// What `examples-c/hello.c` prints.

@@ -16,13 +16,13 @@ use crate::cuda::driver;
 /// `$call`. `$pointers` says where the ABI's pointers may lie.
 ///
 /// `fn cudaF_name / cudaD_name` exports a pair, in which `Real` is `f32` and `f64`.
-macro_rules! export {
+macro_rules! legacy_symbols {
     ($pointers:ident, |$call:ident| $(
         $(#[$doc:meta])*
         fn $single:ident / $double:ident $parameters:tt $body:block
     )*) => {$(
-        $crate::capi::boundary::legacy::export!(@typed f32, $pointers, $call, $(#[$doc])* $single $parameters $body);
-        $crate::capi::boundary::legacy::export!(@typed f64, $pointers, $call, $(#[$doc])* $double $parameters $body);
+        $crate::capi::boundary::legacy::legacy_symbols!(@typed f32, $pointers, $call, $(#[$doc])* $single $parameters $body);
+        $crate::capi::boundary::legacy::legacy_symbols!(@typed f64, $pointers, $call, $(#[$doc])* $double $parameters $body);
     )*};
     (@typed $real:ty, $pointers:ident, $call:ident, $(#[$doc:meta])* $name:ident $parameters:tt $body:block) => {
         pub mod $name {
@@ -30,7 +30,7 @@ macro_rules! export {
 
             type Real = $real;
 
-            $crate::capi::boundary::legacy::export!($pointers, |$call| $(#[$doc])* fn $name $parameters $body);
+            $crate::capi::boundary::legacy::legacy_symbols!($pointers, |$call| $(#[$doc])* fn $name $parameters $body);
         }
     };
     ($pointers:ident, |$call:ident| $(
@@ -48,7 +48,7 @@ macro_rules! export {
     )*};
 }
 
-pub(in crate::capi) use export;
+pub(in crate::capi) use legacy_symbols;
 
 /// Whether hostrt is loaded, whose `cudaGetLastError` reports the failure of a kernel.
 static HAS_HOST_RUNTIME: AtomicBool = AtomicBool::new(false);
@@ -66,6 +66,23 @@ pub enum Pointers {
     Anywhere,
 }
 
+/// Runs a symbol's body, and passes a failure to the handler. `is_on_device` is asked only then, as the
+/// body may fail before it has looked at any pointer.
+#[inline(always)]
+pub fn run_symbol(
+    symbol: &'static str,
+    pointers: Pointers,
+    is_on_device: impl FnOnce() -> bool,
+    body: impl FnOnce() -> Result<()>,
+) {
+    let status = report::out_of_line(|| report::guard(symbol, body));
+    if status != RK_OK {
+        // NVIDIA's own `cudaGetLastError` cannot see a failure of ours.
+        let is_a_launch = pointers == Pointers::Anywhere && HAS_HOST_RUNTIME.load(Relaxed);
+        report::handle(status, is_a_launch && !report::out_of_line(is_on_device));
+    }
+}
+
 /// One call of a legacy symbol. Holding it is the proof that the call's pointers are valid.
 pub struct Call {
     pointers: Pointers,
@@ -74,8 +91,7 @@ pub struct Call {
 }
 
 impl Call {
-    /// Runs a symbol's body, and passes a failure to the handler. `is_on_device` is asked only then, as
-    /// the body may fail before it has looked at any pointer.
+    /// [`run_symbol`] for a body that makes its operands through a call.
     ///
     /// # Safety
     /// Each pointer that `body` turns into an operand must be valid for the layout given with it, and
@@ -88,12 +104,7 @@ impl Call {
         body: impl FnOnce(&Self) -> Result<()>,
     ) {
         let call = Self { pointers, first: Cell::new(None) };
-        let status = report::out_of_line(|| report::guard(symbol, || body(&call)));
-        if status != RK_OK {
-            // NVIDIA's own `cudaGetLastError` cannot see a failure of ours.
-            let is_a_launch = pointers == Pointers::Anywhere && HAS_HOST_RUNTIME.load(Relaxed);
-            report::handle(status, is_a_launch && !report::out_of_line(is_on_device));
-        }
+        run_symbol(symbol, pointers, is_on_device, || body(&call));
     }
 
     #[inline(always)]

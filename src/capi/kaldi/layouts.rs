@@ -41,7 +41,10 @@ pub fn with_strides(
     (rows, cols): (usize, usize),
     [down, across]: [usize; 2],
 ) -> Result<(Operand, Transpose)> {
-    if across == 1 && (down != 1 || rows == 1) || cols == 1 && down != 1 {
+    // A stride along an axis with one cell means nothing, and may be 1 by chance.
+    let has_whole_rows = across == 1 || cols == 1;
+    let is_one_row = across == 1 && rows == 1;
+    if is_one_row || has_whole_rows && down != 1 {
         return Ok((x.shaped(rows, cols, down)?, Transpose::No));
     }
     require!(

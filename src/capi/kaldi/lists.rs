@@ -56,6 +56,11 @@ impl<'a> Blocks<'a> {
         Ok(Self { descriptors, sizes, addresses })
     }
 
+    /// The descriptors are read again after they were checked, so nothing may write them meanwhile.
+    pub fn check_apart(&self, output: Output) -> Result<()> {
+        check::apart(*output, [self.sizes.given, self.addresses.given])
+    }
+
     pub fn get(&self, at: usize, dtype: DType) -> Result<Block<'a>> {
         let sizes = Indices::from(self.sizes.operand()?);
         let field = |k| size("a block's offset or size", sizes.cell(at, k));
@@ -72,7 +77,7 @@ impl<'a> Blocks<'a> {
 
 /// The output and the input of one of a batch of copies. `sizes` are the rows, the columns and the strides.
 pub fn batched_copy<'a>(
-    at: usize,
+    (at, count): (usize, usize),
     sizes: [Out<'a>; 4],
     [to, from]: [Out<'a>; 2],
 ) -> Result<(Output<'a>, Operand<'a>)> {
@@ -82,6 +87,11 @@ pub fn batched_copy<'a>(
         (to.follow(item(to)?, to.dtype())?, from.follow(item(from)?, from.dtype())?);
     let (rows, cols) = (field(0)?, field(1)?);
     let (y, x) = (y.shaped(rows, cols, field(2)?)?, x.shaped(rows, cols, field(3)?)?);
+    // The lists are read again after they were checked, so no copy may write them.
+    sizes
+        .into_iter()
+        .chain([to, from])
+        .try_for_each(|list| check::apart(*y, [*list.list(count)?]))?;
     check::apart_or_same(*y, [x]).map(|()| (y, x))
 }
 

@@ -12,7 +12,7 @@ mod types;
 
 use std::cell::Cell;
 
-use super::boundary::legacy::{Call, Pointers};
+use super::boundary::legacy::{Pointers, run_symbol};
 use super::boundary::tally;
 use crate::base::error::Result;
 use crate::base::operand::Place;
@@ -62,19 +62,21 @@ pub struct Launch {
     place: Cell<Place>,
 }
 
-/// [`Call::run`], compiled once. Kaldi does all its work on the per-thread stream.
+/// [`run_symbol`], compiled once. Kaldi does all its work on the per-thread stream.
+///
+/// # Safety
+/// Each pointer that `body` lifts must be valid for the shape that it is then given.
 unsafe fn run(
     symbol: &'static str,
     is_on_device: &dyn Fn() -> bool,
     body: &dyn Fn(&Launch) -> Result<()>,
 ) {
-    let body = |_: &Call| {
+    let body = || {
         let _stream = DefaultStream::per_thread();
         body(&Launch { place: Cell::new(Place::Host) })
     };
     let start = tally::rekern_private_start_call();
-    // SAFETY: the caller's promise.
-    unsafe { Call::run(symbol, Pointers::Anywhere, is_on_device, body) };
+    run_symbol(symbol, Pointers::Anywhere, is_on_device, body);
     if start != 0 {
         tally::rekern_private_count_call(&symbol, start, false);
     }

@@ -1,6 +1,6 @@
 //! Paddle's bit-code operations.
 
-use super::export;
+use super::functions;
 use super::types::rk_matrix;
 use crate::ops::bitcode as ops;
 
@@ -17,7 +17,7 @@ pub extern "C" fn rk_bitcode_depth(classes: usize) -> usize {
     crate::bitcode::depth(classes)
 }
 
-export! {
+functions! {
     /// Accumulates t[i][j] += bias[node(i, j)]. Shapes: see `rk_bitcode_depth`.
     fn rk_bitcode_add(t: rk_matrix, classes: usize, labels: rk_matrix, bias: rk_matrix) => ops::add;
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use super::export;
+use super::functions;
 use super::types::{FromC, OutPointer, RK_CUDA, RK_HOST, rk_matrix};
 use crate::base::operand::Place;
 use crate::capi::boundary::report::guard;
@@ -33,7 +33,7 @@ pub unsafe extern "C" fn rk_set_stream(stream: *mut c_void) {
     unsafe { driver::set_stream(stream) }
 }
 
-export! {
+functions! {
     /// Waits for this thread's stream on the device that holds x; calls on device memory only queue
     /// their work. `RK_ERROR_INDEX` means that a kernel there has skipped a label or an index out of
     /// range since the last such report. For a host or an empty matrix it does nothing.

@@ -1,17 +1,12 @@
 //! Element-wise operations, from the table in `ops`.
 
-use super::export;
+use super::functions;
 use super::types::rk_matrix;
 use crate::ops::elementwise::{self as ops, operations};
 
-macro_rules! parameter {
-    (f64) => {
-        f64
-    };
-    ($view:ident) => {
-        rk_matrix
-    };
-}
+// The table's types are the Rust API's.
+type ViewMut = rk_matrix;
+type View = rk_matrix;
 
 macro_rules! exports {
     ($(
@@ -20,10 +15,10 @@ macro_rules! exports {
             $($argument:ident: $kind:ident $(<$element:ident>)?),*
         ) $(, $fast_path:ident)? = $body:expr;
     )*) => {$(
-        export! {
+        functions! {
             $($fast_path:)?
             $(#[$doc])*
-            fn $export($($argument: parameter!($kind)),*) => ops::$name;
+            fn $export($($argument: $kind),*) => ops::$name;
         }
     )*};
 }

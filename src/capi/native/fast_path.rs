@@ -63,3 +63,9 @@ fn is_plain(matrix: rk_matrix, size: usize) -> bool {
     let address = matrix.data.addr();
     matrix.place == RK_HOST && address.cast_signed() > 0 && address & (size - 1) == 0
 }
+
+/// Runs some tests, each of which can end the others with `?`.
+#[inline(always)]
+pub fn all_pass<A>(tests: impl FnOnce() -> Option<A>) -> Option<A> {
+    tests()
+}

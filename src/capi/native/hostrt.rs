@@ -1,6 +1,6 @@
 //! What `librekern_hostrt` calls beside the public API and the BLAS products.
 
-use super::export;
+use super::functions;
 use super::types::{FromC, rk_matrix};
 use crate::base::error::Result;
 use crate::base::operand::{AnyOperand, Output};
@@ -10,7 +10,7 @@ use crate::base::sparse::Sparse;
 use crate::capi::boundary::private::{self, Csr};
 use crate::ops::{random, sparse, triangle};
 
-export! {
+functions! {
     fn rekern_private_spmv(
         y: rk_matrix, alpha: f64, AP: rk_matrix, stored: Triangle, x: rk_matrix, beta: f64
     ) => triangle::add_packed_product;

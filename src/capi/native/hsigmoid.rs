@@ -1,6 +1,6 @@
 //! Trees and the hierarchical softmax over them.
 
-use super::export;
+use super::functions;
 use super::types::{FromC, OutPointer, pointee, rk_matrix};
 use crate::base::allocate;
 use crate::base::error::Result;
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn rk_tree_free(tree: *mut rk_tree) {
     }
 }
 
-export! {
+functions! {
     /// Makes Paddle's default tree for at least 2 classes, numbered as for `rk_bitcode_depth`, so that
     /// weights which Paddle trained load unchanged.
     fn rk_tree_balanced(tree: *mut *mut rk_tree, classes: usize) => balanced;

@@ -1,10 +1,10 @@
 //! Operations on whole rows and columns.
 
-use super::export;
+use super::functions;
 use super::types::rk_matrix;
 use crate::ops::{gather, gemm, reduce, softmax, transpose};
 
-export! {
+functions! {
     short_rows:
 
     /// Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
@@ -23,7 +23,7 @@ export! {
     fn rk_log_softmax_grad(dx: rk_matrix, y: rk_matrix, dy: rk_matrix) => softmax::log_softmax_grad;
 }
 
-export! {
+functions! {
     short_rows:
 
     /// Overwrites y (m values) with the sum of each row of x (m x n).
@@ -51,7 +51,7 @@ export! {
     fn rk_gather_rows(y: rk_matrix, x: rk_matrix | short_rows, indices: rk_matrix | one_integer) => gather::gather_rows;
 }
 
-export! {
+functions! {
     /// Overwrites `close` (m integers) with 1 for each row in which a and b (both m x n) are close in
     /// every cell, else 0. Cells are close if a = b or |a - b| < absolute + relative * max(|a|, |b|),
     /// so NaN is close to nothing. Neither tolerance is negative.

@@ -18,9 +18,9 @@ mod types;
 /// A group that starts with `short_rows:` is compiled twice more, for short rows of each float type.
 /// On those the checks would otherwise cost several times the mathematics. A matrix that is something
 /// else in such a call names its test from `fast_path`, after a `|`.
-macro_rules! export {
+macro_rules! functions {
     (short_rows: $($functions:tt)*) => {
-        export!(@each [RK_F32 RK_F64] $($functions)*);
+        functions!(@each [RK_F32 RK_F64] $($functions)*);
     };
     (@each $dtypes:tt $(
         $(#[$attribute:meta])*
@@ -29,17 +29,21 @@ macro_rules! export {
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $type),*) -> $crate::capi::boundary::status::rk_status {
-            let any_operands = || export!(@call $name $operation; $($argument),*);
-            export!(@short $dtypes ($($argument $($test)?),*) export!(@call $name $operation; $($argument),*));
+            let any_operands = || functions!(@call $name $operation; $($argument),*);
+            functions!(@short $dtypes ($($argument $($test)?),*) functions!(@call $name $operation; $($argument),*));
             $crate::capi::boundary::report::out_of_line(any_operands)
         }
     )*};
     (@short [] $($rest:tt)*) => {};
     (@short [$dtype:ident $($more:ident)*] ($($argument:ident $($test:ident)?),*) $call:expr) => {
-        if true $(&& let Some($argument) = export!(@test $($test)?)($argument, $crate::capi::native::types::$dtype))* {
+        // The arguments again, if each passes its test, and now with constants in their fields.
+        let tested = $crate::capi::native::fast_path::all_pass(#[inline(always)] || {
+            Some(($(functions!(@test $($test)?)($argument, $crate::capi::native::types::$dtype)?,)*))
+        });
+        if let Some(($($argument,)*)) = tested {
             return $call;
         }
-        export!(@short [$($more)*] ($($argument $($test)?),*) $call);
+        functions!(@short [$($more)*] ($($argument $($test)?),*) $call);
     };
     (@test) => { $crate::capi::native::fast_path::short_row };
     (@test $test:ident) => { $crate::capi::native::fast_path::$test };
@@ -51,8 +55,8 @@ macro_rules! export {
         })
     };
     ($($functions:tt)*) => {
-        export!(@each [] $($functions)*);
+        functions!(@each [] $($functions)*);
     };
 }
 
-use export;
+use functions;

@@ -1,10 +1,10 @@
 //! What training needs beside the layers: initial weights, biases and a loss.
 
-use super::export;
+use super::functions;
 use super::types::rk_matrix;
 use crate::ops::{bias, random, softmax};
 
-export! {
+functions! {
     /// Overwrites y, on the host, with values spread evenly from `low` to `high`. They depend only on the
     /// seed, the type and each cell's number, counted row by row. Give each matrix its own seed.
     fn rk_uniform(y: rk_matrix, low: f64, high: f64, seed: u64) => random::uniform;

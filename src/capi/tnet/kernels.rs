@@ -7,12 +7,12 @@ use crate::base::element::Float;
 use crate::base::error::Result;
 use crate::base::operand::Layout;
 use crate::capi::boundary::geometry::{MatrixDim, dim3};
-use crate::capi::boundary::legacy::{Call, export};
+use crate::capi::boundary::legacy::{Call, legacy_symbols};
 use crate::ops::{elementwise, gather, reduce, softmax};
 
 const ALL: usize = usize::MAX;
 
-export! {
+legacy_symbols! {
     Anywhere, |call|
 
     /// Overwrites mat with `value`.

@@ -7,10 +7,10 @@ use crate::base::error::Result;
 use crate::base::operand::Layout;
 use crate::base::settings::Distribution;
 use crate::capi::boundary::geometry::{MatrixDim, dim3};
-use crate::capi::boundary::legacy::{Call, export};
+use crate::capi::boundary::legacy::{Call, legacy_symbols};
 use crate::ops::{elementwise, random};
 
-export! {
+legacy_symbols! {
     Anywhere, |call|
 
     /// Overwrites mat with uniform values strictly between 0 and 1, and advances each cell's state.

@@ -3,8 +3,11 @@
 //! It vectorises across rows instead. Eight rows of three floats are transposed in registers into three
 //! AVX2 vectors, one for each column, and the sum of those three has the sum of row `i` in lane `i`.
 
+use std::ops::Range;
+
+use super::parallel;
 use super::streaming::PREFETCH_BYTES;
-use crate::cpu::grid::{Grid, GridMut, Row};
+use crate::cpu::grid::{Grid, GridMut, Row, Views};
 use crate::cpu::simd::{At, MAX_LANES, Real, Simd, Vector, each, for_vectors, transpose_square};
 
 /// The longest row that is transposed.
@@ -79,28 +82,24 @@ pub fn fold<T: Real, S: Simd, const N: usize>(
     square[0]
 }
 
-/// Runs `$body` for each group of rows of an output and its inputs, in parallel, with any [`Columns`]
-/// that it names. `$work` is that of one cell, in operands streamed.
-macro_rules! for_groups {
-    (
-        $y:ident, [$x:ident $(, $more:ident)*]: $type:ty, $work:expr,
-        |$simd:ident, $rows:ident $(, $columns:ident)*| $body:expr
-    ) => {{
-        use $crate::cpu::engines::parallel::for_row_groups;
-        use $crate::cpu::simd::{MAX_LANES, lanes};
-        let work = MAX_LANES * ($x.cols() + 4) * $work * size_of::<$type>();
-        for_row_groups(($y, $x, $($more),*), $x.rows(), MAX_LANES, work, move |_, ($y, $x, $($more),*)| {
-            $crate::cpu::platform::isa::with_simd!(move |$simd| {
-                $(let mut $columns = $crate::cpu::engines::across_rows::Columns::<$type, _>::new($simd);)*
-                let (end, lanes, mut first) = ($x.rows(), lanes::<$type, _>($simd), 0);
-                while first < end {
-                    let $rows = first..first + if first + lanes <= end { lanes } else { 1 };
-                    first = $rows.end;
-                    $body;
-                }
-            })
-        });
-    }};
+/// Runs `body` on bands of the views, in parallel. They have the rows of `x`, and `work` is that of one
+/// cell, in operands streamed.
+#[inline(always)]
+pub fn for_bands<T: Real, V: Views>(views: V, x: Grid<T>, work: usize, body: impl Fn(V) + Sync) {
+    let work = MAX_LANES * (x.cols() + 4) * work * size_of::<T>();
+    parallel::for_row_groups(views, x.rows(), MAX_LANES, work, |_, band| body(band));
 }
 
-pub(crate) use for_groups;
+/// The rows of `x`, with one for each lane while there are so many, and then one by one.
+#[inline(always)]
+pub fn groups<T: Real, S: Simd>(_: S, x: Grid<T>) -> impl Iterator<Item = Range<usize>> {
+    let (end, lanes, mut first) = (x.rows(), Vector::<T, S>::LANES, 0);
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let rows = first..first + if first + lanes <= end { lanes } else { 1 };
+            first = rows.end;
+            (rows.start < end).then_some(rows)
+        },
+    )
+}

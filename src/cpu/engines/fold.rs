@@ -1,4 +1,4 @@
-//! The engine for reductions along a row.
+//! Folds along one row, on one thread or on several.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -9,14 +9,11 @@ use crate::cpu::platform::pool;
 use crate::cpu::simd::{At, Compensated, Real, Simd, Vector, for_vectors};
 
 /// Independent accumulators, enough to hide the latency of an addition.
-const WAYS: usize = 4;
+pub const WAYS: usize = 4;
 
 /// The terms that one accumulator takes before it is added to the compensated total. This bounds the
 /// error of a sum by 12 ε · Σ|terms| at any length.
 const RUN: usize = 12;
-
-/// Half of a shorter row is over before the hardware has learnt to prefetch it.
-const TWO_STREAMS_BYTES: usize = 32 << 10;
 
 /// The most pieces that threads share one row in.
 const MAX_PIECES: usize = 64;
@@ -41,22 +38,6 @@ pub fn sum<T: Real, S: Simd, V: Views>(
     term: impl Fn(V, At<T, S>) -> Vector<T, S>,
 ) -> T {
     sum_in::<WAYS, 1, T, S, V>(simd, rows, len, term)
-}
-
-/// [`sum`] of a term so cheap that memory sets the pace. Long rows are read as two streams,
-/// which keeps more cache lines under way; a prefetch instruction only slows them.
-#[inline(always)]
-pub fn memory_bound_sum<T: Real, S: Simd, V: Views>(
-    simd: S,
-    rows: V,
-    len: usize,
-    term: impl Fn(V, At<T, S>) -> Vector<T, S>,
-) -> T {
-    if len < TWO_STREAMS_BYTES / size_of::<T>() {
-        sum(simd, rows, len, term)
-    } else {
-        sum_in::<WAYS, 2, T, S, V>(simd, rows, len, term)
-    }
 }
 
 /// [`sum`] with a power of two of accumulators, which are shared among `STREAMS` stretches of the rows.
@@ -96,12 +77,13 @@ pub fn sum_in<const WAYS: usize, const STREAMS: usize, T: Real, S: Simd, V: View
     (if len >= (RUN + 1) * step { total.total() } else { sum } + rest).sum_lanes()
 }
 
-/// Combines the cells of a row lane by lane, in no particular order. `identity` pads the tail.
+/// Combines `term` of the cells of a row lane by lane, in no particular order. `identity` pads the tail.
 #[inline(always)]
 pub fn lanewise<T: Real, S: Simd>(
     simd: S,
     row: Row<T>,
     identity: f64,
+    term: impl Fn(Vector<T, S>) -> Vector<T, S>,
     combine: impl Fn(Vector<T, S>, Vector<T, S>) -> Vector<T, S>,
 ) -> Vector<T, S> {
     let lanes = Vector::<T, S>::LANES;
@@ -112,13 +94,13 @@ pub fn lanewise<T: Real, S: Simd>(
         while index + WAYS * lanes <= row.len() {
             let cells = row.slice(index..index + WAYS * lanes);
             for (way, so_far) in ways.iter_mut().enumerate() {
-                *so_far = combine(*so_far, cells.load(At::full(simd, way * lanes)));
+                *so_far = combine(*so_far, term(cells.load(At::full(simd, way * lanes))));
             }
             index += WAYS * lanes;
         }
         result = combine(combine(ways[0], ways[1]), combine(ways[2], ways[3]));
     }
-    for_vectors!(at: T, simd, index..row.len() => result = combine(result, at.padded(row.load(at), identity)));
+    for_vectors!(at: T, simd, index..row.len() => result = combine(result, at.padded(term(row.load(at)), identity)));
     result
 }
 
@@ -129,6 +111,7 @@ pub fn max<T: Real, S: Simd>(simd: S, row: Row<T>) -> T {
         simd,
         row,
         f64::NEG_INFINITY,
+        std::convert::identity,
         #[inline(always)]
         |a, b| a.raise_to(b),
     )
@@ -201,48 +184,3 @@ fn for_several<V: Views>(views: V, rows: usize, work: usize, body: &(dyn Fn(V) +
 pub fn row_work<T>(len: usize, work: usize) -> usize {
     len.saturating_add(16).saturating_mul(work * size_of::<T>())
 }
-
-/// Runs `$body` for each row of an output and its inputs, vectorised and in parallel. `$work` is that of
-/// one cell, in operands streamed. Within `$body`, the names stand for one task's rows.
-macro_rules! for_rows {
-    ($y:ident, [$x:ident $(, $more:ident)*]: $type:ty, $work:expr, |$simd:ident, $row:ident| $body:expr) => {{
-        let work = $crate::cpu::engines::fold::row_work::<$type>($x.cols(), $work);
-        let views = ($y, $x, $($more),*);
-        $crate::cpu::engines::parallel::for_rows(views, $x.rows(), work, |_, ($y, $x, $($more),*)| {
-            $crate::cpu::platform::isa::with_simd!(|$simd| for $row in 0..$x.rows() {
-                $body;
-            })
-        });
-    }};
-}
-
-/// Reduces each row of the inputs to an `f64` and runs `$finish` with it. `$piece` reduces some columns
-/// of a row. Threads share the rows or, if they are long, each row: see [`along`].
-macro_rules! reduce_rows {
-    (
-        $y:ident, [$x:ident $(, $more:ident)*]: $type:ty, $work:expr, |$row:ident|
-        piece: |$simd:ident, $cols:ident| $piece:expr,
-        join: $join:expr,
-        finish: |$value:ident| $finish:expr $(,)?
-    ) => {{
-        use $crate::cpu::engines::fold::{along, for_long_rows, for_rows, is_long, row_work};
-        if $x.rows() == 1 || is_long::<$type>($x.cols(), $work) {
-            let work = row_work::<$type>($x.cols(), $work);
-            for_long_rows(($y, $x, $($more),*), $x.rows(), work, #[inline(always)] move |($y, $x, $($more),*)| {
-                let ($row, inputs) = (0, ($x, $($more),*));
-                let $value = along::<$type, _>(inputs, $x.cols(), $work, $join, #[inline(always)] move |$cols, ($x, $($more),*)| {
-                    $crate::cpu::platform::isa::with_simd!(move |$simd| $piece)
-                });
-                $finish
-            })
-        } else {
-            for_rows!($y, [$x $(, $more)*]: $type, $work, |$simd, $row| {
-                let $cols = 0..$x.cols();
-                let $value: f64 = $piece;
-                $finish
-            })
-        }
-    }};
-}
-
-pub(crate) use {for_rows, reduce_rows};

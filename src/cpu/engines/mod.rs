@@ -7,6 +7,7 @@ pub mod map;
 pub mod parallel;
 pub mod paths;
 pub mod picked_rows;
+pub mod rows;
 pub mod scatter;
 pub mod streaming;
 pub mod workspace;

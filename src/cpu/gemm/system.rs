@@ -2,7 +2,9 @@
 
 use std::ffi::c_int;
 
-use cblas_sys::{CBLAS_TRANSPOSE, CblasNoTrans, CblasRowMajor, CblasTrans};
+use cblas_sys::{
+    CBLAS_TRANSPOSE, CblasNoTrans, CblasRowMajor, CblasTrans, cblas_dgemm, cblas_sgemm,
+};
 
 use crate::base::settings::Transpose;
 use crate::cpu::grid::{Grid, GridMut};
@@ -23,28 +25,46 @@ pub fn gemm<T: Real>(
     let (lda, ldb, ldc) = (int(a.stride())?, int(b.stride())?, int(c.stride())?);
     let (trans_a, trans_b) = (flag(trans_a), flag(trans_b));
     let (a, b, c) = (a.as_ptr(), b.as_ptr(), c.as_mut_ptr());
-    macro_rules! call {
-        ($gemm:ident) => {
-            cblas_sys::$gemm(
+    // SAFETY: the shapes agree, the function matches `T`, and `c` overlaps neither factor.
+    unsafe {
+        if T::SINGLE {
+            let (alpha, beta, a, b, c) = (alpha as f32, beta as f32, a.cast(), b.cast(), c.cast());
+            cblas_sgemm(
                 CblasRowMajor,
                 trans_a,
                 trans_b,
                 m,
                 n,
                 k,
-                alpha as _,
-                a.cast(),
+                alpha,
+                a,
                 lda,
-                b.cast(),
+                b,
                 ldb,
-                beta as _,
-                c.cast(),
+                beta,
+                c,
                 ldc,
-            )
-        };
+            );
+        } else {
+            let (a, b, c) = (a.cast(), b.cast(), c.cast());
+            cblas_dgemm(
+                CblasRowMajor,
+                trans_a,
+                trans_b,
+                m,
+                n,
+                k,
+                alpha,
+                a,
+                lda,
+                b,
+                ldb,
+                beta,
+                c,
+                ldc,
+            );
+        }
     }
-    // SAFETY: the shapes agree, the function matches `T`, and `c` overlaps neither factor.
-    unsafe { if T::SINGLE { call!(cblas_sgemm) } else { call!(cblas_dgemm) } }
     Some(())
 }
 

@@ -16,13 +16,21 @@ pub type FloatsMut<'a> = Floats<'a, Writable>;
 
 impl<'a> From<Operand<'a>> for Floats<'a> {
     fn from(x: Operand<'a>) -> Self {
-        if x.dtype() == DType::F32 { Self::F32(x.into()) } else { Self::F64(x.into()) }
+        match x.dtype() {
+            DType::F32 => Self::F32(x.into()),
+            DType::F64 => Self::F64(x.into()),
+            DType::I32 | DType::I64 | DType::Byte => unreachable!("`ops` has checked the type"),
+        }
     }
 }
 
 impl<'a> From<Output<'a>> for FloatsMut<'a> {
     fn from(y: Output<'a>) -> Self {
-        if y.dtype() == DType::F32 { Self::F32(y.into()) } else { Self::F64(y.into()) }
+        match y.dtype() {
+            DType::F32 => Self::F32(y.into()),
+            DType::F64 => Self::F64(y.into()),
+            DType::I32 | DType::I64 | DType::Byte => unreachable!("`ops` has checked the type"),
+        }
     }
 }
 

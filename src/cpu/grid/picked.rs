@@ -8,7 +8,8 @@ use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 use crate::base::picked::Picked;
 
-/// One row, or none, for each row of a dense matrix. None of them overlaps that matrix.
+/// One row, or none, for each row of a dense matrix. None of them overlaps that matrix, and none
+/// that is written overlaps the picks.
 #[derive(Clone, Copy)]
 pub struct PickedRows<'a, T, X> {
     rows: Picked<'a, X>,
@@ -32,9 +33,9 @@ impl Grants for Output<'_> {
 
 impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
     pub fn beside(dense: Operand, rows: Picked<'a, X>) -> Result<Self> {
-        assert!(rows.matches(dense) && dense.dtype() == T::DTYPE);
+        assert!(rows.check_like(dense).is_ok() && dense.dtype() == T::DTYPE);
         let picks = Indices::from(rows.picks());
-        picks.iter().try_for_each(|pick| rows.check(pick, dense))?;
+        picks.iter().try_for_each(|pick| rows.check(pick, dense, X::Access::WRITES))?;
         Ok(Self { rows, picks, len: dense.cols(), element: PhantomData })
     }
 

@@ -153,7 +153,8 @@ impl<T: Real, A: Access> Row<'_, T, A> {
 
     #[inline(always)]
     fn address<S: Simd>(self, at: At<T, S>) -> *mut T {
-        assert!(at.count <= Vector::<T, S>::LANES && at.index + at.count <= self.len);
+        // A sum of the index and the count could wrap.
+        assert!(at.count <= Vector::<T, S>::LANES.min(self.len) && at.index <= self.len - at.count);
         self.data.wrapping_add(at.index)
     }
 }

@@ -1,12 +1,16 @@
 //! The first maximum of a row, skipping NaN.
 
+use std::ops::Range;
+
 use crate::base::element::{DType, Element};
-use crate::base::error::Result;
+use crate::base::error::{Result, error};
 use crate::base::operand::Operand;
-use crate::cpu::engines::across_rows::{self, for_groups};
-use crate::cpu::engines::fold::{self, reduce_rows};
+use crate::cpu::engines::across_rows::{self, Columns};
+use crate::cpu::engines::rows::{self, Reduction};
 use crate::cpu::engines::streaming::PREFETCH_BYTES;
+use crate::cpu::engines::{fold, parallel};
 use crate::cpu::grid::{Grid, IndicesMut, Row, RowMut};
+use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::Stack;
 use crate::cpu::simd::{Real, Simd, Vector, each, for_vectors, lanes};
 
@@ -130,7 +134,7 @@ fn first_masked_max<T: Real, M: Element, S: Simd>(
     best
 }
 
-/// A column as the `f64` that `reduce_rows!` carries: `found` counted from `start`, or -1.
+/// A column as the `f64` that a reduction carries: `found` counted from `start`, or -1.
 #[inline(always)]
 fn carried(start: usize, found: Option<usize>) -> f64 {
     found.map_or(-1, |col| (start + col) as i64) as f64
@@ -148,50 +152,99 @@ pub fn argmax<T: Real>(index: IndicesMut, x: Grid<T>, mask: Option<Operand>) -> 
         Some((mask, DType::F32)) => masked(index, x, Grid::<f32>::from(mask)),
         Some((mask, DType::F64)) => masked(index, x, Grid::<f64>::from(mask)),
         Some((mask, DType::I32)) => masked(index, x, Grid::<i32>::from(mask)),
-        Some((mask, _)) => masked(index, x, Grid::<i64>::from(mask)),
+        Some((mask, DType::I64)) => masked(index, x, Grid::<i64>::from(mask)),
+        Some((mask, DType::Byte)) => {
+            return Err(error!(Type, "{} holds bytes; expected numbers", mask.name()));
+        }
     }
     Ok(())
 }
 
+#[derive(Clone, Copy)]
+struct FirstMax;
+
+impl<T: Real> Reduction<T, Grid<'_, T>> for FirstMax {
+    const WORK: usize = 1;
+
+    #[inline(always)]
+    fn of<S: Simd>(self, simd: S, x: Grid<T>, row: usize, cols: Range<usize>) -> f64 {
+        carried(cols.start, first_max(simd, x.row(row).slice(cols)))
+    }
+
+    fn join(self, x: Grid<T>, row: usize, earlier: f64, later: f64) -> f64 {
+        join(x.row(row), earlier, later)
+    }
+}
+
+impl<T: Real, M: Element> Reduction<T, (Grid<'_, T>, Grid<'_, M>)> for FirstMax {
+    const WORK: usize = 4;
+
+    #[inline(always)]
+    fn of<S: Simd>(
+        self,
+        simd: S,
+        (x, mask): (Grid<T>, Grid<M>),
+        row: usize,
+        cols: Range<usize>,
+    ) -> f64 {
+        let (x, mask) = (x.row(row).slice(cols.clone()), mask.row(row).slice(cols.clone()));
+        carried(cols.start, first_masked_max(simd, x, mask))
+    }
+
+    fn join(self, (x, _): (Grid<T>, Grid<M>), row: usize, earlier: f64, later: f64) -> f64 {
+        join(x.row(row), earlier, later)
+    }
+}
+
 #[inline(always)]
 fn unmasked<T: Real>(index: IndicesMut, x: Grid<T>) {
-    if across_rows::suits(x) {
-        return for_groups!(index, [x]: T, 2, |simd, rows, columns| {
-            let found = first_in_lanes(columns.read(x.row_range(rows.clone())));
-            index.set_rows(rows, |lane| found.lanes()[lane].to_f64() as i32)
+    if !across_rows::suits(x) {
+        return rows::reduce(FirstMax, (index, x), [x.rows(), x.cols()], |index, _, row, col| {
+            index.set(row, col as i64)
         });
     }
-    reduce_rows!(index, [x]: T, 1, |row|
-        piece: |simd, cols| carried(cols.start, first_max(simd, x.row(row).slice(cols))),
-        join: |a, b| join(x.row(row), a, b),
-        finish: |col| index.set(row, col as i64),
-    );
+    across_rows::for_bands((index, x), x, 2, |(index, x)| {
+        with_simd!(|simd| {
+            let mut columns = Columns::new(simd);
+            for rows in across_rows::groups(simd, x) {
+                let found = first_in_lanes(columns.read(x.row_range(rows.clone())));
+                index.set_rows(rows, |lane| found.lanes()[lane].to_f64() as i32);
+            }
+        })
+    });
 }
 
 fn masked<T: Real, M: Element>(index: IndicesMut, x: Grid<T>, mask: Grid<M>) {
-    reduce_rows!(index, [x, mask]: T, 4, |row|
-        piece: |simd, cols| {
-            let (x, mask) = (x.row(row).slice(cols.clone()), mask.row(row).slice(cols.clone()));
-            carried(cols.start, first_masked_max(simd, x, mask))
-        },
-        join: |a, b| join(x.row(row), a, b),
-        finish: |col| index.set(row, col as i64),
-    );
+    rows::reduce(FirstMax, (index, (x, mask)), [x.rows(), x.cols()], |index, _, row, col| {
+        index.set(row, col as i64)
+    });
 }
 
 pub fn argmax_match<T: Real>(matches: IndicesMut, a: Grid<T>, b: Grid<T>) -> Result<()> {
-    if across_rows::suits(a) {
-        for_groups!(matches, [a, b]: T, 4, |simd, rows, of_a, of_b| {
-            let in_a = first_in_lanes(of_a.read(a.row_range(rows.clone())));
-            let in_b = first_in_lanes(of_b.read(b.row_range(rows.clone())));
-            let agree = (in_a.ge(0.0) & in_a.eq(in_b)).bits();
-            matches.set_rows(rows, |lane| (agree >> lane & 1) as i32)
-        });
-    } else {
-        fold::for_rows!(matches, [a, b]: T, 2, |simd, row| {
-            let [in_a, in_b] = first_maxima(simd, [a.row(row), b.row(row)]);
-            matches.set(row, (in_a.is_some() && in_a == in_b).into())
-        });
+    if !across_rows::suits(a) {
+        parallel::for_rows(
+            (matches, a, b),
+            a.rows(),
+            fold::row_work::<T>(a.cols(), 2),
+            |_, (matches, a, b)| {
+                with_simd!(|simd| for row in 0..a.rows() {
+                    let [in_a, in_b] = first_maxima(simd, [a.row(row), b.row(row)]);
+                    matches.set(row, (in_a.is_some() && in_a == in_b).into());
+                })
+            },
+        );
+        return Ok(());
     }
+    across_rows::for_bands((matches, a, b), a, 4, |(matches, a, b)| {
+        with_simd!(|simd| {
+            let mut columns = Columns::new(simd);
+            for rows in across_rows::groups(simd, a) {
+                let in_a = first_in_lanes(columns.read(a.row_range(rows.clone())));
+                let in_b = first_in_lanes(columns.read(b.row_range(rows.clone())));
+                let agree = (in_a.ge(0.0) & in_a.eq(in_b)).bits();
+                matches.set_rows(rows, |lane| (agree >> lane & 1) as i32);
+            }
+        })
+    });
     Ok(())
 }

@@ -2,41 +2,19 @@
 
 use std::ops::Add;
 
-use super::reduce::{row_sums, sum};
+use super::reduce::{Product, blend};
 use crate::base::error::Result;
-use crate::cpu::engines::across_rows::{self, for_groups};
-use crate::cpu::engines::fold::{self, reduce_rows};
+use crate::cpu::engines::fold;
+use crate::cpu::engines::rows::Term;
 use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{Compensated, Real, each};
-
-#[inline(always)]
-fn blend<T: Real>(y: GridMut<T>, row: usize, value: f64, beta: f64) {
-    y.set(row, 0, T::of(if beta == 0.0 { value } else { value + beta * y.get(row, 0).to_f64() }));
-}
-
-pub fn add_row_sums<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>, beta: f64) -> Result<()> {
-    row_sums!(sum, 1, y, [x] => x, |row, sum| blend(y, row, alpha * sum, beta));
-    Ok(())
-}
-
-pub fn add_row_dots<T: Real>(
-    y: GridMut<T>,
-    alpha: f64,
-    a: Grid<T>,
-    b: Grid<T>,
-    beta: f64,
-) -> Result<()> {
-    row_sums!(sum, 2, y, [a, b] => a * b, |row, dot| blend(y, row, alpha * dot, beta));
-    Ok(())
-}
+use crate::cpu::simd::{Compensated, Real};
 
 pub fn add_whole_dot<T: Real>(y: GridMut<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
     let total = fold::along::<T, _>((a, b), a.rows(), 2 * a.cols(), f64::add, |rows, (a, b)| {
-        let cols = 0..a.cols();
-        Compensated::of(rows.map(|row| {
-            with_simd!(|simd| sum!(sum, simd, cols, a = a.row(row), b = b.row(row) => a * b))
-        }))
+        Compensated::of(
+            rows.map(|row| with_simd!(|simd| Product.sum(simd, [a.row(row), b.row(row)]))),
+        )
     });
     blend(y, 0, total, 1.0);
     Ok(())

@@ -8,27 +8,24 @@ macro_rules! formulas {
     ($($flags:tt { $($name:ident $cells:tt $scalars:tt = $body:expr;)* })*) => {
         $($(formulas!(@one $flags $name $cells $scalars $body);)*)*
     };
+    (@count $($name:ident)*) => { <[&str]>::len(&[$(stringify!($name)),*]) };
     (@one [$($flag:ident),*] $name:ident [$($cell:ident),*] ($($scalar:ident),*) $body:expr) => {
         #[derive(Clone, Copy)]
         pub struct $name;
 
-        impl Formula<{ count!($($cell)*) }, { count!($($scalar)*) }> for $name {
+        impl Formula<{ formulas!(@count $($cell)*) }, { formulas!(@count $($scalar)*) }> for $name {
             const NAME: &str = stringify!($name);
             $(const $flag: bool = true;)*
 
             #[inline(always)]
             fn apply<T: Real, S: Simd>(
-                [$($cell),*]: [Vector<T, S>; count!($($cell)*)],
-                [$($scalar),*]: [Vector<T, S>; count!($($scalar)*)],
+                [$($cell),*]: [Vector<T, S>; formulas!(@count $($cell)*)],
+                [$($scalar),*]: [Vector<T, S>; formulas!(@count $($scalar)*)],
             ) -> Vector<T, S> {
                 $body
             }
         }
     };
-}
-
-macro_rules! count {
-    ($($name:ident)*) => { <[&str]>::len(&[$(stringify!($name)),*]) };
 }
 
 formulas! {

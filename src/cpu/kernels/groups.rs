@@ -29,7 +29,7 @@ fn reduce_groups<T: Real>(y: GridMut<T>, x: Grid<T>, reduce_rows: &ReduceRows<T>
 }
 
 pub fn max<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
-    reduce_groups(y, x, &reduce::row_max)
+    reduce_groups(y, x, &|y, x| reduce::row_extremes(y, x, 1.0))
 }
 
 pub fn norm<T: Real>(y: GridMut<T>, x: Grid<T>, p: f64) -> Result<()> {

@@ -130,12 +130,12 @@ pub fn backward<T: Real>(
                 Strip { dx, x, dy, dropout, peepholes: load(rows_of(peepholes), 0, at), pushes }
                     .run(at);
             let Some((d_peepholes, repaired, totals)) = statistics else { continue };
-            for (gate, &sum) in sums[..3].iter().enumerate() {
+            for (gate, &sum) in sums.d_peepholes.iter().enumerate() {
                 d_peepholes.row(gate).store(at, sum);
             }
             for unit in 0..5 {
                 repaired.row(unit).store(at, weak[unit] * rows as f64);
-                for (total, sum) in totals.iter().zip([sums[3 + unit], sums[8 + unit]]) {
+                for (total, sum) in totals.iter().zip([sums.values[unit], sums.slopes[unit]]) {
                     for (col, sum) in (index..index + at.count).zip(sum.lanes()) {
                         total.set(unit, col, total.get(unit, col) + sum.to_f64());
                     }
@@ -144,6 +144,44 @@ pub fn backward<T: Real>(
         });
     });
     Ok(())
+}
+
+/// What the backward pass adds up over the rows.
+#[derive(Clone, Copy)]
+struct Sums<X> {
+    d_peepholes: [X; 3],
+    /// Of the input gate, the forget gate, the candidate, the output gate and the squashed cell.
+    values: [X; 5],
+    slopes: [X; 5],
+}
+
+impl<X: Copy> Sums<X> {
+    #[inline(always)]
+    fn all(value: X) -> Self {
+        Self { d_peepholes: [value; 3], values: [value; 5], slopes: [value; 5] }
+    }
+
+    #[inline(always)]
+    fn zip<Y: Copy, Z: Copy>(self, other: Sums<Y>, join: impl Fn(X, Y) -> Z) -> Sums<Z> {
+        const UNITS: [usize; 5] = [0, 1, 2, 3, 4];
+        Sums {
+            d_peepholes: each(
+                [0, 1, 2],
+                #[inline(always)]
+                |k| join(self.d_peepholes[k], other.d_peepholes[k]),
+            ),
+            values: each(
+                UNITS,
+                #[inline(always)]
+                |k| join(self.values[k], other.values[k]),
+            ),
+            slopes: each(
+                UNITS,
+                #[inline(always)]
+                |k| join(self.slopes[k], other.slopes[k]),
+            ),
+        }
+    }
 }
 
 /// The backward pass of one vector of units, down all rows.
@@ -157,31 +195,34 @@ struct Strip<'a, T: Real, S: Simd> {
 }
 
 impl<T: Real, S: Simd> Strip<'_, T, S> {
-    /// Returns the sums of what `row` does.
     #[inline(always)]
-    fn run(&self, at: At<T, S>) -> [Vector<T, S>; 13] {
-        let mut totals = [Compensated::zero(at.simd); 13];
+    fn run(&self, at: At<T, S>) -> Sums<Vector<T, S>> {
+        let mut totals = Sums::all(Compensated::zero(at.simd));
         for rows in parallel::pieces(self.x[0].rows(), RUN) {
-            let mut sums = [Vector::zero(at.simd); 13];
+            let mut sums = Sums::all(Vector::zero(at.simd));
             for row in rows {
-                for (sum, term) in sums.iter_mut().zip(self.row(row, at)) {
-                    *sum = *sum + term;
-                }
+                sums = sums.zip(
+                    self.row(row, at),
+                    #[inline(always)]
+                    |sum, term| sum + term,
+                );
             }
-            for (total, sum) in totals.iter_mut().zip(sums) {
-                *total = total.plus(sum);
-            }
+            totals = totals.zip(
+                sums,
+                #[inline(always)]
+                |total, sum| total.plus(sum),
+            );
         }
-        each(
+        totals.zip(
             totals,
             #[inline(always)]
-            |total| total.total(),
+            |total, _| total.total(),
         )
     }
 
-    /// Stores the input's gradient. Returns the peepholes' gradients, the five values and their slopes.
+    /// Stores the input's gradient, and returns the row's terms of the sums.
     #[inline(always)]
-    fn row(&self, row: usize, at: At<T, S>) -> [Vector<T, S>; 13] {
+    fn row(&self, row: usize, at: At<T, S>) -> Sums<Vector<T, S>> {
         let Self { peepholes, pushes, .. } = *self;
         let (x, scales) = (load(self.x, row, at), gate_scales(at.simd, self.dropout, row));
         let ([input, forget, candidate, output, squashed], cell) = activate(x, peepholes, scales);
@@ -212,12 +253,10 @@ impl<T: Real, S: Simd> Strip<'_, T, S> {
                 dx.row(row).store(at, part);
             }
         }
-        #[rustfmt::skip]
-        let terms = [
-            d_input * before, d_forget * before, d_output * cell,
-            input, forget, candidate, output, squashed,
-            input_slope, forget_slope, candidate_slope, output_slope, squashed_slope,
-        ];
-        terms
+        Sums {
+            d_peepholes: [d_input * before, d_forget * before, d_output * cell],
+            values: [input, forget, candidate, output, squashed],
+            slopes: [input_slope, forget_slope, candidate_slope, output_slope, squashed_slope],
+        }
     }
 }

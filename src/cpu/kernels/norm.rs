@@ -1,15 +1,14 @@
 //! The p-norms of rows, with no overflow on the way.
 
-use std::ops::Add;
-
-use super::reduce::{row_sums, sum};
+use super::reduce::Square;
 use crate::base::error::Result;
-use crate::cpu::engines::across_rows::{self, for_groups};
-use crate::cpu::engines::fold::{self, along, reduce_rows};
+use crate::cpu::engines::across_rows::{self, Columns};
+use crate::cpu::engines::fold::{self, along};
 use crate::cpu::engines::parallel;
+use crate::cpu::engines::rows::{self, Term};
 use crate::cpu::grid::{Grid, GridMut, Row};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{Real, Simd, Vector, each, math};
+use crate::cpu::simd::{Real, Simd, Vector, math};
 
 /// The work of raising one cell to a power, in operands streamed.
 const POWER_WORK: usize = 24;
@@ -22,7 +21,7 @@ pub fn row_norm<T: Real>(y: GridMut<T>, x: Grid<T>, p: f64) -> Result<()> {
     }
     // Above this, even squares that were flushed to 0 cannot have mattered.
     let least = x.cols() as f64 * T::MIN_NORMAL * (1_u64 << T::FRACTION_BITS) as f64;
-    row_sums!(memory_bound_sum, 1, y, [x] => x * x, |row, squares| {
+    rows::sum(Square, (y, [x]), move |y, [x], row, squares| {
         let is_sound = (least..f64::INFINITY).contains(&squares);
         y.set(row, 0, T::of(if is_sound { squares.sqrt() } else { careful_norm(x.row(row), p) }))
     });
@@ -33,9 +32,14 @@ fn other_norms<T: Real>(y: GridMut<T>, x: Grid<T>, p: f64) {
     if !across_rows::suits(x) || p < 1.0 {
         return each_row(y, x, p, careful_norm);
     }
-    for_groups!(y, [x]: T, POWER_WORK, |simd, rows, columns| {
-        let norms = norms_in_lanes(columns.read(x.row_range(rows.clone())), p);
-        rows.zip(norms.lanes()).for_each(|(row, &norm)| y.set(row, 0, norm))
+    across_rows::for_bands((y, x), x, POWER_WORK, |(y, x)| {
+        with_simd!(|simd| {
+            let mut columns = Columns::new(simd);
+            for rows in across_rows::groups(simd, x) {
+                let norms = norms_in_lanes(columns.read(x.row_range(rows.clone())), p);
+                rows.zip(norms.lanes()).for_each(|(row, &norm)| y.set(row, 0, norm));
+            }
+        })
     });
 }
 
@@ -85,30 +89,55 @@ fn careful_norm<T: Real>(x: Row<T>, p: f64) -> f64 {
     if p == f64::INFINITY || peak == 0.0 || !peak.is_finite() {
         return peak;
     }
-    peak * root(scaled_power_sum(x, peak, p), p)
+    peak * root(rows::total(Power { unit: peak, p }, x), p)
 }
 
-/// Σ `$term` along one row.
-macro_rules! total {
-    ($work:expr, $x:ident => $term:expr) => {
-        along::<T, _>($x, $x.len(), $work, f64::add, |cols, $x| {
-            with_simd!(|simd| sum!(sum, simd, cols, $x = $x => $term))
-        })
-    };
+#[derive(Clone, Copy)]
+struct Size;
+
+impl Term<1> for Size {
+    #[inline(always)]
+    fn of<T: Real, S: Simd>(self, [x]: [Vector<T, S>; 1]) -> Vector<T, S> {
+        x.abs()
+    }
+}
+
+/// |x / unit|^p
+#[derive(Clone, Copy)]
+struct Power {
+    unit: f64,
+    p: f64,
+}
+
+impl Term<1> for Power {
+    const WORK: usize = POWER_WORK;
+
+    #[inline(always)]
+    fn of<T: Real, S: Simd>(self, [x]: [Vector<T, S>; 1]) -> Vector<T, S> {
+        math::pow(x.abs() / self.unit, x.constant(self.p))
+    }
+
+    /// One accumulator is enough for so slow a term, and spares four copies of it.
+    #[inline(always)]
+    fn sum<T: Real, S: Simd>(self, simd: S, rows @ [x]: [Row<T>; 1]) -> f64 {
+        fold::sum_in::<1, 1, T, S, _>(
+            simd,
+            rows,
+            x.len(),
+            #[inline(always)]
+            |rows, at| self.at(rows, at),
+        )
+        .to_f64()
+    }
 }
 
 /// Σ |x|^p
 fn power_sum<T: Real>(x: Row<T>, p: f64) -> f64 {
     match p {
-        1.0 => total!(1, x => x.abs()),
-        2.0 => total!(1, x => x * x),
-        _ => scaled_power_sum(x, 1.0, p),
+        1.0 => rows::total(Size, x),
+        2.0 => rows::total(Square, x),
+        _ => rows::total(Power { unit: 1.0, p }, x),
     }
-}
-
-/// Σ |x / unit|^p
-fn scaled_power_sum<T: Real>(x: Row<T>, unit: f64, p: f64) -> f64 {
-    total!(POWER_WORK, x => math::pow(x.abs() / unit, x.constant(p)))
 }
 
 /// The greatest |x|, or NaN if there is one.
@@ -120,6 +149,7 @@ fn peak<T: Real>(x: Row<T>) -> f64 {
                 simd,
                 x.slice(cols),
                 0.0,
+                std::convert::identity,
                 #[inline(always)]
                 |peak, x| raise_peak(peak, x),
             );

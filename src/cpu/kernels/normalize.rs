@@ -1,7 +1,8 @@
 //! Scaling each row to a given root mean square, and the gradient of that.
 
-use super::reduce::sum;
+use super::reduce::{Product, Square};
 use crate::base::error::Result;
+use crate::cpu::engines::rows::Term;
 use crate::cpu::engines::{fold, parallel};
 use crate::cpu::grid::{Grid, GridMut};
 use crate::cpu::platform::isa::with_simd;
@@ -24,9 +25,8 @@ pub fn normalize<T: Real>(
     let work = fold::row_work::<T>(x.cols(), 3);
     parallel::for_rows((y, log_rms, x), x.rows(), work, |_, (y, log_rms, x)| {
         with_simd!(|simd| for row in 0..x.rows() {
-            let (x, cols) = (x.row(row), 0..x.cols());
-            let divisor =
-                relative_square(sum!(sum, simd, cols, x = x => x * x), x.len(), target).sqrt();
+            let x = x.row(row);
+            let divisor = relative_square(Square.sum(simd, [x]), x.len(), target).sqrt();
             let scale = divisor.recip();
             y.row(row).write_with(
                 simd,
@@ -48,10 +48,10 @@ pub fn normalize_grad<T: Real>(
     let (is_in_place, work) = (dx.as_ptr() == dy.as_ptr(), fold::row_work::<T>(x.cols(), 5));
     parallel::for_rows((dx, [x, dy], d_log_rms), x.rows(), work, |_, (dx, [x, dy], d_log_rms)| {
         with_simd!(|simd| for row in 0..x.rows() {
-            let (cols, len) = (0..x.cols(), x.cols() as f64);
+            let len = x.cols() as f64;
             let (dx, x, dy) = (dx.row(row), x.row(row), dy.row(row));
-            let squares = sum!(sum, simd, cols, x = x => x * x);
-            let dot = sum!(sum, simd, cols, x = x, dy = dy => x * dy);
+            let squares = Square.sum(simd, [x]);
+            let dot = Product.sum(simd, [x, dy]);
             let square = relative_square(squares, x.len(), target);
             let scale = square.sqrt().recip();
             // At the floor, the scale does not depend on the row.

@@ -1,5 +1,7 @@
 //! Rows and columns that move between a dense matrix and the places that indices or addresses pick.
 
+use std::ops::Range;
+
 use super::gather::{copy, gather_cols};
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
@@ -31,14 +33,19 @@ pub fn read<T: Real>(y: Output, x: Picked<Operand>, update: Update) -> Result<()
 
 pub fn write<T: Real>(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
     let (y, x) = (PickedRows::<T, _>::beside(x, y)?, Grid::<T>::from(x));
-    let work = if y.ascend() { 3 * x.row_bytes() } else { 0 };
-    // SAFETY: rows that might repeat are given no work, and so stay on this thread.
-    let y = unsafe { AssertSync::new(y) };
-    parallel::for_rows(x, x.rows(), work, |rows, x| {
+    let write_rows = |y: &PickedRows<T, Output>, rows: Range<usize>, x: Grid<T>| {
         for (x, at) in (0..x.rows()).map(|row| x.row(row)).zip(rows) {
-            y.get().row(at).inspect(|&y| update_row(y, x, update));
+            y.row(at).inspect(|&y| update_row(y, x, update));
         }
-    });
+    };
+    if y.ascend() {
+        // SAFETY: no two of the rows share a cell.
+        let y = unsafe { AssertSync::new(y) };
+        parallel::for_rows(x, x.rows(), 3 * x.row_bytes(), |rows, x| write_rows(y.get(), rows, x));
+    } else {
+        // Rows that may repeat are written serially, in order.
+        write_rows(&y, 0..x.rows(), x);
+    }
     Ok(())
 }
 

@@ -1,107 +1,137 @@
-//! One value for each row: sums, dot products, maxima and approximate equality.
+//! One value for each row: sums, dot products, extremes and approximate equality.
 
-use std::ops::Add;
+use std::ops::Range;
 
 use crate::base::error::Result;
-use crate::cpu::engines::across_rows::{self, for_groups};
-use crate::cpu::engines::fold::{self, reduce_rows};
+use crate::cpu::engines::rows::{self, Reduction, Term};
+use crate::cpu::engines::{across_rows, fold};
 use crate::cpu::grid::{Grid, GridMut, IndicesMut};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{Real, Vector, each, for_vectors};
+use crate::cpu::simd::{Real, Simd, Vector};
 
-/// Σ `$term` over some columns of rows, by `fold::$sum`. Within `$term`, each row's name stands for its cells.
-macro_rules! sum {
-    ($sum:ident, $simd:ident, $cols:ident, $($name:ident = $row:expr),+ => $term:expr) => {
-        fold::$sum($simd, [$($row.slice($cols.clone())),+], $cols.len(), #[inline(always)] |[$($name),+], at| {
-            $(let $name = $name.load(at);)+
-            $term
-        })
+/// The product of the inputs' cells, or the cell of a single one.
+#[derive(Clone, Copy)]
+pub struct Product;
+
+impl<const N: usize> Term<N> for Product {
+    #[inline(always)]
+    fn of<T: Real, S: Simd>(self, cells: [Vector<T, S>; N]) -> Vector<T, S> {
+        if N == 1 { cells[0] } else { cells[0] * cells[N - 1] }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Square;
+
+impl Term<1> for Square {
+    #[inline(always)]
+    fn of<T: Real, S: Simd>(self, [x]: [Vector<T, S>; 1]) -> Vector<T, S> {
+        x * x
+    }
+}
+
+/// `y = value + beta · y` in one row of a column.
+#[inline(always)]
+pub fn blend<T: Real>(y: GridMut<T>, row: usize, value: f64, beta: f64) {
+    y.set(row, 0, T::of(if beta == 0.0 { value } else { value + beta * y.get(row, 0).to_f64() }));
+}
+
+#[inline(always)]
+pub fn add_row_sums<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>, beta: f64) -> Result<()> {
+    rows::sum(Product, (y, [x]), move |y, _, row, sum| blend(y, row, alpha * sum, beta));
+    Ok(())
+}
+
+#[inline(always)]
+pub fn add_row_dots<T: Real>(
+    y: GridMut<T>,
+    alpha: f64,
+    a: Grid<T>,
+    b: Grid<T>,
+    beta: f64,
+) -> Result<()> {
+    rows::sum(Product, (y, [a, b]), move |y, _, row, dot| blend(y, row, alpha * dot, beta));
+    Ok(())
+}
+
+/// The greatest of this sign times each cell, skipping NaN.
+#[derive(Clone, Copy)]
+struct Greatest(f64);
+
+impl<T: Real> Reduction<T, Grid<'_, T>> for Greatest {
+    const WORK: usize = 1;
+
+    #[inline(always)]
+    fn of<S: Simd>(self, simd: S, x: Grid<T>, row: usize, cols: Range<usize>) -> f64 {
+        let x = x.row(row).slice(cols);
+        fold::lanewise(
+            simd,
+            x,
+            f64::NEG_INFINITY,
+            #[inline(always)]
+            |x| x * self.0,
+            #[inline(always)]
+            |a, b| a.raise_to(b),
+        )
+        .max_lane()
         .to_f64()
-    };
-}
+    }
 
-/// Runs `$finish` with Σ `$term` along each row. Within `$term`, each input's name stands for its cells.
-macro_rules! row_sums {
-    (
-        $sum:ident, $work:expr, $y:ident, [$x:ident $(, $more:ident)*] => $term:expr,
-        |$row:ident, $value:ident| $finish:expr
-    ) => {
-        if across_rows::suits($x) {
-            for_groups!($y, [$x $(, $more)*]: T, 2 * $work, |simd, rows| {
-                let group = each([$x, $($more),*], |grid| grid.row_range(rows.clone()));
-                let sums = across_rows::fold(simd, group, 0.0, #[inline(always)] |[$x, $($more),*], at| {
-                    let ($x, $($more),*) = ($x.load(at), $($more.load(at)),*);
-                    $term
-                }, #[inline(always)] |a, b| a + b);
-                for ($row, $value) in rows.zip(sums.lanes().iter().map(|sum| sum.to_f64())) {
-                    $finish;
-                }
-            })
-        } else {
-            reduce_rows!($y, [$x $(, $more)*]: T, $work, |$row|
-                piece: |simd, cols| {
-                    sum!($sum, simd, cols, $x = $x.row($row) $(, $more = $more.row($row))* => $term)
-                },
-                join: f64::add,
-                finish: |$value| $finish,
-            )
-        }
-    };
-}
-
-pub(super) use {row_sums, sum};
-
-#[inline(always)]
-pub fn row_sum<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
-    row_sums!(memory_bound_sum, 1, y, [x] => x, |row, sum| y.set(row, 0, T::of(sum)));
-    Ok(())
+    fn join(self, _: Grid<T>, _: usize, earlier: f64, later: f64) -> f64 {
+        earlier.max(later)
+    }
 }
 
 #[inline(always)]
-pub fn row_dot<T: Real>(y: GridMut<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
-    row_sums!(memory_bound_sum, 2, y, [a, b] => a * b, |row, dot| y.set(row, 0, T::of(dot)));
-    Ok(())
-}
-
-#[inline(always)]
-pub fn row_max<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
-    if across_rows::suits(x) {
-        for_groups!(y, [x]: T, 2, |simd, rows| {
-            let group = [x.row_range(rows.clone())];
-            let maxima = across_rows::fold(
-                simd,
-                group,
-                f64::NEG_INFINITY,
-                #[inline(always)] |[x], at| x.load(at),
-                #[inline(always)] |a, b| a.raise_to(b),
-            );
-            rows.zip(maxima.lanes()).for_each(|(row, &max)| y.set(row, 0, max))
-        });
+pub fn row_extremes<T: Real>(y: GridMut<T>, x: Grid<T>, sign: f64) -> Result<()> {
+    if !across_rows::suits(x) {
+        let finish = move |y: GridMut<T>, _, row, max| y.set(row, 0, T::of(sign * max));
+        rows::reduce(Greatest(sign), (y, x), [x.rows(), x.cols()], finish);
         return Ok(());
     }
-    reduce_rows!(y, [x]: T, 1, |row|
-        piece: |simd, cols| fold::max(simd, x.row(row).slice(cols)).to_f64(),
-        join: f64::max,
-        finish: |max| y.set(row, 0, T::of(max)),
-    );
+    across_rows::for_bands((y, x), x, 2, |(y, x)| {
+        with_simd!(|simd| for rows in across_rows::groups(simd, x) {
+            let maxima = across_rows::fold(
+                simd,
+                [x.row_range(rows.clone())],
+                f64::NEG_INFINITY,
+                #[inline(always)]
+                |[x], at| x.load(at) * sign,
+                #[inline(always)]
+                |a, b| a.raise_to(b),
+            );
+            rows.zip((maxima * sign).lanes()).for_each(|(row, &extreme)| y.set(row, 0, extreme));
+        })
+    });
     Ok(())
 }
 
-pub fn extremes<T: Real>(y: GridMut<T>, x: Grid<T>, sign: f64) -> Result<()> {
-    let of_row = |row: usize| {
-        with_simd!(|simd| {
-            let mut best = Vector::splat(simd, T::of(f64::NEG_INFINITY));
-            for_vectors!(at: T, simd, 0..x.cols() => {
-                best = best.raise_to(at.padded(x.row(row).load(at) * sign, f64::NEG_INFINITY))
-            });
-            best.max_lane().to_f64()
-        })
-    };
-    for cell in 0..y.rows() {
-        let rows = if y.rows() == 1 { 0..x.rows() } else { cell..cell + 1 };
-        y.set(cell, 0, T::of(sign * rows.map(of_row).fold(f64::NEG_INFINITY, f64::max)));
+pub fn extreme<T: Real>(y: GridMut<T>, x: Grid<T>, sign: f64) -> Result<()> {
+    if x.rows() == 1 {
+        return row_extremes(y, x, sign);
     }
+    // Only a vector with an increment has more rows.
+    let cells =
+        (0..x.rows()).flat_map(|row| (0..x.cols()).map(move |col| x.get(row, col).to_f64()));
+    y.set(0, 0, T::of(sign * cells.map(|cell| sign * cell).fold(f64::NEG_INFINITY, f64::max)));
     Ok(())
+}
+
+/// 1 for a pair of cells that are not within the tolerances of each other.
+#[derive(Clone, Copy)]
+struct Apart {
+    absolute: f64,
+    relative: f64,
+}
+
+impl Term<2> for Apart {
+    const WORK: usize = 3;
+
+    #[inline(always)]
+    fn of<T: Real, S: Simd>(self, [a, b]: [Vector<T, S>; 2]) -> Vector<T, S> {
+        let tolerance = a.abs().loose_max(b.abs()).mul_add(self.relative, self.absolute);
+        (a.eq(b) | (a - b).abs().lt(tolerance)).select(0.0, 1.0)
+    }
 }
 
 pub fn row_close<T: Real>(
@@ -111,9 +141,7 @@ pub fn row_close<T: Real>(
     absolute: f64,
     relative: f64,
 ) -> Result<()> {
-    row_sums!(sum, 3, close, [a, b] => {
-        let tolerance = a.abs().loose_max(b.abs()).mul_add(relative, absolute);
-        (a.eq(b) | (a - b).abs().lt(tolerance)).select(0.0, 1.0)
-    }, |row, apart| close.set(row, (apart == 0.0).into()));
+    let term = Apart { absolute, relative };
+    rows::sum(term, (close, [a, b]), |close, _, row, apart| close.set(row, (apart == 0.0).into()));
     Ok(())
 }

@@ -39,36 +39,38 @@ impl FloatMode {
 pub enum Rounding {
     /// Elementary functions and compensated sums are only right with this.
     ToNearest,
+    /// A matrix product's, as in a BLAS, and that of plain arithmetic.
     Callers,
 }
 
-/// Keeps the caller's traps off while it lives: vector code computes in lanes whose results it then
-/// drops, so even harmless input raises exceptions.
-pub struct KernelMode<'a>(Option<&'a FloatMode>);
-
-impl<'a> KernelMode<'a> {
-    /// The caller's mode goes to `room`. Moving it with the guard would stall every short call.
-    #[inline(always)]
-    pub fn enter(rounding: Rounding, room: &'a mut MaybeUninit<FloatMode>) -> Self {
-        #[cold]
-        fn change(rounding: Rounding, room: &mut MaybeUninit<FloatMode>) -> &FloatMode {
-            /// `FE_TONEAREST`
-            const TO_NEAREST: std::ffi::c_int = 0;
-            let before = room.write(FloatMode([0; 8]));
-            // SAFETY: it writes one `fenv_t`, and sets the mode that Rust assumes.
-            unsafe {
-                fenv::feholdexcept(before);
-                if rounding == Rounding::ToNearest {
-                    fenv::fesetround(TO_NEAREST);
-                }
-            }
-            before
-        }
-        Self((!is_default()).then(|| change(rounding, room)))
-    }
+/// Runs a kernel with the caller's traps off: vector code computes in lanes whose results it then drops,
+/// so even harmless input raises exceptions.
+#[inline(always)]
+pub fn with<R>(rounding: Rounding, kernel: impl FnOnce() -> R) -> R {
+    // Moving the caller's mode with the guard would stall every short call.
+    let room = &mut MaybeUninit::uninit();
+    let _callers = Restore((!is_default()).then(|| change(rounding, room)));
+    kernel()
 }
 
-impl Drop for KernelMode<'_> {
+#[cold]
+fn change(rounding: Rounding, room: &mut MaybeUninit<FloatMode>) -> &FloatMode {
+    /// `FE_TONEAREST`
+    const TO_NEAREST: std::ffi::c_int = 0;
+    let before = room.write(FloatMode([0; 8]));
+    // SAFETY: it writes one `fenv_t`, and sets the mode that Rust assumes.
+    unsafe {
+        fenv::feholdexcept(before);
+        if rounding == Rounding::ToNearest {
+            fenv::fesetround(TO_NEAREST);
+        }
+    }
+    before
+}
+
+struct Restore<'a>(Option<&'a FloatMode>);
+
+impl Drop for Restore<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(before) = self.0 {

@@ -82,6 +82,13 @@ pub fn instruction_set() -> &'static str {
     name().to_str().expect("the names are ASCII")
 }
 
+/// Only a closure that is an argument can have an attribute.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn closure<R, F: FnOnce() -> R>(body: F) -> F {
+    body
+}
+
 /// Compiles an expression once for each instruction set, and evaluates the chosen one. With `move` it
 /// gets copies of what it names, which saves a short call some loads. With `row_bytes` it gets the set
 /// that suits rows of that length.
@@ -89,20 +96,35 @@ pub fn instruction_set() -> &'static str {
 /// A buffer declared inside may take its stack twice, since the SSE2 copy can be inlined into the caller.
 #[cfg(target_arch = "x86_64")]
 macro_rules! with_simd {
-    (@ $set:ident, $simd:ident, [$($capture:tt)?] $body:expr) => {{
+    // A function of its own, so that a profile shows the kernel's name. The features are the token's.
+    (@ $function:ident, $token:ident, $features:literal, $simd:ident, [$($capture:tt)?] $body:expr) => {{
+        #[target_feature(enable = $features)]
+        fn $function<R>(body: impl FnOnce() -> R) -> R {
+            body()
+        }
         // SAFETY: `chosen` names only a set that the CPU has.
-        let $simd = unsafe { fearless_simd::$set::assume_supported() };
-        fearless_simd::Simd::vectorize($simd, #[inline(always)] $($capture)? || $body)
+        let $simd = unsafe { fearless_simd::$token::assume_supported() };
+        let body = $crate::cpu::platform::isa::closure(#[inline(always)] $($capture)? || $body);
+        // SAFETY: as above.
+        unsafe { $function(body) }
     }};
     (@ $chosen:ident($($bytes:expr)?), $simd:ident, $capture:tt $body:expr) => {
         match $crate::cpu::platform::isa::$chosen($($bytes)?) {
-            0 => $crate::cpu::platform::isa::with_simd!(@ Sse2, $simd, $capture $body),
+            0 => $crate::cpu::platform::isa::with_simd!(@ sse2, Sse2, "sse2", $simd, $capture $body),
             #[cfg(only_sse2)]
             _ => unreachable!(),
             #[cfg(not(only_sse2))]
-            1 => $crate::cpu::platform::isa::with_simd!(@ Avx2, $simd, $capture $body),
+            1 => $crate::cpu::platform::isa::with_simd!(
+                @ avx2, Avx2, "avx2,bmi1,bmi2,cmpxchg16b,f16c,fma,fxsr,lzcnt,movbe,popcnt,xsave", $simd, $capture $body
+            ),
             #[cfg(not(only_sse2))]
-            _ => $crate::cpu::platform::isa::with_simd!(@ Avx512, $simd, $capture $body),
+            _ => $crate::cpu::platform::isa::with_simd!(
+                @ avx512, Avx512,
+                "adx,aes,avx512bitalg,avx512bw,avx512cd,avx512dq,avx512f,avx512ifma,avx512vbmi,avx512vbmi2,\
+                 avx512vl,avx512vnni,avx512vpopcntdq,bmi1,bmi2,cmpxchg16b,fma,fxsr,gfni,lzcnt,movbe,pclmulqdq,\
+                 popcnt,rdrand,rdseed,sha,vaes,vpclmulqdq,xsave,xsavec,xsaveopt,xsaves",
+                $simd, $capture $body
+            ),
         }
     };
     (|$simd:ident| $body:expr) => { $crate::cpu::platform::isa::with_simd!(@ chosen(), $simd, [] $body) };

@@ -25,6 +25,9 @@ impl Room {
 
 pub const LINE_BYTES: usize = 64;
 
+/// What `malloc` gives.
+const ALIGN: usize = 16;
+
 /// Uninitialised bytes that start on a cache line. It stays on the thread that made it.
 pub struct Block {
     start: NonNull<u8>,
@@ -34,7 +37,9 @@ pub struct Block {
 
 impl Block {
     pub fn new(bytes: usize) -> Option<Self> {
-        let layout = Layout::array::<u8>(bytes.checked_add(LINE_BYTES)?).ok()?;
+        // With no more slack than this, a memory checker sees an overrun of one block in four.
+        let size = bytes.checked_next_multiple_of(ALIGN)?.checked_add(LINE_BYTES - ALIGN)?;
+        let layout = Layout::from_size_align(size, ALIGN).ok()?;
         #[cfg(unix)]
         if let Some(room) = worker::room() {
             return room.lend(layout.size()).map(|start| Self { start, layout });

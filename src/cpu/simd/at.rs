@@ -72,7 +72,7 @@ macro_rules! for_vectors {
     ($at:ident: $type:ty, $simd:expr, $cells:expr => $body:expr) => {{
         let std::ops::Range { start: mut index, end } = $cells;
         let lanes = $crate::cpu::simd::lanes::<$type, _>($simd);
-        while index + lanes <= end {
+        while lanes <= end && index <= end - lanes {
             let $at = $crate::cpu::simd::At::<$type, _>::full($simd, index);
             $body;
             index += lanes;

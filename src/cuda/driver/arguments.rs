@@ -7,7 +7,7 @@ use crate::base::settings::{Transpose, Update};
 
 /// A matrix at the address that kernels see.
 #[derive(Clone, Copy)]
-pub struct Matrix {
+pub struct DeviceMatrix {
     pub address: CUdeviceptr,
     pub rows: usize,
     pub cols: usize,
@@ -15,7 +15,7 @@ pub struct Matrix {
     pub dtype: DType,
 }
 
-impl Matrix {
+impl DeviceMatrix {
     /// Leaves out an optional operand: its data is null.
     pub const NONE: Self = Self { address: 0, rows: 0, cols: 0, stride: 0, dtype: DType::F32 };
 
@@ -53,11 +53,11 @@ impl Matrix {
 
 /// A column of integers.
 #[derive(Clone, Copy)]
-pub struct Indices(pub Matrix);
+pub struct Indices(pub DeviceMatrix);
 
 /// A matrix whose float type is a tag.
 #[derive(Clone, Copy)]
-pub struct Floats(pub Matrix);
+pub struct Floats(pub DeviceMatrix);
 
 /// The arguments of one launch, on the stack.
 pub struct Words {
@@ -130,7 +130,7 @@ impl Argument for f64 {
     }
 }
 
-impl Argument for Matrix {
+impl Argument for DeviceMatrix {
     fn append_to(self, words: &mut Words) {
         (self.address, self.rows, self.cols, self.stride).append_to(words);
     }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use cudarc::cublas::sys::{self, cublasHandle_t, cublasOperation_t, cublasStatus_t};
 
 use super::loader::{call, entry_points};
-use super::{Device, Matrix, stream};
+use super::{Device, DeviceMatrix, stream};
 use crate::base::element::DType;
 use crate::base::error::{Result, error};
 use crate::base::settings::Transpose;
@@ -113,9 +113,9 @@ impl Device {
     /// cuBLAS reads a row-major matrix as its transpose, so it is asked for cᵀ = op(b)ᵀ · op(a)ᵀ.
     pub fn gemm(
         &self,
-        c: Matrix,
+        c: DeviceMatrix,
         alpha: f64,
-        [(a, trans_a), (b, trans_b)]: [(Matrix, Transpose); 2],
+        [(a, trans_a), (b, trans_b)]: [(DeviceMatrix, Transpose); 2],
         beta: f64,
     ) -> Result<()> {
         let cublas = Cublas::get(self)?;
@@ -124,26 +124,46 @@ impl Device {
             Transpose::Yes => cublasOperation_t::CUBLAS_OP_T,
         });
         let [m, n, k] = [c.rows, c.cols, trans_a.apply(a.rows, a.cols).1].map(|len| len as i64);
-        let [(c_at, ldc), (a_at, lda), (b_at, ldb)] =
-            [c, a, b].map(|x: Matrix| (x.address, x.stride as i64));
-        macro_rules! product {
-            ($function:ident, $handle:ident, $real:ty) => {{
-                let (alpha, beta) = (&(alpha as $real), &(beta as $real));
-                let [c, a, b] = [c_at, a_at, b_at].map(|address| address as *mut $real);
-                // SAFETY: `ops` has checked the shapes, and the scalars are read during the call.
-                unsafe {
-                    call!(
-                        cublas,
-                        $function(
-                            $handle, op_b, op_a, n, m, k, alpha, b, ldb, a, lda, beta, c, ldc
-                        )
-                    )
+        let product = Product { operations: [op_b, op_a], shape: [n, m, k], matrices: [b, a, c] };
+        // SAFETY: `ops` has checked the shapes, and each function gets matrices of its type.
+        cublas.with_handle(self, |handle| unsafe {
+            let (function, status) = match c.dtype {
+                DType::F32 => (
+                    "cublasSgemm_v2_64",
+                    product.run(cublas.cublasSgemm_v2_64, handle, [alpha as f32, beta as f32]),
+                ),
+                DType::F64 => (
+                    "cublasDgemm_v2_64",
+                    product.run(cublas.cublasDgemm_v2_64, handle, [alpha, beta]),
+                ),
+                other @ (DType::I32 | DType::I64 | DType::Byte) => {
+                    return Err(error!(Type, "the product holds {other}; expected f32 or f64"));
                 }
-            }};
-        }
-        cublas.with_handle(self, |handle| match c.dtype {
-            DType::F32 => product!(cublasSgemm_v2_64, handle, f32),
-            _ => product!(cublasDgemm_v2_64, handle, f64),
+            };
+            cublas.check(function, status)
         })
+    }
+}
+
+#[rustfmt::skip]
+type Gemm<T> = unsafe extern "C" fn(
+    cublasHandle_t, cublasOperation_t, cublasOperation_t, i64, i64, i64,
+    *const T, *const T, i64, *const T, i64, *const T, *mut T, i64,
+) -> u32;
+
+/// In cuBLAS's order.
+struct Product {
+    operations: [cublasOperation_t; 2],
+    shape: [i64; 3],
+    matrices: [DeviceMatrix; 3],
+}
+
+impl Product {
+    unsafe fn run<T>(&self, gemm: Gemm<T>, handle: cublasHandle_t, [alpha, beta]: [T; 2]) -> u32 {
+        let Self { operations: [op_a, op_b], shape: [m, n, k], matrices } = *self;
+        let [(a, lda), (b, ldb), (c, ldc)] =
+            matrices.map(|x| (x.address as *mut T, x.stride as i64));
+        // SAFETY: the caller's promise, and the scalars are read during the call.
+        unsafe { gemm(handle, op_a, op_b, m, n, k, &alpha, a, lda, b, ldb, &beta, c, ldc) }
     }
 }

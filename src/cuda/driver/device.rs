@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use super::context::Context;
 use super::loader::{self, CUcontext, CUstream, Driver, Loaded, call};
-use super::{Matrix, Memory, locate, module, stream};
+use super::{DeviceMatrix, Memory, locate, module, stream};
 use crate::base::error::{Result, error, no_cuda, require};
 use crate::base::operand::{Mapping, Operand, Reach};
 
@@ -20,9 +20,9 @@ pub struct Device {
 /// Runs `work` where the operands lie. The first is the output: if it is empty, there is no work.
 pub fn with_device<const N: usize>(
     operands: [Operand; N],
-    work: impl FnOnce(&Device, [Matrix; N]) -> Result<()>,
+    work: impl FnOnce(&Device, [DeviceMatrix; N]) -> Result<()>,
 ) -> Result<()> {
-    let mut matrices = [Matrix::NONE; N];
+    let mut matrices = [DeviceMatrix::NONE; N];
     match Device::of(&operands, &mut matrices)? {
         Some(device) => work(&device, matrices),
         None => Ok(()),
@@ -31,7 +31,7 @@ pub fn with_device<const N: usize>(
 
 impl Device {
     /// `None` if there is nothing to do, or if the process is ending.
-    fn of(operands: &[Operand], matrices: &mut [Matrix]) -> Result<Option<Self>> {
+    fn of(operands: &[Operand], matrices: &mut [DeviceMatrix]) -> Result<Option<Self>> {
         if !module::has_kernels() {
             return Err(no_cuda(operands[0].name()));
         }
@@ -41,7 +41,7 @@ impl Device {
         let driver = Driver::get()?;
         let mut home: Option<(&str, Mapping)> = None;
         for (operand, matrix) in operands.iter().zip(matrices) {
-            *matrix = Matrix::of(*operand, 0);
+            *matrix = DeviceMatrix::of(*operand, 0);
             if operand.is_empty() {
                 continue;
             }

@@ -12,18 +12,22 @@ use crate::base::error::{Result, require};
 pub type Extents = [usize; 2];
 
 impl Device {
-    /// Queues the kernel `name` for `dtype`. The arguments must be those that it declares.
-    pub fn launch(
+    /// Queues the kernel `name` for `dtype`.
+    ///
+    /// # Safety
+    /// The arguments must be those that it declares, with the shapes that it expects of them.
+    pub unsafe fn launch(
         &self,
         (name, dtype): (&'static str, DType),
         grid: Extents,
         block: Extents,
         arguments: impl Argument,
     ) -> Result<()> {
-        self.launch_words(name, dtype, grid, block, Words::of(arguments).as_slice())
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_words(name, dtype, grid, block, Words::of(arguments).as_slice()) }
     }
 
-    fn launch_words(
+    unsafe fn launch_words(
         &self,
         name: &'static str,
         dtype: DType,
@@ -45,9 +49,7 @@ impl Device {
             null_mut(),
         ];
         let (stream, none, extra) = (self.stream, null_mut(), extra.as_mut_ptr());
-        // SAFETY: the arguments are copied before this returns, and every `Matrix` among them comes
-        // from an `Operand` or from scratch memory. The launch plans give each kernel the arguments that
-        // it declares, and the kernels check every thread against their matrices' shapes.
+        // SAFETY: the caller's promise, and the arguments are copied before this returns.
         unsafe {
             call!(
                 self.driver,

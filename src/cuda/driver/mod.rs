@@ -12,7 +12,7 @@ mod resident;
 mod scratch;
 mod stream;
 
-pub use arguments::{Argument, Floats, Indices, Matrix, Words};
+pub use arguments::{Argument, DeviceMatrix, Floats, Indices, Words};
 pub use device::{Device, with_device};
 pub use launch::Extents;
 pub use module::ARCHITECTURES;

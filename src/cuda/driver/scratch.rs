@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use super::loader::{CUdeviceptr, CUresult, call, sys};
-use super::{Device, Matrix, with_device};
+use super::{Device, DeviceMatrix, with_device};
 use crate::base::allocate;
 use crate::base::element::DType;
 use crate::base::error::Result;
@@ -43,11 +43,11 @@ impl<'a> Scratch<'a> {
         rows: usize,
         cols: usize,
         dtype: DType,
-    ) -> Result<(Self, Matrix)> {
+    ) -> Result<(Self, DeviceMatrix)> {
         let stride = cols.next_multiple_of(16 / dtype.size());
         let scratch = Self::new(device, rows.saturating_mul(stride * dtype.size()).max(1))?;
         let address = scratch.address;
-        Ok((scratch, Matrix { address, rows, cols, stride, dtype }))
+        Ok((scratch, DeviceMatrix { address, rows, cols, stride, dtype }))
     }
 }
 

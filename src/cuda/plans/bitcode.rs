@@ -5,11 +5,11 @@ use super::{BLOCK, rows};
 use crate::base::error::Result;
 use crate::base::operand::{AnyOperand, Operand};
 use crate::base::tree::Balanced;
-use crate::cuda::driver::{Argument, Device, Indices, Matrix, Words, with_device};
+use crate::cuda::driver::{Argument, Device, DeviceMatrix, Indices, Words, with_device};
 
 /// A tree and its labels.
 #[derive(Clone, Copy)]
-struct Codes(Balanced, Matrix);
+struct Codes(Balanced, DeviceMatrix);
 
 impl Argument for Codes {
     fn append_to(self, words: &mut Words) {
@@ -26,10 +26,17 @@ impl Paths for Codes {
 fn for_cells(
     device: &Device,
     kernel: &'static str,
-    t: Matrix,
+    t: DeviceMatrix,
     arguments: impl Argument,
 ) -> Result<()> {
-    device.launch((kernel, t.dtype), [(t.rows * t.cols).div_ceil(BLOCK), 1], [BLOCK, 1], arguments)
+    unsafe {
+        device.launch(
+            (kernel, t.dtype),
+            [(t.rows * t.cols).div_ceil(BLOCK), 1],
+            [BLOCK, 1],
+            arguments,
+        )
+    }
 }
 
 pub fn add(t: Operand, tree: Balanced, labels: Operand, bias: Operand) -> Result<()> {
@@ -46,7 +53,7 @@ pub fn sub(t: Operand, tree: Balanced, labels: Operand) -> Result<()> {
 
 pub fn add_grad(d_bias: Operand, tree: Balanced, labels: Operand, t: Operand) -> Result<()> {
     with_device([d_bias.to_column(), labels, t], |device, [d_bias, labels, t]| {
-        paths::grad_weight(device, Codes(tree, labels), d_bias, t, Matrix::NONE)
+        paths::grad_weight(device, Codes(tree, labels), d_bias, t, DeviceMatrix::NONE)
     })
 }
 
@@ -54,7 +61,7 @@ pub fn sum(sum: Operand, tree: Balanced, labels: Operand, t: Operand, scale: f64
     with_device([sum, labels, t], |device, [sum, labels, t]| {
         let [team, teams] = rows::block(t.rows, t.cols, 4);
         let (grid, arguments) = ([t.rows.div_ceil(teams), 1], (Codes(tree, labels), sum, t, scale));
-        device.launch(("bitcode_sum", t.dtype), grid, [team, teams], arguments)
+        unsafe { device.launch(("bitcode_sum", t.dtype), grid, [team, teams], arguments) }
     })
 }
 

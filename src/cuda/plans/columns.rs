@@ -3,7 +3,7 @@
 use super::{BLOCK, FULL_CHIP, WARP};
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::cuda::driver::{Device, Extents, Matrix, Scratch, with_device};
+use crate::cuda::driver::{Device, DeviceMatrix, Extents, Scratch, with_device};
 
 /// The rows that a thread should have before a second launch pays.
 const ROWS_EACH: usize = 16;
@@ -19,10 +19,10 @@ pub fn col_dot(y: Operand, alpha: f64, a: Operand, b: Operand, beta: f64) -> Res
 /// `y = alpha · Σ x · factors + beta · y`
 pub fn sum(
     device: &Device,
-    y: Matrix,
+    y: DeviceMatrix,
     alpha: f64,
-    x: Matrix,
-    factors: Option<Matrix>,
+    x: DeviceMatrix,
+    factors: Option<DeviceMatrix>,
     beta: f64,
 ) -> Result<()> {
     if y.cols == 0 {
@@ -43,37 +43,45 @@ pub fn col_var(y: Operand, x: Operand) -> Result<()> {
         // Its square is at most 1 / (2 · rows), and a few scaled cells add up without overflow.
         let scale = 0.5_f64.powi((x.rows.max(256).ilog2() / 2 + 1) as i32);
         if bands == 1 {
-            return device.launch(("col_moments", x.dtype), grid, block, (y, 0_u64, x, scale));
+            return unsafe {
+                device.launch(("col_moments", x.dtype), grid, block, (y, 0_u64, x, scale))
+            };
         }
         let moments = Scratch::new(device, bands * x.cols * 4 * x.dtype.size())?;
-        device.launch(("col_moments", x.dtype), grid, block, (y, moments.address, x, scale))?;
+        unsafe {
+            device.launch(("col_moments", x.dtype), grid, block, (y, moments.address, x, scale))
+        }?;
         let height = bands.div_ceil(4).next_power_of_two().min(BLOCK / 2);
         let (grid, block) = ([x.cols.div_ceil(BLOCK / height), 1], [BLOCK / height, height]);
-        device.launch(("col_var", x.dtype), grid, block, (y, moments.address, bands, scale))
+        unsafe {
+            device.launch(("col_var", x.dtype), grid, block, (y, moments.address, bands, scale))
+        }
     })
 }
 
 /// Cuts `x` into as many bands as `y` has rows, and sums each into its row.
 fn sum_bands(
     device: &Device,
-    y: Matrix,
+    y: DeviceMatrix,
     alpha: f64,
-    x: Matrix,
-    factors: Option<Matrix>,
+    x: DeviceMatrix,
+    factors: Option<DeviceMatrix>,
     beta: f64,
 ) -> Result<()> {
     let ([strips, _], block) = plan(x);
     let (grid, arguments) = ([strips, y.rows], (y, alpha, x, beta));
     match factors {
-        None => device.launch(("col_sum", x.dtype), grid, block, arguments),
-        Some(factors) => device.launch(("col_dot", x.dtype), grid, block, (arguments, factors)),
+        None => unsafe { device.launch(("col_sum", x.dtype), grid, block, arguments) },
+        Some(factors) => unsafe {
+            device.launch(("col_dot", x.dtype), grid, block, (arguments, factors))
+        },
     }
 }
 
 /// The grid, as strips of columns by bands of rows, and the block.
-fn plan(x: Matrix) -> (Extents, Extents) {
+fn plan(x: DeviceMatrix) -> (Extents, Extents) {
     // Every row follows the packs of the first.
-    let packs = Matrix { rows: 1, ..x }.packs();
+    let packs = DeviceMatrix { rows: 1, ..x }.packs();
     // A small matrix takes thin strips, which makes more blocks; a flat one takes wide strips.
     let thinnest = if x.rows * packs < FULL_CHIP { WARP / 4 } else { WARP };
     let lanes = (BLOCK / x.rows.div_ceil(4).next_power_of_two().min(BLOCK))

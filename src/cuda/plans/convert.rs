@@ -3,10 +3,10 @@
 use super::each_cell::untyped;
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::cuda::driver::{Floats, Matrix};
+use crate::cuda::driver::{DeviceMatrix, Floats};
 
 /// The kernels' `Numbers`.
-fn numbers(x: Matrix) -> (Matrix, u64) {
+fn numbers(x: DeviceMatrix) -> (DeviceMatrix, u64) {
     (x, x.dtype as u64)
 }
 

@@ -5,7 +5,7 @@ use crate::base::element::DType;
 use crate::base::error::Result;
 use crate::cuda::driver::{Argument, Device};
 
-pub fn launch(
+pub unsafe fn launch(
     device: &Device,
     kernel: (&'static str, DType),
     cells: usize,
@@ -14,11 +14,11 @@ pub fn launch(
     if cells == 0 {
         return Ok(());
     }
-    device.launch(kernel, [cells.div_ceil(BLOCK), 1], [BLOCK, 1], arguments)
+    unsafe { device.launch(kernel, [cells.div_ceil(BLOCK), 1], [BLOCK, 1], arguments) }
 }
 
 /// Launches an `RK_UNTYPED` kernel with a thread for each of `$cells`, or else for each cell of the first
-/// operand. From there on, each operand's name stands for its `Matrix`.
+/// operand. From there on, each operand's name stands for its `DeviceMatrix`.
 macro_rules! untyped {
     ($kernel:literal [$first:ident $(, $operand:ident)*] $arguments:tt) => {
         untyped!($kernel [$first $(, $operand)*] $arguments for $first.cells())
@@ -26,7 +26,7 @@ macro_rules! untyped {
     ($kernel:literal [$($operand:ident),*] ($($argument:expr),*) for $cells:expr) => {
         $crate::cuda::driver::with_device([$($operand),*], |device, [$($operand),*]| {
             let kernel = ($kernel, $crate::base::element::DType::F64);
-            super::each_cell::launch(device, kernel, $cells, ($($argument,)*))
+            unsafe { super::each_cell::launch(device, kernel, $cells, ($($argument,)*)) }
         })
     };
 }

@@ -7,7 +7,7 @@ use crate::cuda::driver::with_device;
 
 /// The first operand has a cell for each state and sequence.
 fn launch<const N: usize>(kernel: &'static str, operands: [Operand; N]) -> Result<()> {
-    with_device(operands, |device, all| {
+    with_device(operands, |device, all| unsafe {
         each_cell::launch(device, (kernel, all[0].dtype), all[0].cells(), all)
     })
 }

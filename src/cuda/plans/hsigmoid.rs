@@ -8,10 +8,10 @@ use crate::base::error::Result;
 use crate::base::operand::{AnyOperand, Operand};
 use crate::base::settings::Transpose::{No, Yes};
 use crate::base::tree::Tree;
-use crate::cuda::driver::{Argument, Device, Indices, Matrix, Scratch, Words, with_device};
+use crate::cuda::driver::{Argument, Device, DeviceMatrix, Indices, Scratch, Words, with_device};
 
 #[derive(Clone, Copy)]
-struct PathTable(Matrix);
+struct PathTable(DeviceMatrix);
 
 impl Argument for PathTable {
     fn append_to(self, words: &mut Words) {
@@ -42,14 +42,16 @@ fn on_device(device: &Device, tree: &Tree) -> Result<impl Argument> {
 fn with_paths(
     device: &Device,
     (kernel, dtype): (&'static str, DType),
-    (tree, labels): (&Tree, Matrix),
+    (tree, labels): (&Tree, DeviceMatrix),
     inputs: impl Argument,
-    then: impl FnOnce(PathTable, Matrix) -> Result<()>,
+    then: impl FnOnce(PathTable, DeviceMatrix) -> Result<()>,
 ) -> Result<()> {
     let (_table, table) = Scratch::matrix(device, labels.rows, 1 + tree.depth(), DType::I64)?;
     let (_cells, cells) = Scratch::matrix(device, labels.rows, tree.depth(), dtype)?;
     let arguments = (table, cells, on_device(device, tree)?, Indices(labels), inputs);
-    device.launch((kernel, dtype), [labels.rows.div_ceil(WARP), 1], [WARP, 1], arguments)?;
+    unsafe {
+        device.launch((kernel, dtype), [labels.rows.div_ceil(WARP), 1], [WARP, 1], arguments)
+    }?;
     then(PathTable(table), cells)
 }
 
@@ -81,7 +83,9 @@ pub fn loss(
                 let [team, teams] = rows::block(loss.rows, logits.cols, 4);
                 let (grid, arguments) =
                     ([loss.rows.div_ceil(teams), 1], (table, loss, saved, logits));
-                device.launch(("hsigmoid_loss", loss.dtype), grid, [team, teams], arguments)
+                unsafe {
+                    device.launch(("hsigmoid_loss", loss.dtype), grid, [team, teams], arguments)
+                }
             },
         )
     })
@@ -103,7 +107,7 @@ pub fn grad(
         |device, [saved, d_input, d_weight, d_bias, labels, input, weight, d_loss]| {
             let kernel = ("hsigmoid_factors", saved.dtype);
             with_paths(device, kernel, (tree, labels), (saved, d_loss, scale), |table, factors| {
-                let sums = [(d_weight, input), (d_bias, Matrix::NONE)]
+                let sums = [(d_weight, input), (d_bias, DeviceMatrix::NONE)]
                     .into_iter()
                     .filter(|(sum, _)| sum.address != 0);
                 // All that can fail for want of memory comes before the first write.
@@ -130,19 +134,26 @@ pub fn log_probs(
 ) -> Result<()> {
     with_device([out, or_none(bias, out), input, weight], |device, [out, bias, input, weight]| {
         let (_costs, costs) = Scratch::matrix(device, out.rows, 2 * tree.nodes(), out.dtype)?;
-        let (products, tree) = (Matrix { cols: tree.nodes(), ..out }, on_device(device, tree)?);
+        let (products, tree) =
+            (DeviceMatrix { cols: tree.nodes(), ..out }, on_device(device, tree)?);
         if input.cols == 0 {
-            map::launch(
-                device,
-                "Fill",
-                [products, Matrix::NONE, Matrix::NONE, Matrix::NONE],
-                [0.0; _],
-            )?;
+            unsafe {
+                map::launch(
+                    device,
+                    "Fill",
+                    [products, DeviceMatrix::NONE, DeviceMatrix::NONE, DeviceMatrix::NONE],
+                    [0.0; _],
+                )
+            }?;
         } else {
             device.gemm(products, 1.0, [(input, No), (weight, Yes)], 0.0)?;
         }
         let grid = [(out.rows * out.cols).div_ceil(BLOCK), 1];
-        device.launch(("hsigmoid_costs", out.dtype), grid, [BLOCK, 1], (costs, out, bias))?;
-        device.launch(("hsigmoid_log_probs", out.dtype), grid, [BLOCK, 1], (out, tree, costs))
+        unsafe {
+            device.launch(("hsigmoid_costs", out.dtype), grid, [BLOCK, 1], (costs, out, bias))
+        }?;
+        unsafe {
+            device.launch(("hsigmoid_log_probs", out.dtype), grid, [BLOCK, 1], (out, tree, costs))
+        }
     })
 }

@@ -11,7 +11,7 @@ use crate::cuda::driver::with_device;
 const UNITS: usize = 8;
 
 pub fn forward(y: Operand, x: Operand, peepholes: Operand) -> Result<()> {
-    with_device([y, x, peepholes], |device, all @ [y, ..]| {
+    with_device([y, x, peepholes], |device, all @ [y, ..]| unsafe {
         each_cell::launch(device, ("lstm_cell", y.dtype), y.cells() / 2, all)
     })
 }
@@ -27,6 +27,6 @@ pub fn backward(
     let operands = [peepholes, dx.unwrap_or(none), a, b, c, d, x, dy, settings, slope_sums];
     with_device(operands, |device, all @ [peepholes, ..]| {
         let (grid, block) = ([peepholes.cols.div_ceil(UNITS), 1], [UNITS, BLOCK / UNITS]);
-        device.launch(("lstm_cell_grad", peepholes.dtype), grid, block, (all, count))
+        unsafe { device.launch(("lstm_cell_grad", peepholes.dtype), grid, block, (all, count)) }
     })
 }

@@ -6,5 +6,7 @@ use crate::base::operand::Operand;
 use crate::cuda::driver::with_device;
 
 pub fn float_mask(y: Operand, x: Operand, mask: Operand) -> Result<()> {
-    with_device([y, x, mask], |device, all| sweep::launch(device, "float_mask", DEPTH, all[0], all))
+    with_device([y, x, mask], |device, all| unsafe {
+        sweep::launch(device, "float_mask", DEPTH, all[0], all)
+    })
 }

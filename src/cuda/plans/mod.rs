@@ -1,5 +1,12 @@
 //! Launch plans. They depend on shapes and alignment alone, never on the chip, and so does the order of
 //! every sum.
+//!
+//! A launch is unsafe, as nothing here can see a kernel's signature. The emulated driver knows them all,
+//! and fails a test that launches a kernel with other arguments.
+#![expect(
+    clippy::undocumented_unsafe_blocks,
+    reason = "each has one reason: the arguments are the named kernel's, and `ops` has checked their shapes"
+)]
 
 pub mod argmax;
 pub mod bias;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use crate::base::error::{ErrorKind, Result};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose::No;
-use crate::cuda::driver::{Device, Matrix, Scratch};
+use crate::cuda::driver::{Device, DeviceMatrix, Scratch};
 
 /// The multiply-adds of each CPU thread, about 2 ms, that dwarf the fixed costs of using the GPU.
 const LEAST_PRODUCTS: usize = 1 << 26;
@@ -35,7 +35,7 @@ fn on_device(c: Output, a: Operand, b: Operand) -> Result<()> {
     let device = Device::start()?;
     let twin = |x: Operand| {
         let scratch = Scratch::new(&device, x.rows() * x.cols() * x.dtype().size())?;
-        Ok((Matrix::of(x, scratch.address), scratch))
+        Ok((DeviceMatrix::of(x, scratch.address), scratch))
     };
     let [(twin_c, at_c), (twin_a, at_a), (twin_b, at_b)] = [twin(*c)?, twin(a)?, twin(b)?];
     at_a.upload(a)?;

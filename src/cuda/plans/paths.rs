@@ -3,7 +3,7 @@
 use super::{BLOCK, WARP, rows, sweep};
 use crate::base::element::DType;
 use crate::base::error::{Result, require};
-use crate::cuda::driver::{Argument, Device, Matrix, Scratch};
+use crate::cuda::driver::{Argument, Device, DeviceMatrix, Scratch};
 
 /// `kTile`, `kWays` and `kChunk`
 const TILE: usize = 1024;
@@ -21,34 +21,34 @@ pub trait Paths: Argument {
 pub fn forward<P: Paths>(
     device: &Device,
     paths: P,
-    t: Matrix,
-    weight: Matrix,
-    input: Matrix,
+    t: DeviceMatrix,
+    weight: DeviceMatrix,
+    input: DeviceMatrix,
 ) -> Result<()> {
     let cells = t.rows * t.cols;
     let [team, teams] = rows::block(cells, input.packs().min(4 * BLOCK), 4);
     let (grid, arguments) = ([cells.div_ceil(teams), 1], (paths, t, weight, input));
-    device.launch((P::FORWARD, t.dtype), grid, [team, teams], arguments)
+    unsafe { device.launch((P::FORWARD, t.dtype), grid, [team, teams], arguments) }
 }
 
 /// `d_input[i] += Σ t[i][step] · weight[node]`
 pub fn grad_input<P: Paths>(
     device: &Device,
     paths: P,
-    d_input: Matrix,
-    t: Matrix,
-    weight: Matrix,
+    d_input: DeviceMatrix,
+    t: DeviceMatrix,
+    weight: DeviceMatrix,
 ) -> Result<()> {
-    sweep::launch(device, P::GRAD_INPUT, 1, d_input, (paths, d_input, t, weight))
+    unsafe { sweep::launch(device, P::GRAD_INPUT, 1, d_input, (paths, d_input, t, weight)) }
 }
 
-/// `d_weight[node] += Σ t[i][step] · input[i]`, where `Matrix::NONE` is an input of ones.
+/// `d_weight[node] += Σ t[i][step] · input[i]`, where `DeviceMatrix::NONE` is an input of ones.
 pub fn grad_weight<P: Paths>(
     device: &Device,
     paths: P,
-    d_weight: Matrix,
-    t: Matrix,
-    input: Matrix,
+    d_weight: DeviceMatrix,
+    t: DeviceMatrix,
+    input: DeviceMatrix,
 ) -> Result<()> {
     if t.rows * t.cols == 0 {
         return Ok(());
@@ -61,7 +61,7 @@ pub struct Steps<'a> {
     device: &'a Device,
     /// The kernels' `Steps`.
     sorted: (u64, usize, usize, usize, usize),
-    spare: Matrix,
+    spare: DeviceMatrix,
     _memory: [Scratch<'a>; 2],
 }
 
@@ -70,7 +70,7 @@ impl<'a> Steps<'a> {
     pub fn sorted<P: Paths>(
         device: &'a Device,
         paths: P,
-        t: Matrix,
+        t: DeviceMatrix,
         nodes: usize,
         width: usize,
     ) -> Result<Self> {
@@ -90,29 +90,40 @@ impl<'a> Steps<'a> {
             (keys.address, keys.address + (count * size_of::<u64>()) as u64);
         let mut run = count.next_power_of_two().clamp(2 * WARP, TILE);
         let arguments = (paths, steps(sorted), t.cols);
-        device.launch(
-            (P::SORT_STEPS, DType::I64),
-            [count.div_ceil(run), 1],
-            [run / 2, 1],
-            arguments,
-        )?;
+        unsafe {
+            device.launch(
+                (P::SORT_STEPS, DType::I64),
+                [count.div_ceil(run), 1],
+                [run / 2, 1],
+                arguments,
+            )
+        }?;
         while run < count {
             let (grid, arguments) = ([count.div_ceil(BLOCK), 1], (other, sorted, count, run));
-            device.launch(("merge_runs", DType::I64), grid, [BLOCK, 1], arguments)?;
+            unsafe { device.launch(("merge_runs", DType::I64), grid, [BLOCK, 1], arguments) }?;
             (sorted, other, run) = (other, sorted, run * WAYS);
         }
         Ok(Self { device, sorted: steps(sorted), spare, _memory: [keys, rows] })
     }
 
-    pub fn add_to(&self, d_weight: Matrix, t: Matrix, input: Matrix) -> Result<()> {
-        let spare = Matrix { cols: d_weight.cols, ..self.spare };
-        sweep::launch(
-            self.device,
-            "sum_steps",
-            1,
-            spare,
-            (spare, self.sorted, d_weight, t, input),
-        )?;
-        sweep::launch(self.device, "join_steps", 1, spare, (spare, self.sorted, d_weight))
+    pub fn add_to(
+        &self,
+        d_weight: DeviceMatrix,
+        t: DeviceMatrix,
+        input: DeviceMatrix,
+    ) -> Result<()> {
+        let spare = DeviceMatrix { cols: d_weight.cols, ..self.spare };
+        unsafe {
+            sweep::launch(
+                self.device,
+                "sum_steps",
+                1,
+                spare,
+                (spare, self.sorted, d_weight, t, input),
+            )
+        }?;
+        unsafe {
+            sweep::launch(self.device, "join_steps", 1, spare, (spare, self.sorted, d_weight))
+        }
     }
 }

@@ -17,14 +17,14 @@ fn origin<X>(rows: Picked<X>) -> [usize; 2] {
 }
 
 pub fn read(y: Operand, x: Picked<Operand>, update: Update) -> Result<()> {
-    with_device([y, x.picks()], |device, [y, picks]| {
+    with_device([y, x.picks()], |device, [y, picks]| unsafe {
         sweep::launch(device, "read_picked", DEPTH, y, (y, Indices(picks), origin(x), update))
     })
 }
 
 pub fn write(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
     assert!(update != Update::Multiply);
-    with_device([x, y.picks()], |device, [x, picks]| {
+    with_device([x, y.picks()], |device, [x, picks]| unsafe {
         each_cell::launch(
             device,
             ("write_picked", x.dtype),
@@ -39,13 +39,13 @@ pub fn add_in_order(y: Operand, alpha: f64, x: Operand, indices: Operand) -> Res
         // Every class reads all indices, so there are no more than would fill the chip.
         let classes = (FULL_CHIP / y.cols).min(x.rows / 16).clamp(1, 256).next_power_of_two();
         let arguments = (y, alpha, x, Indices(indices), classes);
-        each_cell::launch(device, ("add_in_order", y.dtype), classes * y.cols, arguments)
+        unsafe { each_cell::launch(device, ("add_in_order", y.dtype), classes * y.cols, arguments) }
     })
 }
 
 /// `x` is known only to start where it does.
 pub fn read_cols(y: Operand, x: Operand, indices: Operand, update: Update) -> Result<()> {
-    with_device([y, x, indices], |device, [y, x, indices]| {
+    with_device([y, x, indices], |device, [y, x, indices]| unsafe {
         sweep::launch(device, "read_cols", DEPTH, y, (y, x, Indices(indices), update))
     })
 }

@@ -11,5 +11,7 @@ pub fn draw(y: Operand, [z1, z2, z3, z4]: [Operand; 4], distribution: Distributi
         Distribution::Uniform => "uniform",
         Distribution::Normal => "normal",
     };
-    with_device([y, z1, z2, z3, z4], |device, all| sweep::launch(device, kernel, 1, all[0], all))
+    with_device([y, z1, z2, z3, z4], |device, all| unsafe {
+        sweep::launch(device, kernel, 1, all[0], all)
+    })
 }

@@ -1,35 +1,53 @@
 //! One value for each row: `kernels/reduce.cuh`.
 
-use super::dots;
 use super::rows::{self, Writes::OneValueForEachRow};
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::cuda::driver::{Indices, Matrix, Scratch, with_device};
+use crate::cuda::driver::{Device, DeviceMatrix, Indices, Scratch, with_device};
 
-pub fn row_sum(y: Operand, x: Operand) -> Result<()> {
-    dots::add_row_sums(y, 1.0, x, 0.0)
+pub fn add_row_sums(y: Operand, alpha: f64, x: Operand, beta: f64) -> Result<()> {
+    with_device([y, x], |device, [y, x]| sum_rows(device, y, alpha, x, beta))
 }
 
-pub fn row_dot(y: Operand, a: Operand, b: Operand) -> Result<()> {
-    dots::add_row_dots(y, 1.0, a, b, 0.0)
+pub fn sum_rows(
+    device: &Device,
+    y: DeviceMatrix,
+    alpha: f64,
+    x: DeviceMatrix,
+    beta: f64,
+) -> Result<()> {
+    unsafe { rows::launch(device, "row_sum", (x, 1), OneValueForEachRow, (y, x, alpha, beta)) }
 }
 
-pub fn row_max(y: Operand, x: Operand) -> Result<()> {
-    extremes(y, x, 1.0)
+pub fn add_row_dots(y: Operand, alpha: f64, a: Operand, b: Operand, beta: f64) -> Result<()> {
+    with_device([y, a, b], |device, all| unsafe {
+        rows::launch(device, "row_dot", (all[1], 2), OneValueForEachRow, (all, alpha, beta))
+    })
 }
 
-pub fn extremes(y: Operand, x: Operand, sign: f64) -> Result<()> {
+pub fn row_extremes(y: Operand, x: Operand, sign: f64) -> Result<()> {
+    with_device([y, x], |device, [y, x]| extremes_of_rows(device, y, x, sign))
+}
+
+fn extremes_of_rows(device: &Device, y: DeviceMatrix, x: DeviceMatrix, sign: f64) -> Result<()> {
+    unsafe { rows::launch(device, "row_max", (x, 1), OneValueForEachRow, (y, x, sign)) }
+}
+
+pub fn extreme(y: Operand, x: Operand, sign: f64) -> Result<()> {
     with_device([y, x], |device, [y, x]| {
-        let of_rows =
-            |y, x| rows::launch(device, "row_max", (x, 1), OneValueForEachRow, (y, x, sign));
-        if y.rows == x.rows {
-            return of_rows(y, x);
+        if x.rows == 1 {
+            return extremes_of_rows(device, y, x, sign);
         }
         let (_scratch, row) = Scratch::matrix(device, 1, x.rows, x.dtype)?;
         if x.rows > 0 {
-            of_rows(Matrix { rows: x.rows, cols: 1, stride: 1, ..row }, x)?;
+            extremes_of_rows(
+                device,
+                DeviceMatrix { rows: x.rows, cols: 1, stride: 1, ..row },
+                x,
+                sign,
+            )?;
         }
-        of_rows(y, row)
+        extremes_of_rows(device, y, row, sign)
     })
 }
 
@@ -42,6 +60,6 @@ pub fn row_close(
 ) -> Result<()> {
     with_device([close, a, b], |device, [close, a, b]| {
         let arguments = (Indices(close), a, b, absolute, relative);
-        rows::launch(device, "row_close", (a, 2), OneValueForEachRow, arguments)
+        unsafe { rows::launch(device, "row_close", (a, 2), OneValueForEachRow, arguments) }
     })
 }

@@ -2,7 +2,7 @@
 
 use super::{BLOCK, FULL_CHIP, WARP};
 use crate::base::error::Result;
-use crate::cuda::driver::{Argument, Device, Matrix, Scratch};
+use crate::cuda::driver::{Argument, Device, DeviceMatrix, Scratch};
 
 /// The packs that a thread holds, of all its inputs together: `kHeld`.
 pub const HELD: usize = 8;
@@ -28,10 +28,10 @@ pub enum Writes {
 
 /// Launches a kernel that takes a `Split` and then `arguments`, and makes a `Segment<T, inputs>` of
 /// `lead`.
-pub fn launch(
+pub unsafe fn launch(
     device: &Device,
     kernel: &'static str,
-    (lead, inputs): (Matrix, usize),
+    (lead, inputs): (DeviceMatrix, usize),
     output: Writes,
     arguments: impl Argument,
 ) -> Result<()> {
@@ -39,18 +39,15 @@ pub fn launch(
     if packs <= LARGEST_TEAM * held {
         let [team, teams] = block(lead.rows, packs, held);
         let whole = [1, 1, Pass::Join as usize, 0];
-        return device.launch(
-            kernel,
-            [lead.rows.div_ceil(teams), 1],
-            [team, teams],
-            (whole, arguments),
-        );
+        return unsafe {
+            device.launch(kernel, [lead.rows.div_ceil(teams), 1], [team, teams], (whole, arguments))
+        };
     }
     let parts = packs.div_ceil(BLOCK * held);
     let summaries = Scratch::new(device, lead.rows * (parts + 1) * SUMMARY_BYTES)?;
     let pass = |launched: usize, pass: Pass| {
         let split = (parts, launched, pass as u64, summaries.address);
-        device.launch(kernel, [lead.rows * launched, 1], [BLOCK, 1], (split, arguments))
+        unsafe { device.launch(kernel, [lead.rows * launched, 1], [BLOCK, 1], (split, arguments)) }
     };
     pass(parts, Pass::Summarise)?;
     match output {

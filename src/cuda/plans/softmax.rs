@@ -6,7 +6,7 @@ use crate::base::operand::{Operand, Output};
 use crate::cuda::driver::{Indices, with_device};
 
 fn transform<const N: usize>(kernel: &'static str, operands: [Operand; N]) -> Result<()> {
-    with_device(operands, |device, all| {
+    with_device(operands, |device, all| unsafe {
         rows::launch(device, kernel, (all[1], N - 1), Writes::Rows, all)
     })
 }
@@ -29,7 +29,7 @@ pub fn log_softmax_grad(dx: Operand, y: Operand, dy: Operand) -> Result<()> {
 
 pub fn cross_entropy(loss: Operand, dx: Option<Output>, x: Operand, labels: Operand) -> Result<()> {
     let dx = dx.map_or(x.without_cells(), Into::into);
-    with_device([loss, dx, x, labels], |device, [loss, dx, x, labels]| {
+    with_device([loss, dx, x, labels], |device, [loss, dx, x, labels]| unsafe {
         rows::launch(device, "cross_entropy", (x, 1), Writes::Rows, (loss, dx, x, Indices(labels)))
     })
 }

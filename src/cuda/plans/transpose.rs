@@ -3,7 +3,7 @@
 use super::{BLOCK, WARP};
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::cuda::driver::{Argument, Device, Matrix, Scratch, with_device};
+use crate::cuda::driver::{Argument, Device, DeviceMatrix, Scratch, with_device};
 
 pub fn transpose(y: Operand, x: Operand) -> Result<()> {
     with_device([y, x], |device, [y, x]| launch(device, "transpose", x, (y, x)))
@@ -22,7 +22,7 @@ pub fn add_transposed(
 }
 
 /// The transpose, which is valid until the first of the pair is dropped.
-pub fn to_scratch(device: &Device, x: Matrix) -> Result<(Scratch<'_>, Matrix)> {
+pub fn to_scratch(device: &Device, x: DeviceMatrix) -> Result<(Scratch<'_>, DeviceMatrix)> {
     let (scratch, y) = Scratch::matrix(device, x.cols, x.rows, x.dtype)?;
     launch(device, "transpose", x, (y, x)).map(|()| (scratch, y))
 }
@@ -30,12 +30,19 @@ pub fn to_scratch(device: &Device, x: Matrix) -> Result<(Scratch<'_>, Matrix)> {
 fn launch(
     device: &Device,
     kernel: &'static str,
-    x: Matrix,
+    x: DeviceMatrix,
     arguments: impl Argument,
 ) -> Result<()> {
     let (down, across) = (x.rows.div_ceil(WARP), x.cols.div_ceil(WARP));
     if down * across == 0 {
         return Ok(());
     }
-    device.launch((kernel, x.dtype), [down * across, 1], [WARP, BLOCK / WARP], (across, arguments))
+    unsafe {
+        device.launch(
+            (kernel, x.dtype),
+            [down * across, 1],
+            [WARP, BLOCK / WARP],
+            (across, arguments),
+        )
+    }
 }

@@ -33,5 +33,5 @@ pub fn scale_by_share(
 
 pub fn barrier() -> Result<()> {
     let Some(device) = Device::of_thread()? else { return Ok(()) };
-    device.on_legacy_stream().launch(("barrier", DType::F64), [1, 1], [1, 1], 0_u64)
+    unsafe { device.on_legacy_stream().launch(("barrier", DType::F64), [1, 1], [1, 1], 0_u64) }
 }

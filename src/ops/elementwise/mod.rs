@@ -12,22 +12,14 @@ use crate::base::operand::{Operand, Output, Place};
 use crate::base::settings::Transpose;
 use crate::cpu::engines::map::{self, Formula};
 pub use crate::cpu::kernels::formulas;
-use crate::cpu::platform::float_mode::{KernelMode, Rounding};
+use crate::cpu::platform::float_mode::{self, Rounding};
 use formulas::*;
 
-macro_rules! parameter {
-    (ViewMut) => {
-        Output
-    };
-    (View) => {
-        Operand
-    };
-    (f64) => {
-        f64
-    };
-}
+// The table's types are the Rust API's. Here an operand's type is a tag.
+type ViewMut<'a> = Output<'a>;
+type View<'a> = Operand<'a>;
 
-macro_rules! functions {
+macro_rules! checked_functions {
     ($(
         $(#[$doc:meta])*
         fn $name:ident / $export:ident<$($generic:ident: $bound:ident),*>(
@@ -35,13 +27,13 @@ macro_rules! functions {
         ) $(, $fast_path:ident)? = $body:expr;
     )*) => {$(
         #[inline(always)]
-        pub fn $name($($argument: parameter!($kind)),*) -> Result<()> {
+        pub fn $name($($argument: $kind),*) -> Result<()> {
             $body
         }
     )*};
 }
 
-operations!(functions);
+operations!(checked_functions);
 
 /// `y = formula(inputs, scalars)`, on the back end that holds `y`.
 #[inline(always)]
@@ -77,18 +69,30 @@ fn run<F: Formula<N, K>, const N: usize, const K: usize>(
 ) -> Result<()> {
     if y.place() == Place::Cuda {
         #[cfg(feature = "cuda")]
-        return crate::cuda::plans::map::map(F::NAME, *y, &inputs, &scalars);
+        // SAFETY: each formula has a kernel of its name, with as many inputs and scalars.
+        return unsafe { crate::cuda::plans::map::map(F::NAME, *y, &inputs, &scalars) };
         #[cfg(not(feature = "cuda"))]
         return Err(crate::base::error::no_cuda(y.name()));
     }
     let rounding = if F::COSTLY { Rounding::ToNearest } else { Rounding::Callers };
-    let room = &mut std::mem::MaybeUninit::uninit();
-    let _mode = KernelMode::enter(rounding, room);
-    match y.dtype() {
-        DType::F32 => map::map::<f32, F, N, K>(formula, y.into(), inputs.convert(), scalars),
-        _ => map::map::<f64, F, N, K>(formula, y.into(), inputs.convert(), scalars),
-    }
-    Ok(())
+    float_mode::with(
+        rounding,
+        #[inline(always)]
+        || {
+            match y.dtype() {
+                DType::F32 => {
+                    map::map::<f32, F, N, K>(formula, y.into(), inputs.convert(), scalars)
+                }
+                DType::F64 => {
+                    map::map::<f64, F, N, K>(formula, y.into(), inputs.convert(), scalars)
+                }
+                other @ (DType::I32 | DType::I64 | DType::Byte) => {
+                    return Err(check::no_float(y.name(), other));
+                }
+            }
+            Ok(())
+        },
+    )
 }
 
 #[inline(always)]

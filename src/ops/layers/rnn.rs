@@ -3,7 +3,7 @@
 use crate::base::error::{Result, error};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::rnn::{Batch, RnnCell};
-use crate::ops::{check, host_only};
+use crate::ops::{check, on_host};
 
 fn check_cell_states(cell: RnnCell, states: [Option<Operand>; 2]) -> Result<()> {
     match states.into_iter().flatten().next() {
@@ -65,7 +65,8 @@ pub fn rnn(
     ];
     check_all(4, &operands, x, batch)?;
     let mask = settings.mask()?;
-    host_only!(x, layers::rnn(y, [hy, cy], reserve, x, [hx, cx], weights, (&batch, mask)))
+    check::on_host(x)?;
+    on_host!(x, layers::rnn(y, [hy, cy], reserve, x, [hx, cx], weights, (&batch, mask)))
 }
 
 #[expect(clippy::too_many_arguments)]
@@ -100,7 +101,8 @@ pub fn rnn_grad(
     ];
     check_all(4, &operands, x, batch)?;
     let (forward, mask) = ([x, weights, reserve], settings.mask()?);
-    host_only!(
+    check::on_host(x)?;
+    on_host!(
         x,
         layers::rnn_grad(dx, [dhx, dcx], d_weights, forward, dy, [dhy, dcy], (&batch, mask))
     )

@@ -29,10 +29,10 @@ pub extern "C" fn cublasGetError() -> Code {
 }
 
 /// Exports each product for float and for double. In its body, `T` is that type.
-macro_rules! export {
+macro_rules! products {
     ($(fn $single:ident / $double:ident $parameters:tt $body:block)*) => {$(
-        export!(@one f32, $single $parameters $body);
-        export!(@one f64, $double $parameters $body);
+        products!(@one f32, $single $parameters $body);
+        products!(@one f64, $double $parameters $body);
     )*};
     (@one $type:ty, $name:ident ($($parameter:ident: $kind:ty),* $(,)?) $body:block) => {
         const _: () = {
@@ -49,7 +49,7 @@ macro_rules! export {
     };
 }
 
-export! {
+products! {
     fn cublasSgemm / cublasDgemm(
         transa: c_char, transb: c_char, m: c_int, n: c_int, k: c_int,
         alpha: T, A: *const T, lda: c_int, B: *const T, ldb: c_int, beta: T, C: *mut T, ldc: c_int,

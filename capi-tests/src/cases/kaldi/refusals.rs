@@ -79,6 +79,24 @@ pub const CASES: &[Case] = &[
             .is_refused(RK_ERROR_OVERLAP, &["dst", "src"]);
     })
     .host_only(),
+    Case::once("kaldi refuses to write the indices or the pointers that it follows", |t| {
+        let (x, picks) = (t.random(2, 1), t.ints(8, |_| 0));
+        let (inside, one) = (picks.address(), N(1));
+        kaldi!(t, add_to_rows(..cells(&x), 1.0, inside, x, picks, dim(&x), one))
+            .is_refused(RK_ERROR_OVERLAP, &["a row of dst", "reorder"]);
+
+        let mut table = [std::ptr::null_mut::<u8>(); 2];
+        let start = table.as_mut_ptr();
+        // SAFETY: the table has two entries. The first now points at the second.
+        unsafe { start.write(start.add(1).cast()) };
+        let (table, from, ones) = (start.cast_const(), [x.address(); 2], [1_i32; 2]);
+        kaldi!(t, copy_to_rows_direct(..cells(&x), table, x, dim(&x)))
+            .is_refused(RK_ERROR_OVERLAP, &["a row of dst"]);
+        let sizes = ones.as_ptr();
+        kaldi!(t, batched_copy_mats(N(2), sizes, sizes, from.as_ptr(), sizes, table, sizes))
+            .is_refused(RK_ERROR_OVERLAP, &["outputs"]);
+    })
+    .host_only(),
     Case::once("kaldi refuses a setting that makes no sense", |t| {
         let (y, x) = (t.random(2, 3), t.random(2, 9));
         kaldi!(t, mul_rows_group_mat(..cells(&y), y, x, dim(&y), N(x.stride), N(2)))

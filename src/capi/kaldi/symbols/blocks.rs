@@ -30,6 +30,7 @@ symbols! {
         let a = with_strides(A, (A_num_rows, A_num_cols), [A_row_stride, A_col_stride])?;
         check::apart(*y, [a.0])?;
         let blocks = Blocks::new(B, B_num_blocks)?;
+        blocks.check_apart(y)?;
         let product = |at| {
             let Block { cells, rows: down, cols: across } = blocks.get(at, y.dtype())?;
             let (inner, cols) = if B_trans { (across, down) } else { (down, across) };
@@ -52,6 +53,7 @@ symbols! {
             let c = with_strides(C, (rows.end, C_num_cols), [C_row_stride, C_col_stride])?;
             let d = with_strides(D, (C_num_cols, cols.end), [D_row_stride, D_col_stride])?;
             check::apart(*cells, [c.0, d.0])?;
+            blocks.check_apart(cells)?;
             Ok((cells, (factor_block(c, rows, 0..C_num_cols)?, c.1), (factor_block(d, 0..C_num_cols, cols)?, d.1)))
         };
         for_all(num_blocks, product, |(y, c, d)| gemm::gemm(y, alpha, c.0, c.1, d.0, d.1, beta))
@@ -62,7 +64,7 @@ symbols! {
         num_mats: c_int, num_rows: *mut c_int, num_cols: *mut c_int, inputs: *mut *const Real, ldi: *mut c_int,
         outputs: *mut *mut Real, ldo: *mut c_int
     ) {
-        let copy = |at| batched_copy(at, [num_rows, num_cols, ldo, ldi], [outputs, inputs]);
+        let copy = |at| batched_copy((at, num_mats), [num_rows, num_cols, ldo, ldi], [outputs, inputs]);
         for_all(num_mats, copy, |(y, x)| elementwise::copy(y, x))
     }
 }

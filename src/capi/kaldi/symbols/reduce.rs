@@ -16,7 +16,7 @@ symbols! {
         Gr: c_int, Bl: c_int, result: *mut Real, mat: *const Real, d: MatrixDim
     ) {
         let d = first_rows(d, Gr);
-        reduce::extremes(result.column(d.rows)?, mat.of(d)?, 1.0)
+        reduce::row_extremes(result.column(d.rows)?, mat.of(d)?, 1.0)
     }
 
     /// Overwrites result[i] with the minimum of row i, for Gr rows.
@@ -24,7 +24,7 @@ symbols! {
         Gr: c_int, Bl: c_int, result: *mut Real, mat: *const Real, d: MatrixDim
     ) {
         let d = first_rows(d, Gr);
-        reduce::extremes(result.column(d.rows)?, mat.of(d)?, -1.0)
+        reduce::row_extremes(result.column(d.rows)?, mat.of(d)?, -1.0)
     }
 
     /// Sets result[i] to alpha times the sum of row i, plus beta * result[i], for Gr rows.
@@ -32,7 +32,7 @@ symbols! {
         Gr: c_int, Bl: c_int, result: *mut Real, mat: *const Real, d: MatrixDim, alpha: Real, beta: Real
     ) {
         let d = first_rows(d, Gr);
-        dots::add_row_sums(result.column(d.rows)?, alpha, mat.of(d)?, beta)
+        reduce::add_row_sums(result.column(d.rows)?, alpha, mat.of(d)?, beta)
     }
 
     /// Sets result[j] to alpha times the sum of column j, plus beta * result[j]. scratch is not used.
@@ -54,7 +54,7 @@ symbols! {
         Gr: c_int, Bl: c_int, v: *const Real, value: *mut Real, dim: c_int, inc: c_int
     ) {
         let v = v.vector(dim, inc)?;
-        partials(value.column(Gr)?, [v], |y| reduce::extremes(y, v, 1.0), filling(f64::NEG_INFINITY))
+        partials(value.column(Gr)?, [v], |y| reduce::extreme(y, v, 1.0), filling(f64::NEG_INFINITY))
     }
 
     /// Overwrites Gr values with parts whose minimum is that of v.
@@ -62,7 +62,7 @@ symbols! {
         Gr: c_int, Bl: c_int, v: *const Real, value: *mut Real, dim: c_int, inc: c_int
     ) {
         let v = v.vector(dim, inc)?;
-        partials(value.column(Gr)?, [v], |y| reduce::extremes(y, v, -1.0), filling(f64::INFINITY))
+        partials(value.column(Gr)?, [v], |y| reduce::extreme(y, v, -1.0), filling(f64::INFINITY))
     }
 
     /// Overwrites vec_id with the column of each row's first maximum and, unless it is NULL, vec_val with
@@ -106,7 +106,7 @@ symbols! {
         beta: Real, v: *mut Real
     ) {
         let d = first_rows(dim_M, Gr);
-        dots::add_row_dots(v.column(d.rows)?, alpha, M.of(d)?, N.like(d, stride_N)?, beta)
+        reduce::add_row_dots(v.column(d.rows)?, alpha, M.of(d)?, N.like(d, stride_N)?, beta)
     }
 
     /// Sets each of the Gr.y rows of v to alpha * part + beta * v, where the parts sum to

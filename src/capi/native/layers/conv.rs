@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use super::{OutPointer, flag, read_settings, rk_shape, rk_window};
 use crate::base::error::Result;
 use crate::base::settings::conv::Conv;
-use crate::capi::native::export;
+use crate::capi::native::functions;
 use crate::capi::native::types::{FromC, rk_matrix};
 use crate::ops::layers as ops;
 
@@ -47,7 +47,7 @@ fn shape(output: OutPointer<rk_shape>, settings: Conv) -> Result<()> {
     output.write(settings.output_shape())
 }
 
-export! {
+functions! {
     /// Checks the settings and overwrites `output` with the shape of y.
     fn rk_conv_shape(output: *mut rk_shape, settings: *const rk_conv_settings) => shape;
 

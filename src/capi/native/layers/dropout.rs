@@ -3,7 +3,7 @@
 use super::{OutPointer, read_settings, rk_shape};
 use crate::base::error::Result;
 use crate::base::settings::dropout::Dropout;
-use crate::capi::native::export;
+use crate::capi::native::functions;
 use crate::capi::native::types::{FromC, rk_matrix};
 use crate::ops::layers as ops;
 
@@ -34,7 +34,7 @@ fn shape(output: OutPointer<rk_shape>, settings: Dropout) -> Result<()> {
     output.write(settings.output_shape())
 }
 
-export! {
+functions! {
     /// Checks the settings and overwrites `output` with the shape of y, which is that of x.
     fn rk_dropout_shape(output: *mut rk_shape, settings: *const rk_dropout_settings) => shape;
 

@@ -3,7 +3,7 @@
 use super::{OutPointer, read_settings, rk_shape};
 use crate::base::error::Result;
 use crate::base::settings::lrn::Lrn;
-use crate::capi::native::export;
+use crate::capi::native::functions;
 use crate::capi::native::types::{FromC, rk_matrix};
 use crate::ops::layers as ops;
 
@@ -35,7 +35,7 @@ fn shape(output: OutPointer<rk_shape>, settings: Lrn) -> Result<()> {
     output.write(settings.output_shape())
 }
 
-export! {
+functions! {
     /// Checks the settings and overwrites `output` with the shape of y, which is that of x.
     fn rk_lrn_shape(output: *mut rk_shape, settings: *const rk_lrn_settings) => shape;
 

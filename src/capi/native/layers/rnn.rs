@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use super::{OutPointer, flag, read_settings};
 use crate::base::error::Result;
 use crate::base::settings::rnn::{Batch, Rnn, RnnCell, RnnSizes};
-use crate::capi::native::export;
+use crate::capi::native::functions;
 use crate::capi::native::types::{FromC, pointee, rk_matrix, unknown};
 use crate::ops::layers as ops;
 
@@ -107,7 +107,7 @@ fn shape(sizes: OutPointer<rk_rnn_sizes>, settings: Batch) -> Result<()> {
     sizes.write(settings.sizes())
 }
 
-export! {
+functions! {
     /// Checks the settings and overwrites `sizes` with the extents of y and of the other operands.
     fn rk_rnn_shape(sizes: *mut rk_rnn_sizes, settings: *const rk_rnn_settings) => shape;
 

@@ -2,7 +2,7 @@
 
 use super::{WORK, prefetch_distance};
 use crate::base::error::Result;
-use crate::cpu::engines::across_rows::{self, for_groups};
+use crate::cpu::engines::across_rows::{self, Columns};
 use crate::cpu::engines::{fold, parallel, streaming};
 use crate::cpu::grid::{Grid, GridMut};
 use crate::cpu::platform::isa::with_simd;
@@ -36,16 +36,24 @@ fn cell<T: Real, S: Simd, const LOG: bool>(
 fn backward<T: Real, const LOG: bool>(dx: GridMut<T>, y: Grid<T>, dy: Grid<T>) {
     let (len @ 1.., work) = (dx.cols(), if LOG { WORK } else { 4 }) else { return };
     if across_rows::suits(y) {
-        return for_groups!(dx, [y, dy]: T, work, |simd, rows, of_y, of_dy| {
-            let (y, dy) = (of_y.read(y.row_range(rows.clone())), of_dy.read(dy.row_range(rows.clone())));
-            let mut sum = y[0].constant(0.0);
-            for col in 0..len {
-                sum = sum + term::<T, _, LOG>(y[col], dy[col]);
-            }
-            for col in 0..len {
-                dy[col] = cell::<T, _, LOG>(y[col], dy[col], sum);
-            }
-            of_dy.write(dx.row_range(rows))
+        return across_rows::for_bands((dx, y, dy), y, work, |(dx, y, dy)| {
+            with_simd!(|simd| {
+                let (mut of_y, mut of_dy) = (Columns::new(simd), Columns::new(simd));
+                for rows in across_rows::groups(simd, y) {
+                    let (y, dy) = (
+                        of_y.read(y.row_range(rows.clone())),
+                        of_dy.read(dy.row_range(rows.clone())),
+                    );
+                    let mut sum = y[0].constant(0.0);
+                    for col in 0..len {
+                        sum = sum + term::<T, _, LOG>(y[col], dy[col]);
+                    }
+                    for col in 0..len {
+                        dy[col] = cell::<T, _, LOG>(y[col], dy[col], sum);
+                    }
+                    of_dy.write(dx.row_range(rows));
+                }
+            })
         });
     }
     let is_in_place = [y, dy].iter().any(|input| input.as_ptr() == dx.as_ptr());

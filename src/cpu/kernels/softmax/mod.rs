@@ -8,7 +8,7 @@ pub use cross_entropy::cross_entropy;
 pub use gradient::{log_softmax_grad, softmax_grad};
 
 use crate::base::error::Result;
-use crate::cpu::engines::across_rows::{self, for_groups};
+use crate::cpu::engines::across_rows::{self, Columns};
 use crate::cpu::engines::map::SHORT_ROW;
 use crate::cpu::engines::streaming::PREFETCH_BYTES;
 use crate::cpu::engines::{fold, parallel};
@@ -57,9 +57,14 @@ fn forward<T: Real, const LOG: bool>(y: GridMut<T>, x: Grid<T>) {
 
 fn planned<T: Real, const LOG: bool>(y: GridMut<T>, x: Grid<T>) {
     if across_rows::suits(x) {
-        return for_groups!(y, [x]: T, WORK, |simd, rows, columns| {
-            in_lanes::<T, _, LOG>(columns.read(x.row_range(rows.clone())));
-            columns.write(y.row_range(rows))
+        return across_rows::for_bands((y, x), x, WORK, |(y, x)| {
+            with_simd!(|simd| {
+                let mut columns = Columns::new(simd);
+                for rows in across_rows::groups(simd, x) {
+                    in_lanes::<T, _, LOG>(columns.read(x.row_range(rows.clone())));
+                    columns.write(y.row_range(rows));
+                }
+            })
         });
     }
     if x.bytes() == 0 {
@@ -148,6 +153,7 @@ fn loose_max<T: Real, S: Simd>(simd: S, x: Row<T>) -> T {
         simd,
         x,
         f64::NEG_INFINITY,
+        std::convert::identity,
         #[inline(always)]
         |a, b| a.loose_max(b),
     )

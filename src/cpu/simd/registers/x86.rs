@@ -31,6 +31,18 @@ impl Avx512 {
     }
 }
 
+// A profile shows these with the name of the kernel that `body` is part of.
+
+#[target_feature(enable = "avx2,fma")]
+fn avx2(body: impl FnOnce()) {
+    body();
+}
+
+#[target_feature(enable = "avx512f,avx512vl")]
+fn avx512(body: impl FnOnce()) {
+    body();
+}
+
 /// Calls the intrinsic for floats or the one for doubles.
 macro_rules! typed {
     ($ps:ident | $pd:ident ($($vector:ident),*) in $to_pd:ident, $to_ps:ident) => {
@@ -66,11 +78,7 @@ impl<T: Real> Registers<T> for Avx2 {
 
     #[inline(always)]
     fn enable(self, body: impl FnOnce()) {
-        #[target_feature(enable = "avx2,fma")]
-        fn enabled(body: impl FnOnce()) {
-            body();
-        }
-        unsafe { enabled(body) }
+        unsafe { avx2(body) }
     }
 
     #[inline(always)]
@@ -184,11 +192,7 @@ impl<T: Real> Registers<T> for Avx512 {
 
     #[inline(always)]
     fn enable(self, body: impl FnOnce()) {
-        #[target_feature(enable = "avx512f,avx512vl")]
-        fn enabled(body: impl FnOnce()) {
-            body();
-        }
-        unsafe { enabled(body) }
+        unsafe { avx512(body) }
     }
 
     #[inline(always)]
