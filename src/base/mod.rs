@@ -5,7 +5,6 @@ pub mod element;
 pub mod environment;
 pub mod error;
 pub mod footprint;
-#[cfg_attr(not(feature = "capi"), expect(dead_code))]
 pub mod lent;
 mod message;
 pub mod operand;
