@@ -66,6 +66,7 @@ pub use base::element::{Element, Float, Integer};
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::operand::Place;
 pub use base::settings::Transpose;
+pub use base::settings::precision::{Precision, set_precision};
 pub use base::tree::Tree;
 pub use cpu::platform::isa::instruction_set;
 pub use cpu::platform::pool::{num_threads, set_num_threads};

@@ -6,7 +6,7 @@
  */
 
 #define _GNU_SOURCE
-#include <limits.h>
+#include <linux/limits.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>

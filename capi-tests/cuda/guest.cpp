@@ -446,8 +446,6 @@ void a_bad_shape() {
 
 void a_reported_status() {
   use(0);
-  float on_host = 0;
-  rk_report(rk_exp(rk_f32(&on_host, 1, 1), rk_f32(nullptr, 1, 1)));
   rk_report(rk_exp(cuda(upload({0})), cuda(nullptr)));
 }
 

@@ -119,7 +119,7 @@ def inference_of_others():
 
 def report():
     log = KALDI.run(f"{PREFIX}/bin/rekern-run --report kaldi {inference_of_others()}")[1]
-    for name in ("cudaF_sigmoid", "cublasSgemm_v2", "cudaMalloc"):
+    for name in ("cudaF_sigmoid", "cublasGemmEx", "cudaMalloc"):
         assert re.search(rf"^{name} +[1-9]\d* +\d+\.\d+ +0$", log, re.MULTILINE), log
 
 

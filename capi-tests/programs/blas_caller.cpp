@@ -1,11 +1,13 @@
 // A program that knows only BLAS. It covers what Netlib's own tests leave out.
 
+#include <cfenv>
 #include <cmath>
 #include <thread>
 
 #include "scenarios.h"
 
 extern "C" {
+void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float alpha, const float *a, int lda, const float *b, int ldb, float beta, float *c, int ldc);
 void cblas_dgemm(int order, int trans_a, int trans_b, int m, int n, int k, double alpha,
                  const double *a, int lda, const double *b, int ldb, double beta, double *c,
                  int ldc);
@@ -114,10 +116,36 @@ void overlaps_use_the_old_values() {
   EXPECT((x == Cells{3, 7} && gaps == Cells{7, 0, 3} && c == Cells{11, 16, 17, 24}));
 }
 
+// Infinity times 1 raises nothing, but times the 0 of an unused lane it would.
+void springs_no_trap() {
+  const Cells ones(size_t{70} * 70, 1), infinities(ones.size(), INFINITY);
+  feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+  for (const int m : {1, 2, 5, 13, 64}) {
+    for (int n = 1; n < 70; n += 2) {
+      for (int way = 0; way < 32; way++) {
+        const int k = 1 + way / 8 * 11, trans_a = way & 1, trans_b = way >> 1 & 1;
+        const Cells &a = way & 4 ? ones : infinities, &b = way & 4 ? infinities : ones;
+        Cells c(static_cast<size_t>(m) * n, 1);
+        cblas_dgemm(kRowMajor, kNoTrans + trans_a, kNoTrans + trans_b, m, n, k, 2, a.data(), trans_a ? m : k, b.data(), trans_b ? k : n, 3, c.data(), n);
+        EXPECT(c == Cells(c.size(), INFINITY));
+      }
+    }
+  }
+}
+
+// Prints a sum of 1 and 99 small cells, which fast precision rounds away.
+void skewed_sum() {
+  const int n = 100;
+  std::vector<float> a(size_t{n} * n, 1e-5F), b(a.size(), 1), c(a.size());
+  a[0] = 1;
+  cblas_sgemm(kRowMajor, kNoTrans, kNoTrans, n, n, n, 1, a.data(), n, b.data(), n, 0, c.data(), n);
+  std::printf("%.3f\n", c[0]);
+}
+
 }  // namespace
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   return run_scenario(argc, argv,
                       {NAMED(agrees_with_plain_loops), NAMED(reads_nothing_that_it_need_not),
-                       NAMED(many_callers), NAMED(mistakes), NAMED(null_factor), NAMED(overlaps_use_the_old_values)});
+                       NAMED(many_callers), NAMED(springs_no_trap), NAMED(skewed_sum), NAMED(mistakes), NAMED(null_factor), NAMED(overlaps_use_the_old_values)});
 }

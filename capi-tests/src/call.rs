@@ -165,6 +165,8 @@ pub struct Call<'a> {
     /// The status that a spoiled argument must bring.
     spoiled: Cell<Option<i32>>,
     before: Vec<Vec<u8>>,
+    /// Whether the symbol computes with such operands, which a case of its own then checks.
+    pub takes_unaligned: bool,
 }
 
 impl<'a> Call<'a> {
@@ -172,7 +174,7 @@ impl<'a> Call<'a> {
         crate::raw!(rk_take_error() -> i32);
         let (output, spoiled) = Default::default();
         host::limit_next_call(trial.allocations);
-        Self { trial, name, output, spoiled, before: snapshot(trial) }
+        Self { trial, name, output, spoiled, before: snapshot(trial), takes_unaligned: false }
     }
 
     /// `symbol` makes the call as often as it is told.
@@ -194,7 +196,9 @@ impl<'a> Call<'a> {
         let size = matrix.dtype.size();
         match fault {
             Fault::Null if !m.data.is_null() => m.data = std::ptr::null_mut(),
-            Fault::Misaligned if !m.data.is_null() => m.data = m.data.wrapping_add(size / 2),
+            Fault::Misaligned if !m.data.is_null() && !self.takes_unaligned => {
+                m.data = m.data.wrapping_add(size / 2)
+            }
             Fault::BadStride if m.rows > 1 && m.cols > 0 => m.stride = m.cols - 1,
             Fault::Overflow if !m.data.is_null() => (m.rows, m.stride) = (5, usize::MAX / 4 + 1),
             Fault::UnknownType => m.dtype = 9,

@@ -33,11 +33,30 @@ fn it_needs_no_other_blas() {
         "agrees_with_plain_loops",
         "reads_nothing_that_it_need_not",
         "many_callers",
+        "springs_no_trap",
         "overlaps_use_the_old_values",
     ] {
         let output = Command::new(&*CALLER).arg(scenario).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{scenario}: {output:?}");
     }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn only_its_own_variable_turns_fast_precision_on() {
+    let sum = |name, value| {
+        let mut caller = Command::new(&*CALLER);
+        caller.arg("skewed_sum").env("REKERN_CPU", "avx2").env_remove("REKERN_PRECISION");
+        let output = caller.env(name, value).output().unwrap();
+        String::from_utf8([output.stderr, output.stdout].concat()).unwrap()
+    };
+    assert_eq!(sum("NVIDIA_TF32_OVERRIDE", "1"), "1.001\n");
+    assert_eq!(sum("REKERN_PRECISION", "full"), "1.001\n");
+    let warning = "rekern: ignoring REKERN_PRECISION=quick; expected full or fast\n";
+    assert_eq!(sum("REKERN_PRECISION", "quick"), format!("{warning}1.001\n"));
+    let gains = is_x86_feature_detected!("avx2")
+        && (is_x86_feature_detected!("vaes") || !is_x86_feature_detected!("sse4a"));
+    assert_eq!(sum("REKERN_PRECISION", "fast"), if gains { "1.000\n" } else { "1.001\n" });
 }
 
 #[test]

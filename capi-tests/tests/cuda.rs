@@ -255,7 +255,7 @@ fn a_failure_on_device_memory_aborts_after_its_line() {
     for (scenario, lines, last) in [
         ("a_failed_launch", 1, "cudaF_set_const: cuLaunchKernel gave CUDA_ERROR_LAUNCH_FAILED"),
         ("a_bad_shape", 1, "cudaF_apply_log: d has rows -1"),
-        ("a_reported_status", 2, "rk_exp: x is null"),
+        ("a_reported_status", 1, "rk_exp: x is null"),
     ] {
         let Output { status, stderr, .. } = guest().arg(scenario).output().unwrap();
         let stderr = String::from_utf8_lossy(&stderr);

@@ -121,7 +121,7 @@ fn a_thread_that_did_not_start_is_tried_again() {
 #[test]
 fn a_thread_may_start_before_its_first_job() {
     model(|caller, job| {
-        assert!(caller.mailbox.is_closed());
+        assert!(caller.mailbox.is_closed() && !caller.mailbox.is_awake());
         caller.mailbox.open(|| caller.spawn());
         assert!(caller.run(job) <= 1);
     });

@@ -46,7 +46,7 @@ pub fn scale_by_share(
     [target, most, total]: [f64; 3],
 ) -> Result<()> {
     check::all_shaped([*y, counts], y.rows(), y.cols())?;
-    check::any_floats(*flag, 1, 1, *y)?;
+    check::integer_matrix(*flag, 1, 1, *y)?;
     check::all_apart(&[Some(y), Some(flag)], &[Some(counts)])?;
     dispatch!(untyped y, updates::scale_by_share(y, flag, counts, [target, most, total]))
 }

@@ -44,18 +44,40 @@ impl Bindings {
         Self { symbol, first: AtomicPtr::new(ptr::null_mut()) }
     }
 
-    /// `room` holds a new binding if the heap is exhausted.
     #[inline(always)]
-    pub fn of<'a>(&self, caller: usize, room: &'a mut MaybeUninit<Binding>) -> &'a Binding {
+    fn find<'a>(&self, caller: usize) -> Option<&'a Binding> {
         let mut next = self.first.load(Acquire).cast_const();
-        // SAFETY: a binding in the list is never changed or freed.
-        while let Some(binding) = unsafe { next.as_ref() } {
+        loop {
+            // SAFETY: a binding in the list is never changed or freed.
+            let binding = unsafe { next.as_ref() }?;
             if binding.callers.contains(&caller) {
-                return binding;
+                return Some(binding);
             }
             next = binding.next;
         }
-        self.add(caller, room)
+    }
+
+    /// `room` holds a new binding if the heap is exhausted.
+    #[inline(always)]
+    pub fn of<'a>(&self, caller: usize, room: &'a mut MaybeUninit<Binding>) -> &'a Binding {
+        self.find(caller).unwrap_or_else(|| self.add(caller, room))
+    }
+
+    /// Computes a call if it is brief, and nothing about it or its caller is unusual.
+    ///
+    /// # Safety
+    /// As for [`Binding::serve`].
+    #[inline(always)]
+    pub unsafe fn serve_at_once<R: Routine>(
+        &self,
+        caller: usize,
+        arguments: impl FnOnce(Integers) -> Result<R, Illegal>,
+    ) -> bool {
+        self.find(caller).is_some_and(|binding| {
+            matches!((binding.integers, binding.is_counted), (Integers::Bits32, false))
+        }) && arguments(Integers::Bits32)
+            // SAFETY: the caller's promise.
+            .is_ok_and(|routine| matches!(unsafe { routine.run(&Client::InAHurry) }, Outcome::Done))
     }
 
     #[cold]

@@ -21,12 +21,11 @@ pub fn order(flag: c_int) -> Result<Order, Illegal> {
     }
 }
 
-/// 114 is OpenBLAS's `CblasConjNoTrans`.
+/// 112 and 113 transpose. 114 is OpenBLAS's `CblasConjNoTrans`.
 #[inline(always)]
 pub fn flag(place: Place, flag: c_int) -> Result<Transpose, Illegal> {
     match flag {
-        111 | 114 => Ok(Transpose::No),
-        112 | 113 => Ok(Transpose::Yes),
+        111..=114 => Ok(Transpose::from(flag & 2 == 0)),
         _ => Err(illegal(place, flag, "CblasNoTrans, CblasTrans or CblasConjTrans")),
     }
 }

@@ -26,11 +26,21 @@ macro_rules! symbols {
         static BINDINGS: Bindings = Bindings::new(concat!(stringify!($name), "\0"));
 
         unsafe extern "C-unwind" fn serve(caller: f64, $($parameter: $type),*) {
+            // SAFETY: as in any BLAS, each pointer must be valid for the sizes given with it.
+            unsafe {
+                if !BINDINGS.serve_at_once(caller.to_bits() as usize, |$ints| $arguments) {
+                    serve_any(caller, $($parameter),*);
+                }
+            }
+        }
+
+        #[inline(never)]
+        unsafe extern "C-unwind" fn serve_any(caller: f64, $($parameter: $type),*) {
             let room = &mut MaybeUninit::uninit();
             let binding = BINDINGS.of(caller.to_bits() as usize, room);
             let $ints = binding.integers();
-            // SAFETY: as in any BLAS, each pointer must be valid for the sizes given with it. The other
-            // BLAS has this signature, and one in Fortran wants the length of each letter after it.
+            // SAFETY: the caller's promise. The other BLAS has this signature, and one in Fortran wants
+            // the length of each letter after it.
             unsafe {
                 binding.serve(|| $arguments, |behind| {
                     transmute::<behind::Symbol, unsafe extern "C-unwind" fn($($type,)* usize, usize)>(behind)(

@@ -37,6 +37,19 @@ pub const CASES: &[Case] = &[
             }
         }
     }),
+    Case::once("rk_gemm in every small way", |t| {
+        let sides = [1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 17, 33, 64];
+        for (m, n) in sides.into_iter().flat_map(|m| sides.map(|n| (m, n))) {
+            each_way(t, &[[m, n, t.pick(&[1, 2, 3, 4, 5, 8, 11, 33, 64, 65, 300])]]);
+        }
+    }),
+    Case::large("rk_gemm with one long side", |t| {
+        for _ in 0..4 {
+            let [x, y] = [(); 2].map(|()| t.pick(&[1, 1, 2, 3, 4, 7, 8, 19]));
+            let long = 60_000 / x.max(y) + t.below(100);
+            each_way(t, &[[long, x, y], [x, long, y], [x, y, long]]);
+        }
+    }),
     Case::large("rk_gemm in blocks", |t| {
         each_way(t, &[[67, 45, 700], [7, 1100, 513], [401, 530, 19]])
     }),

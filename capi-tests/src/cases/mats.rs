@@ -8,7 +8,8 @@ use crate::raw;
 /// Calls a symbol, and gives its `Outcome` and what it returned.
 macro_rules! mats {
     ($trial:expr, $name:ident($($argument:expr),*) -> $result:ty) => {{
-        let call = Call::new($trial, stringify!($name).into());
+        let mut call = Call::new($trial, stringify!($name).into());
+        call.takes_unaligned = true;
         let result = raw!($name($(Argument::<f32>::pass(&$argument, &call)),*) -> $result);
         (call.returned(|| raw!(rk_take_error() -> i32)), result)
     }};

@@ -12,6 +12,7 @@ mod kaldi;
 mod layers;
 mod mats;
 mod pow;
+mod precision;
 mod reduce;
 mod rounding;
 mod rows;
@@ -37,6 +38,7 @@ pub fn all() -> Vec<Case> {
         gemm::CASES,
         mats::CASES,
         pow::CASES,
+        precision::CASES,
         &kaldi::cases(),
         &layers::cases(),
         hsigmoid::CASES,

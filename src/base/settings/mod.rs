@@ -6,6 +6,7 @@ pub mod flags;
 pub mod lrn;
 pub mod lstm_cell;
 pub mod pool;
+pub mod precision;
 pub mod rnn;
 pub mod shape;
 pub mod triangle;

@@ -41,6 +41,23 @@ routines! {
 /// Each pointer must be valid for the sizes given with it.
 #[inline(always)]
 unsafe fn run<T: Real, A: Arguments<T>>(arguments: &A, client: &Client) -> Outcome {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match arguments.product().ok().and_then(|product| product.by_rows().if_brief()) {
+            Some(small) => {
+                small.multiply();
+                Outcome::Done
+            }
+            None => run_checked(arguments, client),
+        }
+    }
+}
+
+#[inline(never)]
+unsafe fn run_checked<T: Real, A: Arguments<T>>(arguments: &A, client: &Client) -> Outcome {
+    if matches!(client, Client::InAHurry) {
+        return Outcome::Declined;
+    }
     let product = match arguments.product() {
         Ok(product) if product.changes_nothing() => return Outcome::Done,
         Ok(product) => product.for_the_core(),

@@ -7,6 +7,7 @@ use crate::base::error::Result;
 use crate::base::operand::{Layout, Operand, Output, Place};
 use crate::base::settings::Transpose;
 use crate::capi::boundary::private::Client;
+use crate::cpu::gemm::small::{self, Cells, Small};
 use crate::cpu::platform::pool;
 use crate::cpu::simd::Real;
 use crate::ops::gemm;
@@ -48,6 +49,19 @@ impl<T: Real> Strided<T> {
         Self { first: self.first.wrapping_offset(row * self.step + col * self.gap), ..self }
     }
 
+    #[inline(always)]
+    fn cells(self) -> Cells<T> {
+        let (down, across) = self.transpose.apply(self.step as usize, self.gap as usize);
+        Cells { first: self.first, down, across }
+    }
+
+    /// Past the last stored row, with its padding.
+    #[inline(always)]
+    fn end(self, rows: usize, cols: usize) -> *mut T {
+        self.first
+            .wrapping_offset(self.transpose.apply(rows, cols).0 as isize * self.step * self.gap)
+    }
+
     /// The stored cells of a `rows × cols` matrix without gaps.
     ///
     /// # Safety
@@ -71,10 +85,15 @@ impl<T: Real> Product<T> {
     /// The same product with `c` stored as rows. With nothing to add, the factors may be null.
     #[inline(always)]
     pub fn for_the_core(self) -> Self {
+        let [m, n, k] = self.shape;
+        Self { shape: [m, n, if self.alpha == T::ZERO { 0 } else { k }], ..self }.by_rows()
+    }
+
+    #[inline(always)]
+    pub fn by_rows(self) -> Self {
         let Self { shape: [m, n, k], a, b, c, .. } = self;
-        let k = if self.alpha == T::ZERO { 0 } else { k };
         match c.transpose {
-            Transpose::No => Self { shape: [m, n, k], ..self },
+            Transpose::No => self,
             Transpose::Yes => Self {
                 shape: [n, m, k],
                 a: b.transposed(),
@@ -97,13 +116,42 @@ impl<T: Real> Product<T> {
         }
     }
 
+    /// The product, if it is brief and its operands are plainly sound. Any other takes the full checks.
+    ///
+    /// # Safety
+    /// Each pointer that is not null must be valid for its shape.
+    #[inline(always)]
+    pub unsafe fn if_brief<'a>(&self) -> Option<Small<'a, T>> {
+        let Self { shape: shape @ [m, n, k], alpha, a, b, beta, c } = *self;
+        let (steps, addresses) =
+            (a.step | a.gap | b.step | b.gap | c.step | c.gap, [a, b, c].map(|x| x.first.addr()));
+        // With small steps and a positive address, no end wraps round. A negative increment is not small.
+        if !small::is_brief(shape)
+            || steps as usize >= 1 << 20
+            || (addresses[0] | addresses[1] | addresses[2])
+                & (1 << (usize::BITS - 1) | (size_of::<T>() - 1))
+                != 0
+            || addresses[0].min(addresses[1]).min(addresses[2]) == 0
+            || alpha == T::ZERO
+        {
+            return None;
+        }
+        let end_of_c = c.end(m, n);
+        let is_apart = |factor: Strided<T>, rows, cols| {
+            factor.first >= end_of_c || factor.end(rows, cols) <= c.first
+        };
+        // SAFETY: those tests, and the caller's promise.
+        (is_apart(a, m, k) && is_apart(b, k, n))
+            .then(|| unsafe { Small::new(shape, alpha, [a.cells(), b.cells(), c.cells()], beta) })
+    }
+
     /// Refuses operands that are null, unaligned or overlap.
     ///
     /// # Safety
     /// Any others must be valid for their shapes.
     #[inline(always)]
     pub unsafe fn compute(&self, client: &Client) -> Result<()> {
-        let has_gaps = [self.a.gap, self.b.gap, self.c.gap] != [1; 3];
+        let has_gaps = self.a.gap != 1 || self.b.gap != 1 || self.c.gap != 1;
         // SAFETY: the caller's promise.
         unsafe {
             if has_gaps { staging::closing_gaps(self, client) } else { self.in_place(client) }

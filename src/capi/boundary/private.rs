@@ -71,6 +71,8 @@ pub struct Ger<T> {
 /// The library that asks for a product. They differ on operands that are unaligned or overlap.
 #[repr(C)]
 pub enum Client<'a> {
+    /// It wants only a brief product with plain operands, and asks again if that is declined.
+    InAHurry,
     /// Such operands are an error, which it can report.
     Cublas,
     Blas {

@@ -2,9 +2,17 @@
 
 use std::ffi::c_char;
 
+use crate::base::error::require;
+use crate::base::settings::precision::{Precision, set_precision};
 use crate::capi::boundary::report::guard;
 use crate::capi::boundary::status::rk_status;
 use crate::cpu::platform::{isa, pool};
+
+/// Float products are computed in float.
+pub const RK_PRECISION_FULL: u32 = 0;
+/// Large float products round their factors to 16-bit integers, on processors where that is faster. A
+/// cell's error is then at most 5e-4 times the Euclidean norms of its row of a and its column of b.
+pub const RK_PRECISION_FAST: u32 = 1;
 
 /// The loaded library's version, such as "1.0.0".
 #[unsafe(no_mangle)]
@@ -37,6 +45,25 @@ pub extern "C" fn rk_instruction_set() -> *const c_char {
 #[unsafe(no_mangle)]
 pub extern "C" fn rk_set_num_threads(count: usize) -> rk_status {
     guard("rk_set_num_threads", || pool::set_num_threads(count))
+}
+
+/// Sets how exactly the CPU computes float matrix products, for the whole process: `RK_PRECISION_FULL`
+/// or `RK_PRECISION_FAST`. Until then it is full, unless REKERN_PRECISION is "fast".
+#[unsafe(no_mangle)]
+pub extern "C" fn rk_set_precision(precision: u32) -> rk_status {
+    guard("rk_set_precision", || {
+        require!(
+            [RK_PRECISION_FULL, RK_PRECISION_FAST].contains(&precision),
+            Argument,
+            "precision is {precision}; expected RK_PRECISION_FULL or RK_PRECISION_FAST"
+        );
+        set_precision(if precision == RK_PRECISION_FAST {
+            Precision::Fast
+        } else {
+            Precision::Full
+        });
+        Ok(())
+    })
 }
 
 /// How many threads a large call may use, the caller included.

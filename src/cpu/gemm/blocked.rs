@@ -1,4 +1,4 @@
-//! The loops around [`outer_tile`]. A block of `b` is packed and stays in the L2 cache, while strips
+//! The loops around a [`Kernel`] that sums outer products. A block of `b` is packed and stays in the L2 cache, while strips
 //! of `a` pass over it.
 
 use super::outer_tile::{self, Block};
@@ -13,10 +13,10 @@ use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::Registers;
 
 /// The most rows of a block of `b`.
-const DEPTH: usize = 256;
+pub const DEPTH: usize = 256;
 
 /// The rows of `a` that are packed, or prefetched, at a time.
-const BAND: usize = 8 * HEIGHT;
+pub const BAND: usize = 8 * HEIGHT;
 
 /// Half of the L2 cache that CPUs with such vectors have.
 fn block_bytes<T: Real, R: Registers<T>>() -> usize {
@@ -29,11 +29,68 @@ const TRANSPOSED_ROW_BYTES: usize = 512;
 /// A longer row of `b` is a stream of its own.
 const LONG_ROW: usize = 256;
 
+/// Some rows of `c`, alpha, those rows of `a`, and beta.
+pub type Band<'a, T> = (GridMut<'a, T>, T, Factor<'a, T>, T);
+
+/// A micro-kernel with its packing. It brings its own room for that.
+pub trait Kernel<'a, T>: Copy {
+    type Panels;
+
+    fn pack(self, b: Factor<'a, T>) -> Self::Panels;
+
+    /// `c = alpha · a · b + beta · c`, for up to [`BAND`] rows.
+    fn multiply(self, band: Band<T>, b: &Self::Panels, ahead: &mut [Prefetcher; 2]);
+}
+
+/// [`outer_tile`], with room for whichever factors are packed.
+#[derive(Clone, Copy)]
+struct Floats<'a, T, R> {
+    isa: R,
+    for_a: Option<RowMut<'a, T>>,
+    for_b: Option<RowMut<'a, T>>,
+}
+
+impl<'a, T: Real, R: Registers<T>> Floats<'a, T, R> {
+    fn in_place(isa: R) -> Self {
+        Self { isa, for_a: None, for_b: None }
+    }
+}
+
+impl<'a, T: Real, R: Registers<T>> Kernel<'a, T> for Floats<'a, T, R> {
+    type Panels = Panels<'a, T>;
+
+    #[inline(always)]
+    fn pack(self, b: Factor<'a, T>) -> Panels<'a, T> {
+        let packed =
+            pack::panels(self.isa, self.for_b.expect("it is packed only if there is room"), b);
+        packed.panels(0..packed.cols.count)
+    }
+
+    #[inline(always)]
+    fn multiply(
+        self,
+        (c, alpha, a, beta): Band<T>,
+        &b: &Panels<'a, T>,
+        ahead: &mut [Prefetcher; 2],
+    ) {
+        let a = self.for_a.map_or(Strips::in_place(a), |room| pack::strips(room, a.stored));
+        outer_tile::multiply(self.isa, &Block { c, alpha, a, b, beta }, ahead);
+    }
+}
+
 /// The terms in a block. No other choice changes a bit of the result.
 pub fn depth_step<T: Real>(product: &Product<T>) -> usize {
     let ([m, n, k], b) = (product.shape(), product.b);
     if b.as_rows().is_some_and(|b| n > LONG_ROW && has_few_rows(m, n) && !is_cached(b)) {
-        return STREAMS;
+        // From main memory, fewer streams arrive sooner.
+        return STREAMS
+            / if n * k * size_of::<T>() < 8 << 20 {
+                1
+            } else if m > 2 {
+                2
+            } else {
+                4
+            };
     }
     even_step(k, DEPTH, 16)
 }
@@ -48,52 +105,25 @@ fn is_cached<T: Real>(stored: Grid<T>) -> bool {
     stored.rows() * stored.stride() * size_of::<T>() <= 32 << 10
 }
 
-/// A product whose factors are used as they lie, all at once.
-#[inline(always)]
-pub fn multiply_small<T: Real, R: Registers<T>>(
-    isa: R,
-    &Product { c, alpha, a, b, beta }: &Product<T>,
-) {
-    let (a, b) = (Strips::in_place(a), Panels::in_place(isa, b.stored, c.rows()));
-    outer_tile::multiply(isa, &Block { c, alpha, a, b, beta }, &mut [Prefetcher::DONE; 2]);
-}
-
 pub fn multiply<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_step: usize) {
     let &Product { c, a, b, .. } = product;
     if !b.as_rows().is_some_and(|b| has_few_rows(c.rows(), c.cols()) || is_cached(b)) {
         return with_packing(isa, product, depth_step);
     }
     for terms in pieces(a.cols(), depth_step).map(|depth| product.terms(depth)) {
-        sweep(
-            isa,
-            terms.without_b(),
-            Panels::in_place(isa, terms.b.stored, c.rows()),
-            None,
-            Prefetcher::DONE,
-        );
+        let b = Panels::in_place(isa, terms.b.stored, c.rows());
+        sweep(Floats::in_place(isa), terms.without_b(), &b, Prefetcher::DONE);
     }
 }
 
 #[inline(never)]
 fn with_packing<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_step: usize) {
-    let ([m, n, k], tile_width) = (product.shape(), panels::width::<T, R>());
+    let ([m, _, k], a) = (product.shape(), product.a);
     let most_terms = depth_step.min(k);
-    let packs_a =
-        product.a.as_rows().is_none() && !is_cached(product.a.col_range(0..most_terms).stored);
-    // With few rows, waiting for `b` would take much of the time. So the next block is prefetched, and
-    // blocks are smaller, since nothing hides the wait for the first.
-    let prefetches = m <= 8 * BAND && !packs_a;
-    let block_cells = match prefetches {
-        true if product.b.as_rows().is_none() => TRANSPOSED_ROW_BYTES / size_of::<T>() * most_terms,
-        true => block_bytes::<T, R>() / size_of::<T>() / 2,
-        false => block_bytes::<T, R>() / size_of::<T>(),
-    };
-    let mut width = n;
-    if n * most_terms > block_cells {
-        width = even_step(n, (block_cells / most_terms).next_multiple_of(tile_width), tile_width);
-    }
+    let packs_a = a.as_rows().is_none() && !is_cached(a.col_range(0..most_terms).stored);
+    let blocks = Blocks::new::<T, R>(product, depth_step, m <= 8 * BAND, size_of::<T>());
     let (for_b, for_a) =
-        (Packed::cells(isa, most_terms, width), usize::from(packs_a) * BAND * most_terms);
+        (Packed::cells(isa, most_terms, blocks.width), usize::from(packs_a) * BAND * most_terms);
 
     let mut scratch = Scratch::<T, STACK_BYTES>::new();
     // SAFETY: a micro-kernel reads only what has been packed for it.
@@ -101,21 +131,61 @@ fn with_packing<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_st
     if room.len() < for_b + for_a {
         return without_heap(isa, product, depth_step, room);
     }
-    let room_for_a = packs_a.then(|| room.slice(for_b..for_b + for_a));
+    blocks.multiply(
+        Floats { isa, for_a: packs_a.then(|| room.slice(for_b..for_b + for_a)), for_b: Some(room) },
+        product,
+    );
+}
 
-    for cols in pieces(n, width) {
-        for depth in pieces(k, depth_step) {
-            let mut next_b = Prefetcher::DONE;
-            if prefetches && (depth.end < k || cols.end < n) {
-                let next = match depth.end < k {
-                    true => product.b.col_range(cols.clone()).row_range(after(&depth, k)),
-                    false => product.b.col_range(after(&cols, n)).row_range(0..most_terms),
-                };
-                next_b = Prefetcher::over(next.stored);
+/// How `b` is cut up.
+#[derive(Clone, Copy)]
+pub struct Blocks {
+    pub width: usize,
+    depth_step: usize,
+    /// With few rows, waiting for `b` would take much of the time. So the next block is prefetched, and
+    /// blocks are smaller, since nothing hides the wait for the first.
+    prefetches: bool,
+}
+
+impl Blocks {
+    /// A packed cell has `cell_bytes`.
+    pub fn new<T: Real, R: Registers<T>>(
+        product: &Product<T>,
+        depth_step: usize,
+        prefetches: bool,
+        cell_bytes: usize,
+    ) -> Self {
+        let ([_, n, k], tile_width) = (product.shape(), panels::width::<T, R>());
+        let most_terms = depth_step.min(k);
+        let block_cells = match prefetches {
+            true if product.b.as_rows().is_none() => {
+                TRANSPOSED_ROW_BYTES / size_of::<T>() * most_terms
             }
-            let block = product.block(0..m, cols.clone()).terms(depth);
-            let packed = pack::panels(isa, room, block.b);
-            sweep(isa, block.without_b(), packed.panels(0..packed.cols.count), room_for_a, next_b);
+            true => block_bytes::<T, R>() / size_of::<T>() / 2,
+            false => block_bytes::<T, R>() / cell_bytes,
+        };
+        let most = (block_cells / most_terms).next_multiple_of(tile_width);
+        let width = if n * most_terms > block_cells { even_step(n, most, tile_width) } else { n };
+        Self { width, depth_step, prefetches }
+    }
+
+    #[inline(always)]
+    pub fn multiply<'a, T: Real>(self, kernel: impl Kernel<'a, T>, product: &Product<'a, T>) {
+        let ([m, n, k], b) = (product.shape(), product.b);
+        for cols in pieces(n, self.width) {
+            for depth in pieces(k, self.depth_step) {
+                let next_b = match (self.prefetches, depth.end < k) {
+                    (false, _) => Prefetcher::DONE,
+                    (true, true) => Prefetcher::over(
+                        b.col_range(cols.clone()).row_range(after(&depth, k)).stored,
+                    ),
+                    (true, false) => Prefetcher::over(
+                        b.col_range(after(&cols, n)).row_range(0..self.depth_step.min(k)).stored,
+                    ),
+                };
+                let block = product.block(0..m, cols.clone()).terms(depth);
+                sweep(kernel, block.without_b(), &kernel.pack(block.b), next_b);
+            }
         }
     }
 }
@@ -137,13 +207,8 @@ fn without_heap<T: Real, R: Registers<T>>(
             for row in 0..b.rows() {
                 (0..b.cols()).for_each(|col| b.set(row, col, block.b.get(row, col)));
             }
-            sweep(
-                isa,
-                block.without_b(),
-                Panels::in_place(isa, b.read_only(), m),
-                None,
-                Prefetcher::DONE,
-            );
+            let b = Panels::in_place(isa, b.read_only(), m);
+            sweep(Floats::in_place(isa), block.without_b(), &b, Prefetcher::DONE);
         }
     }
 }
@@ -165,24 +230,21 @@ pub fn multiply_packed<T: Real, R: Registers<T>>(
     for block in pieces(count, step) {
         let next_b = Prefetcher::over(b.cells_of(after(&block, count)));
         let c = c.col_range(block.start * b.width()..c.cols().min(block.end * b.width()));
-        sweep(isa, (c, T::ONE, a, beta), b.panels(block), None, next_b);
+        sweep(Floats::in_place(isa), (c, T::ONE, a, beta), &b.panels(block), next_b);
     }
 }
 
 /// Passes each band of `a` over the panels: `c = alpha · a · b + beta · c`.
 #[inline(never)]
-fn sweep<T: Real, R: Registers<T>>(
-    isa: R,
-    (c, alpha, a, beta): (GridMut<T>, T, Factor<T>, T),
-    b: Panels<T>,
-    room_for_a: Option<RowMut<T>>,
+fn sweep<'a, T: Real, K: Kernel<'a, T>>(
+    kernel: K,
+    (c, alpha, a, beta): Band<T>,
+    b: &K::Panels,
     next_b: Prefetcher,
 ) {
     let mut ahead = [Prefetcher::DONE, next_b];
     for band in pieces(c.rows(), BAND) {
         ahead[0] = Prefetcher::over(a.row_range(after(&band, c.rows())).stored);
-        let (c, a) = (c.row_range(band.clone()), a.row_range(band));
-        let a = room_for_a.map_or(Strips::in_place(a), |room| pack::strips(room, a.stored));
-        outer_tile::multiply(isa, &Block { c, alpha, a, b, beta }, &mut ahead);
+        kernel.multiply((c.row_range(band.clone()), alpha, a.row_range(band), beta), b, &mut ahead);
     }
 }

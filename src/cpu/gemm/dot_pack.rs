@@ -1,42 +1,34 @@
 //! Copies a few rows of `a` into the order in which [`dot_tile`](super::dot_tile) reads them.
 
-use super::dot_tile::vector_shape;
 use super::pack::transposed;
 use super::product::Factor;
 use crate::cpu::engines::parallel::pieces;
 use crate::cpu::grid::{Grid, GridMut, RowMut};
 use crate::cpu::simd::Real;
-use crate::cpu::simd::registers::Registers;
+use crate::cpu::simd::registers::{Registers, segment_cells};
 
 /// Each row of the result has the vectors of one step, with zeros where `a` ends within one.
 #[inline(always)]
-pub fn pack<'r, T: Real, R: Registers<T>, const WHOLE: bool>(
+pub fn pack<'r, T: Real, R: Registers<T>>(
     isa: R,
     room: RowMut<'r, T>,
     a: Factor<T>,
 ) -> Grid<'r, T> {
-    let (height, span) = vector_shape::<T, R>(WHOLE);
+    let (height, span) = (R::SEGMENTS, segment_cells::<T>());
     let packed = room.as_grid(a.cols().div_ceil(span), a.rows().div_ceil(height) * R::LANES);
     isa.enable(
         #[inline(always)]
         move || match a.as_rows() {
-            Some(a) => from_rows::<T, R, WHOLE>(isa, packed, a),
-            None if !WHOLE => from_columns(isa, packed, a.stored),
-            None => {
-                packed.row(packed.rows() - 1).clear();
-                for term in 0..a.cols() {
-                    let (to, from) = (packed.row(term / span), a.stored.row(term));
-                    (0..from.len()).for_each(|row| to.set(row * span + term % span, from.get(row)));
-                }
-            }
+            Some(a) => from_rows::<T, R>(isa, packed, a),
+            None => from_columns(isa, packed, a.stored),
         },
     );
     packed.read_only()
 }
 
 #[inline(always)]
-fn from_rows<T: Real, R: Registers<T>, const WHOLE: bool>(isa: R, packed: GridMut<T>, a: Grid<T>) {
-    let (height, span) = vector_shape::<T, R>(WHOLE);
+fn from_rows<T: Real, R: Registers<T>>(isa: R, packed: GridMut<T>, a: Grid<T>) {
+    let (height, span) = (R::SEGMENTS, segment_cells::<T>());
     let (steps, tail) = (a.cols() / span, a.cols() % span);
     for rows in pieces(a.rows(), height) {
         let (to, a) =
@@ -45,11 +37,7 @@ fn from_rows<T: Real, R: Registers<T>, const WHOLE: bool>(isa: R, packed: GridMu
         unsafe {
             for step in 0..steps {
                 let from = a.as_ptr().add(step * span);
-                let vector = if WHOLE {
-                    isa.load(from)
-                } else {
-                    isa.load_segments(from, a.stride(), a.rows())
-                };
+                let vector = isa.load_segments(from, a.stride(), a.rows(), span);
                 isa.store(to.address_of(step).cast_mut(), vector);
             }
             if tail > 0 {
@@ -67,10 +55,10 @@ fn from_rows<T: Real, R: Registers<T>, const WHOLE: bool>(isa: R, packed: GridMu
     }
 }
 
-/// For an `a` that is stored transposed, and vectors that are not whole.
+/// For an `a` that is stored transposed.
 #[inline(always)]
 fn from_columns<T: Real, R: Registers<T>>(isa: R, packed: GridMut<T>, stored: Grid<T>) {
-    let (_, span) = vector_shape::<T, R>(false);
+    let span = segment_cells::<T>();
     for rows in pieces(packed.cols() / span, R::LANES) {
         let mask = isa.first(stored.cols().min(rows.end) - rows.start);
         for (step, terms) in pieces(stored.rows(), span).enumerate() {
@@ -86,7 +74,13 @@ fn from_columns<T: Real, R: Registers<T>>(isa: R, packed: GridMut<T>, stored: Gr
                 // SAFETY: `packed` has a segment in this step for each of `rows`.
                 unsafe {
                     let to = packed.address_of(step).add((rows.start + row) * span).cast_mut();
-                    isa.store_segments(to, span * span, (rows.len() - row).div_ceil(span), vector);
+                    isa.store_segments(
+                        to,
+                        span * span,
+                        (rows.len() - row).div_ceil(span),
+                        span,
+                        vector,
+                    );
                 }
             }
         }

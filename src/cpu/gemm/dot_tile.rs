@@ -2,8 +2,7 @@
 //! along rows of memory, as a layer's weights do. It reads them in place.
 //!
 //! A vector of `a` holds one segment of each of several rows, and meets a segment of `b` repeated.
-//! So few lanes are idle whatever the number of rows, and sums end within segments. With very few
-//! rows, a vector is `WHOLE`: it holds one row.
+//! So few lanes are idle whatever the number of rows, and sums end within segments.
 
 use super::prefetch::{Prefetcher, UNROLL};
 use super::product::Product;
@@ -18,24 +17,13 @@ use crate::cpu::simd::{Real, memory};
 pub const WIDTH: usize = 4;
 
 /// The most vectors of `a` in a step.
-pub const fn most_vectors<T: Real, R: Registers<T>>(whole: bool) -> usize {
-    if R::COUNT < 32 {
-        3
-    } else if whole {
-        4
-    } else {
-        6
-    }
-}
-
-/// The rows that share a vector, and the terms that each has in it.
-pub const fn vector_shape<T: Real, R: Registers<T>>(whole: bool) -> (usize, usize) {
-    if whole { (1, R::LANES) } else { (R::SEGMENTS, segment_cells::<T>()) }
+pub const fn most_vectors<T: Real, R: Registers<T>>() -> usize {
+    if R::COUNT < 32 { 3 } else { 6 }
 }
 
 /// Computes a row of tiles. The product's `b` is stored transposed, and `packed` stands for its `a`.
 #[inline(always)]
-pub fn multiply<T: Real, R: Registers<T>, const WHOLE: bool>(
+pub fn multiply<T: Real, R: Registers<T>>(
     isa: R,
     product: &Product<T>,
     packed: Grid<T>,
@@ -44,8 +32,8 @@ pub fn multiply<T: Real, R: Registers<T>, const WHOLE: bool>(
     macro_rules! sizes {
         ($($vectors:literal)*) => {
             match packed.cols() / R::LANES {
-                $($vectors if const { $vectors <= most_vectors::<T, R>(WHOLE) } => {
-                    isa.enable(#[inline(always)] || sized::<T, R, WHOLE, $vectors>(isa, product, packed, ahead))
+                $($vectors if const { $vectors <= most_vectors::<T, R>() } => {
+                    isa.enable(#[inline(always)] || sized::<T, R, $vectors>(isa, product, packed, ahead))
                 })*
                 _ => unreachable!(),
             }
@@ -55,13 +43,14 @@ pub fn multiply<T: Real, R: Registers<T>, const WHOLE: bool>(
 }
 
 #[inline(always)]
-fn sized<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize>(
+fn sized<T: Real, R: Registers<T>, const VECTORS: usize>(
     isa: R,
     product: &Product<T>,
     packed: Grid<T>,
     ahead: &mut Prefetcher,
 ) {
-    let ((height, span), weights, c) = (vector_shape::<T, R>(WHOLE), product.b.stored, product.c);
+    let ((height, span), weights, c) =
+        ((R::SEGMENTS, segment_cells::<T>()), product.b.stored, product.c);
     assert!(weights.rows() == c.cols() && c.rows() <= VECTORS * height);
     assert!(
         packed.rows() == weights.cols().div_ceil(span) && packed.stride() == VECTORS * R::LANES
@@ -80,16 +69,14 @@ fn sized<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize>(
             // SAFETY: each of the columns is a row of `weights`, `packed` has a step for each span of it,
             // and `totals` has room for the tile.
             unsafe {
-                let sums = dots::<T, R, WHOLE, VECTORS>(
-                    isa,
-                    packed.as_ptr(),
-                    columns,
-                    weights.cols(),
-                    ahead,
-                );
+                let sums =
+                    dots::<T, R, VECTORS>(isa, packed.as_ptr(), columns, weights.cols(), ahead);
                 unrolled!(i < VECTORS => {
                     let to = totals.address_of(i * height).add(cols.start).cast_mut();
-                    store_totals::<T, R, WHOLE>(isa, to, sums[i]);
+                    let totals = side_by_side::<T, R>(isa, sums[i]);
+                    unrolled!(half < WIDTH / segment_cells::<T>() => {
+                        isa.store_segments(to.add(2 * half), line_cells::<T>(), height, segment_cells::<T>(), totals[half]);
+                    });
                 });
             }
         }
@@ -100,14 +87,14 @@ fn sized<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize>(
 /// # Safety
 /// Each column must have `depth` cells, and `packed` the vectors for them.
 #[inline(always)]
-unsafe fn dots<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize>(
+unsafe fn dots<T: Real, R: Registers<T>, const VECTORS: usize>(
     isa: R,
     packed: *const T,
     columns: [*const T; WIDTH],
     depth: usize,
     ahead: &mut Prefetcher,
 ) -> [[R::Vector; WIDTH]; VECTORS] {
-    let (_, span) = vector_shape::<T, R>(WHOLE);
+    let span = segment_cells::<T>();
     let mut sums = [[isa.zero(); WIDTH]; VECTORS];
     let mut step = {
         #[inline(always)]
@@ -121,11 +108,9 @@ unsafe fn dots<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize
                 // SAFETY: the caller's promise, and the mask ends where the column does.
                 let weights = unsafe {
                     let from = column.add(step * span);
-                    match (tail, WHOLE) {
-                        (None, true) => isa.load(from),
-                        (None, false) => isa.splat_segment(from),
-                        (Some(tail), true) => isa.load_masked(from, tail),
-                        (Some(tail), false) => {
+                    match tail {
+                        None => isa.splat_segment(from),
+                        Some(tail) => {
                             let cells = isa.load_masked(from, tail);
                             isa.splat_segment((&raw const cells).cast())
                         }
@@ -139,10 +124,7 @@ unsafe fn dots<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize
     };
     let steps = depth / span;
     for round in 0..steps / UNROLL {
-        // Whole vectors wait for memory in any case, and the hardware keeps up with their streams.
-        if !WHOLE {
-            ahead.advance::<{ UNROLL * WIDTH * 16 / LINE_BYTES }>();
-        }
+        ahead.advance::<{ UNROLL * WIDTH * 16 / LINE_BYTES }>();
         unrolled!(within < UNROLL => step(round * UNROLL + within, None));
     }
     for rest in steps - steps % UNROLL..steps {
@@ -154,16 +136,13 @@ unsafe fn dots<T: Real, R: Registers<T>, const WHOLE: bool, const VECTORS: usize
     sums
 }
 
-/// Sums the lanes of each row, which leaves its four dot products side by side, and stores those.
-///
-/// # Safety
-/// There must be `WIDTH` cells at `to` for each row of a vector, a cache line apart.
+/// Sums the lanes of each segment, which leaves its four dot products side by side, in that segment of the
+/// first vector or, for doubles, of both.
 #[inline(always)]
-unsafe fn store_totals<T: Real, R: Registers<T>, const WHOLE: bool>(
+pub fn side_by_side<T: Real, R: Registers<T>>(
     isa: R,
-    to: *mut T,
     [a, b, c, d]: [R::Vector; WIDTH],
-) {
+) -> [R::Vector; 2] {
     let merge = {
         #[inline(always)]
         |a, b| {
@@ -171,21 +150,7 @@ unsafe fn store_totals<T: Real, R: Registers<T>, const WHOLE: bool>(
             isa.add(low, high)
         }
     };
-    let store = {
-        #[inline(always)]
-        |col: usize, totals| {
-            let (totals, rows) =
-                if WHOLE { (isa.sum_segments(totals), 1) } else { (totals, R::SEGMENTS) };
-            // SAFETY: the caller's promise.
-            unsafe { isa.store_segments(to.add(col), line_cells::<T>(), rows, totals) }
-        }
-    };
-    if T::SINGLE {
-        store(0, merge(merge(a, c), merge(b, d)));
-    } else {
-        store(0, merge(a, b));
-        store(2, merge(c, d));
-    }
+    if T::SINGLE { [merge(merge(a, c), merge(b, d)); 2] } else { [merge(a, b), merge(c, d)] }
 }
 
 /// `c = alpha · totals + beta · c`

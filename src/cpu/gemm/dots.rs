@@ -21,21 +21,17 @@ const BLOCK_BYTES: usize = 256 << 10;
 const LEAD_TILES: usize = 4;
 
 /// The terms in a block. No other choice changes a bit of the result.
-pub fn depth_step<T: Real>(product: &Product<T>, whole: bool) -> usize {
+pub fn depth_step<T: Real>(product: &Product<T>) -> usize {
     let [m, _, k] = product.shape();
-    let rows = if whole { m.max(2) } else { m.next_multiple_of(8).min(16) };
+    let rows = m.next_multiple_of(8).min(16);
     even_step(k, PANEL_BYTES / size_of::<T>() / rows / 16 * 16, 16)
 }
 
 #[inline(never)]
-pub fn multiply<T: Real, R: Registers<T>, const WHOLE: bool>(
-    isa: R,
-    product: &Product<T>,
-    depth_step: usize,
-) {
-    let ([m, n, k], (vector_rows, _)) = (product.shape(), dot_tile::vector_shape::<T, R>(WHOLE));
+pub fn multiply<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_step: usize) {
+    let ([m, n, k], vector_rows) = (product.shape(), R::SEGMENTS);
     let most_rows =
-        (dot_tile::most_vectors::<T, R>(WHOLE) * vector_rows).min(m.next_multiple_of(vector_rows));
+        (dot_tile::most_vectors::<T, R>() * vector_rows).min(m.next_multiple_of(vector_rows));
     let cells = (most_rows * depth_step).min(PANEL_BYTES / size_of::<T>());
     let mut scratch = Scratch::<T, STACK_BYTES>::new();
     // SAFETY: the micro-kernel reads only what has been packed for it.
@@ -67,8 +63,8 @@ pub fn multiply<T: Real, R: Registers<T>, const WHOLE: bool>(
                 // The first panel fetches its own weights, and the others those of the next block.
                 let ahead = &mut ahead[usize::from(rows.start > 0)];
                 let panel = block.block(rows, 0..cols.len());
-                let packed = dot_pack::pack::<T, R, WHOLE>(isa, room, panel.a);
-                dot_tile::multiply::<T, R, WHOLE>(isa, &panel, packed, ahead);
+                let packed = dot_pack::pack::<T, R>(isa, room, panel.a);
+                dot_tile::multiply::<T, R>(isa, &panel, packed, ahead);
             }
         }
     }

@@ -1,11 +1,13 @@
-//! Matrix products. `docs/architecture.md` describes the two micro-kernels and the loops around them.
+//! Matrix products. `docs/architecture.md` describes the micro-kernels and the loops around them.
 //!
-//! A product cannot fail. Without a heap it works in smaller blocks on the stack, to the same bits.
+//! A product cannot fail. Without a heap it works in smaller blocks on the stack, to the same bits, and
+//! in full precision.
 
 mod blocked;
 mod dot_pack;
 mod dot_tile;
 mod dots;
+mod fast;
 mod outer_tile;
 mod pack;
 mod panels;
@@ -14,16 +16,19 @@ mod plan;
 mod prefetch;
 mod product;
 mod rank_one;
+pub mod small;
 #[cfg(feature = "system-blas")]
 mod system;
 mod threads;
 mod unroll;
 
+pub use fast::is_fast;
 pub use panels::Packed;
 use partial::Detour;
 use plan::{Method, Plan};
 use product::Product;
 pub use product::{Factor, even_step};
+use small::Small;
 pub use threads::worth;
 
 use super::grid::{Grid, GridMut, RowMut};
@@ -31,10 +36,6 @@ use super::simd::Real;
 use super::simd::registers::{Registers, with_registers};
 use crate::base::error::Result;
 use crate::base::settings::Transpose;
-
-/// What a detour through the transpose costs, once and for each cell, as [`Method::cheapest`] counts.
-const DETOUR_COST: usize = 200;
-const TRANSPOSE_COST: usize = 6;
 
 /// The room for packing that a product takes on the stack.
 const STACK_BYTES: usize = 8 << 10;
@@ -50,7 +51,9 @@ pub fn gemm<T: Real>(
     beta: f64,
 ) -> Result<()> {
     #[cfg(feature = "system-blas")]
-    if system::gemm(c, alpha, a, trans_a, b, trans_b, beta).is_some() {
+    if !is_fast::<T>([c.rows(), c.cols(), trans_a.apply(a.rows(), a.cols()).1])
+        && system::gemm(c, alpha, a, trans_a, b, trans_b, beta).is_some()
+    {
         return Ok(());
     }
     embedded(c, alpha, a, trans_a, b, trans_b, beta)
@@ -77,9 +80,16 @@ pub fn multiply<T: Real>(c: GridMut<T>, a: Factor<T>, b: Factor<T>, beta: T) {
     compute(Product { c, alpha: T::ONE, a, b, beta });
 }
 
-fn compute<T: Real>(mut product: Product<T>) {
-    let Product { c, a, b, .. } = &mut product;
+#[inline(always)]
+fn compute<T: Real>(product: Product<T>) {
+    let Product { c, a, b, .. } = product;
     assert!((a.rows(), b.rows(), b.cols()) == (c.rows(), a.cols(), c.cols()));
+    if small::is_brief(product.shape()) { Small::of(&product).multiply() } else { planned(product) }
+}
+
+#[inline(never)]
+fn planned<T: Real>(mut product: Product<T>) {
+    let Product { c, a, b, .. } = &mut product;
     if c.cols() == 1 && c.is_packed() {
         (*c, *a, *b) = (c.flattened(), b.transposed(), a.transposed());
     }
@@ -88,13 +98,7 @@ fn compute<T: Real>(mut product: Product<T>) {
     } else if b.as_rows().is_none() {
         *b = b.simplified();
     }
-    // Planning would take as long as the product.
-    let is_small = c.rows() | c.cols() | a.cols() < 64 && a.cols() > 1 && b.as_rows().is_some();
-    with_registers!(|isa| if is_small {
-        blocked::multiply_small(isa, &product)
-    } else {
-        choose(isa, &product)
-    });
+    with_registers!(|isa| choose(isa, &product));
 }
 
 /// The room that [`pack`] needs for a `depth × cols` factor.
@@ -114,17 +118,8 @@ pub fn multiply_packed<T: Real>(c: GridMut<T>, a: Factor<T>, b: &Packed<T>, beta
 
 #[inline(never)]
 fn choose<T: Real, R: Registers<T>>(isa: R, product: &Product<T>) {
-    let shape @ [m, n, k] = product.shape();
-    let (mut method, cost) = Method::cheapest::<T, R>(product.a, product.b);
-    let mut detour = Detour { parts: partial::parts(shape), is_transposed: false };
-    // The detour may allocate, which a small call must not.
-    if n < m && n <= 100 && m * k > 256 {
-        let (other, other_cost) =
-            Method::cheapest::<T, R>(product.b.transposed(), product.a.transposed());
-        if other_cost.saturating_add(TRANSPOSE_COST * m * n + DETOUR_COST) < cost {
-            (method, detour.is_transposed) = (other, true);
-        }
-    }
+    let (method, is_transposed) = Method::of::<T, R>(product);
+    let detour = Detour { parts: partial::parts(product.shape()), is_transposed };
     if detour.parts > 1 || detour.is_transposed {
         return partial::multiply(isa, method, detour, product);
     }

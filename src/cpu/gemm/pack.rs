@@ -33,8 +33,8 @@ pub fn panels<'r, T: Real, R: Registers<T>>(
             None => {
                 for (panel, cols) in packed.iter() {
                     for lanes in pieces(cols.len(), R::LANES) {
-                        let to = panel.col_range(lanes.start..lanes.start + R::LANES);
-                        transpose(isa, to, b.stored.row_range(cols.clone()).row_range(lanes));
+                        let from = b.stored.row_range(cols.clone()).row_range(lanes.clone());
+                        into_lanes(isa, panel.col_range(lanes.start..lanes.start + R::LANES), from);
                     }
                 }
             }
@@ -70,43 +70,60 @@ fn copy<T: Real, R: Registers<T>>(isa: R, to: GridMut<T>, from: Grid<T>) {
 
 /// Each row of `from` becomes a lane of `to`, which is one vector wide. Any other lanes become 0.
 #[inline(always)]
-fn transpose<T: Real, R: Registers<T>>(isa: R, to: GridMut<T>, from: Grid<T>) {
+pub fn into_lanes<T: Real, R: Registers<T>>(isa: R, to: GridMut<T>, from: Grid<T>) {
     assert!(to.cols() == R::LANES && from.rows() <= R::LANES && to.rows() == from.cols());
-    let (side, depth) = (segment_cells::<T>(), to.rows());
-    if depth < side {
-        for (row, lane) in (0..depth).flat_map(|row| (0..R::LANES).map(move |lane| (row, lane))) {
-            to.set(row, lane, if lane < from.rows() { from.get(lane, row) } else { T::ZERO });
-        }
-    } else if from.rows() == R::LANES {
-        // The same call, but the compiler knows that every segment is there.
-        transpose_squares(isa, to, from, R::LANES);
-    } else {
-        transpose_squares(isa, to, from, from.rows());
+    let shape = [from.rows(), from.cols()];
+    // SAFETY: the shapes agree.
+    unsafe {
+        transpose(isa, (to.as_ptr().cast_mut(), to.stride()), (from.as_ptr(), from.stride()), shape)
     }
 }
 
-/// Loads put whole segments in their places, which leaves only shuffles within segments.
+/// [`into_lanes`] from pointers with their strides.
+///
+/// # Safety
+/// `from` must have `rows` rows of `len` cells, and `to` must have `len` rows of one vector.
 #[inline(always)]
-fn transpose_squares<T: Real, R: Registers<T>>(isa: R, to: GridMut<T>, from: Grid<T>, rows: usize) {
+pub unsafe fn transpose<T: Real, R: Registers<T>>(
+    isa: R,
+    (to, to_stride): (*mut T, usize),
+    (from, stride): (*const T, usize),
+    [rows, len]: [usize; 2],
+) {
     let side = segment_cells::<T>();
-    for square in pieces(to.rows(), side) {
-        // The last square overlaps the one before.
-        let first = square.end - side;
-        let mut vectors = [isa.zero(); 4];
-        for (row, vector) in vectors[..side].iter_mut().enumerate() {
-            if row < rows {
-                let (step, count) = (side * from.stride(), (rows - row).div_ceil(side));
-                // SAFETY: every `side`th row from this one on has `side` cells from `first`.
-                *vector =
-                    unsafe { isa.load_segments(from.address_of(row).add(first), step, count) };
+    // Loads put whole segments in their places, which leaves only shuffles within segments.
+    let square = {
+        #[inline(always)]
+        |rows: usize, first: usize, cells: usize| {
+            let mut vectors = [isa.zero(); 4];
+            unrolled!(row < segment_cells::<T>() => if row < rows {
+                let (from, count) = (from.wrapping_add(row * stride + first), (rows - row).div_ceil(side));
+                // SAFETY: every `side`th row from this one on has `cells` cells from `first`.
+                vectors[row] = unsafe { isa.load_segments(from, side * stride, count, cells) };
+            });
+            let vectors = transposed(isa, vectors);
+            unrolled!(row < segment_cells::<T>() => if row < cells {
+                // SAFETY: the row is in `to`.
+                unsafe { isa.store(to.add((first + row) * to_stride), vectors[row]) };
+            });
+        }
+    };
+    let squares = {
+        #[inline(always)]
+        |rows: usize| match len {
+            1 => square(rows, 0, 1),
+            2 if side > 2 => square(rows, 0, 2),
+            3 if side > 3 => square(rows, 0, 3),
+            // The last square overlaps the one before.
+            _ => {
+                for terms in pieces(len, side) {
+                    square(rows, terms.end - side, side);
+                }
             }
         }
-        let vectors = transposed(isa, vectors);
-        for (row, &vector) in vectors[..side].iter().enumerate() {
-            // SAFETY: the row is in `to`, and is one vector.
-            unsafe { isa.store(to.address_of(first + row).cast_mut(), vector) };
-        }
-    }
+    };
+    // The same call, but the compiler knows that every segment is there.
+    if rows == R::LANES { squares(R::LANES) } else { squares(rows) }
 }
 
 /// Transposes the square that the first vectors make in each segment.

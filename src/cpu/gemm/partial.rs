@@ -4,15 +4,19 @@
 //! it accurate. A result with few columns is computed as its transpose, which has few rows.
 
 use super::plan::{Method, Plan};
-use super::product::{Factor, Product};
+use super::product::{Factor, Product, even_step};
 use super::threads;
-use crate::cpu::engines::{parallel, workspace};
+use crate::cpu::engines::parallel::{self, pieces};
+use crate::cpu::engines::workspace;
 use crate::cpu::grid::{GridMut, RowMut};
 use crate::cpu::platform::scratch::Scratch;
 use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::Registers;
 
 const MOST_PARTS: usize = 64;
+
+/// A longer sum would lose digits, so it takes several rounds of parts.
+const LONGEST_PART: usize = 1 << 14;
 
 /// Room for the parts of one cell, at the least.
 const STACK_BYTES: usize = MOST_PARTS * size_of::<f64>();
@@ -35,9 +39,13 @@ pub fn multiply<T: Real, R: Registers<T>>(
     detour: Detour,
     product: &Product<T>,
 ) {
-    let (a, b) = detour.factors(product);
-    let plan = Plan::new(method, &Product { a, b, ..*product });
-    in_halves(isa, plan, detour, product);
+    let depth = product.a.cols();
+    for round in pieces(depth, even_step(depth, MOST_PARTS * LONGEST_PART, 1))
+        .map(|terms| product.terms(terms))
+    {
+        let (a, b) = detour.factors(&round);
+        in_halves(isa, Plan::new(method, &Product { a, b, ..round }), detour, &round);
+    }
 }
 
 /// Where memory is short, each half needs less.

@@ -1,11 +1,18 @@
 //! A column times a row. It only passes over `c`, so tiles would cost more than they save.
 
 use super::product::Product;
+use crate::cpu::engines::parallel::pieces;
 use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::Registers;
 
 /// `b` must be stored as a row.
-pub fn multiply<T: Real, R: Registers<T>>(isa: R, &Product { c, alpha, a, b, beta }: &Product<T>) {
+pub fn multiply<T: Real, R: Registers<T>>(isa: R, product: &Product<T>) {
+    let [m, n, _] = product.shape();
+    // So much of the row stays in the L1 cache.
+    pieces(n, (8 << 10) / size_of::<T>()).for_each(|cols| in_rows(isa, &product.block(0..m, cols)));
+}
+
+fn in_rows<T: Real, R: Registers<T>>(isa: R, &Product { c, alpha, a, b, beta }: &Product<T>) {
     let (b, cols) = (b.stored, c.cols());
     assert!(b.cols() == cols);
     let update = {

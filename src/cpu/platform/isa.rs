@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 
 use fearless_simd::Level;
 
@@ -19,13 +19,14 @@ const NAMES: &[&CStr] = &[c"portable"];
 /// An atomic, not a `OnceLock`: a `fork` must never catch it half initialised.
 static CHOSEN: AtomicU8 = AtomicU8::new(u8::MAX);
 
-/// The last position in `NAMES` that `REKERN_CPU` allows. It is set before `CHOSEN`.
-static ALLOWED: AtomicU8 = AtomicU8::new(0);
+/// As [`Products`] counts.
+#[cfg(target_arch = "x86_64")]
+static PRODUCTS: AtomicU8 = AtomicU8::new(u8::MAX);
 
 /// The position in `NAMES` of the set in use, which the CPU is known to have.
 #[inline(always)]
 pub fn chosen() -> u8 {
-    match CHOSEN.load(Acquire) {
+    match CHOSEN.load(Relaxed) {
         u8::MAX => choose(),
         chosen => chosen,
     }
@@ -38,14 +39,40 @@ pub fn chosen_for(row_bytes: usize) -> u8 {
     if row_bytes <= 32 { chosen().min(1) } else { chosen() }
 }
 
-/// Skylake and Cascade Lake servers have too little of AVX-512 for `with_simd!`, but enough for these.
+/// The set that matrix products use.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+pub enum Products {
+    Sse2,
+    Avx2,
+    /// Skylake and Cascade Lake servers have too little of it for `with_simd!`, but enough for these.
+    Avx512,
+}
+
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-pub fn products_use_avx512() -> bool {
-    chosen();
-    ALLOWED.load(Relaxed) >= 2
-        && is_x86_feature_detected!("avx512f")
-        && is_x86_feature_detected!("avx512vl")
+pub fn for_products() -> Products {
+    loop {
+        match PRODUCTS.load(Relaxed) {
+            2 => return Products::Avx512,
+            1 => return Products::Avx2,
+            0 => return Products::Sse2,
+            _ => _ = choose(),
+        }
+    }
+}
+
+/// Whether that set multiplies 16-bit integers faster than floats.
+pub fn has_faster_integers() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    match for_products() {
+        Products::Avx512 => is_x86_feature_detected!("avx512vnni"),
+        // AMD's cores before Zen 3, which brought VAES, have only one such unit.
+        Products::Avx2 => !is_x86_feature_detected!("sse4a") || is_x86_feature_detected!("vaes"),
+        Products::Sse2 => false,
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
 }
 
 #[cold]
@@ -55,8 +82,13 @@ fn choose() -> u8 {
     });
     let allowed = cap.map_or(u8::MAX, |cap| cap as u8);
     let chosen = if cfg!(only_sse2) { 0 } else { best(Level::new()).min(allowed) };
-    ALLOWED.store(allowed, Relaxed);
-    CHOSEN.store(chosen, Release);
+    #[cfg(target_arch = "x86_64")]
+    {
+        let has_avx512 =
+            is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vl");
+        PRODUCTS.store(if chosen == 1 && has_avx512 { allowed.min(2) } else { chosen }, Relaxed);
+    }
+    CHOSEN.store(chosen, Relaxed);
     chosen
 }
 

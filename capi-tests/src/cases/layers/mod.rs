@@ -1,7 +1,7 @@
 //! The neural-network layers: each against a plain formula, its own finite differences and PyTorch.
 
 mod activation;
-mod conv;
+pub(super) mod conv;
 mod differences;
 mod dropout;
 mod loss;
@@ -87,6 +87,6 @@ fn dot(a: &Values, b: &Values) -> Sum {
 }
 
 /// Settings, passed as C takes them.
-fn by_pointer<T>(settings: &T) -> *const T {
+pub(super) fn by_pointer<T>(settings: &T) -> *const T {
     settings
 }

@@ -7,6 +7,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::time::Duration;
 
 use super::worker::{Worker, spin_until};
 use crate::base::lent::Lender;
@@ -44,6 +45,8 @@ pub struct Job<'a> {
     has_panicked: AtomicBool,
     /// The caller's, so that no bit depends on which thread takes a task.
     pub float_mode: FloatMode,
+    /// How long its workers stay awake afterwards.
+    pub linger: Duration,
 }
 
 impl<'a> Job<'a> {
@@ -52,10 +55,11 @@ impl<'a> Job<'a> {
         count: usize,
         task: &'a (dyn Fn(usize) + Sync),
         helpers: &'a [&'static Worker],
+        linger: Duration,
     ) -> Self {
         let (callers_next_task, has_panicked) = Default::default();
         let float_mode = FloatMode::current();
-        Self { task, first, count, helpers, callers_next_task, has_panicked, float_mode }
+        Self { task, first, count, helpers, callers_next_task, has_panicked, float_mode, linger }
     }
 
     /// Runs the job with whichever helpers come. Returns whether every task ended without a panic.
@@ -69,6 +73,7 @@ impl<'a> Job<'a> {
     }
 
     /// [`Self::lead`] on lent threads. Each takes a helper's place, and is left as it was found.
+    #[inline(never)]
     pub fn lead_on(&self, lender: Lender) -> bool {
         lender.fork(self.helpers.len() + 1, &|share| match share.checked_sub(1) {
             None => self.work(0),
@@ -88,10 +93,16 @@ impl<'a> Job<'a> {
         let skipped = self.helpers.len().min(share * FAN_OUT);
         let below = (skipped + 1..).zip(&self.helpers[skipped..]).take(FAN_OUT);
         let cpu = thread::current_cpu();
+        let any_is_asleep = below.clone().any(|(_, helper)| !helper.mailbox.is_awake());
         for (share, helper) in below.clone() {
             // SAFETY: the invitation is withdrawn below, and `work` cannot unwind past that. This
             // thread is the caller, or is awaited in the same way.
             unsafe { helper.invite(self, share, cpu, start_on) };
+        }
+        if any_is_asleep {
+            // It may have woken on this CPU, which it can leave only once it runs. Nothing here blocks,
+            // so that would take a time slice.
+            std::thread::yield_now();
         }
         self.work(share);
         for (_, helper) in below {

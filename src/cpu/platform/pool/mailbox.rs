@@ -66,6 +66,10 @@ impl Mailbox {
         self.state.load(Relaxed) == CLOSED
     }
 
+    pub fn is_awake(&self) -> bool {
+        self.state.load(Relaxed) == IDLE
+    }
+
     pub fn is_dismissed(&self) -> bool {
         self.state.load(Relaxed) == DISMISSED
     }

@@ -35,27 +35,33 @@ static POOL: AtomicPtr<Mutex<Pool>> = AtomicPtr::new(ptr::null_mut());
 /// The tasks run on the calling thread alone while the pool is busy, with another caller's job or
 /// with the one that this call is part of, and when there is no memory for a thread.
 pub fn run(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) {
-    if count > 1
-        && let Allowance { threads: threads @ 2.., lender } = load::at_hand()
-        && let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock)
-    {
-        load::set_busy(true);
-        let first = pool.tasks_run;
-        pool.tasks_run += count as u64;
-        let now = Instant::now();
-        let is_shared = lender.is_some() || pool.burst.begin(now, work);
-        let helpers = pool.recruit(now, if is_shared { threads.min(count) - 1 } else { 0 });
-        let job = Job::new(first, count, task, &pool.workers[..helpers]);
-        let has_finished = match lender {
-            Some(lender) if helpers > 0 => job.lead_on(lender),
-            _ => job.lead(work, &pool.cpus),
-        };
-        pool.burst.end(Instant::now());
-        load::set_busy(false);
-        drop(pool);
-        return assert!(has_finished, "a task panicked");
+    if count <= 1 || !run_shared(count, work, task) {
+        (0..count).for_each(task);
     }
-    (0..count).for_each(task);
+}
+
+/// Its frame is large, and a small call has little stack to spare. False if it has run nothing.
+#[inline(never)]
+fn run_shared(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) -> bool {
+    let Allowance { threads: threads @ 2.., lender } = load::at_hand() else { return false };
+    let Some(Ok(mut pool)) = Pool::get().map(Mutex::try_lock) else { return false };
+    load::set_busy(true);
+    let first = pool.tasks_run;
+    pool.tasks_run += count as u64;
+    let now = Instant::now();
+    // Lent threads spin in any case.
+    let linger = pool.burst.begin(now, work).or(lender.map(|_| Duration::ZERO));
+    let helpers = pool.recruit(now, if linger.is_some() { threads.min(count) - 1 } else { 0 });
+    let job = Job::new(first, count, task, &pool.workers[..helpers], linger.unwrap_or_default());
+    let has_finished = match lender {
+        Some(lender) if helpers > 0 => job.lead_on(lender),
+        _ => job.lead(work, &pool.cpus),
+    };
+    pool.burst.end(now..Instant::now(), helpers > 0);
+    load::set_busy(false);
+    drop(pool);
+    assert!(has_finished, "a task panicked");
+    true
 }
 
 /// Locked by the caller whose job is running.

@@ -1,6 +1,7 @@
 //! One place in the pool. Its thread starts when it is first invited, and ends when it has had no work
 //! for a while, so that it never keeps a process alive.
 
+use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
@@ -12,10 +13,7 @@ use super::mailbox::Mailbox;
 use crate::cpu::platform::room::Room;
 use crate::cpu::platform::thread::{self, ProcessCpus, Run};
 
-/// How long a worker stays awake for the next job. Waking one takes about a quarter of this.
-pub const LINGER: Duration = Duration::from_micros(200);
-
-/// How long it then sleeps before it ends.
+/// How long a worker sleeps before it ends.
 const TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Default)]
@@ -66,17 +64,21 @@ impl Worker {
 impl Run for Worker {
     fn run(&self) {
         self.thread_id.store(thread::kernel_id(), Relaxed);
+        // One that has come too late for a job waits a little for the next.
+        let patience = Cell::new(None);
         let linger = |has_news: &dyn Fn() -> bool| {
-            let start = Instant::now();
+            let (start, patience) =
+                (Instant::now(), patience.take().unwrap_or(Duration::from_micros(20)));
             let avoid_caller = || thread::leave_cpu(self.callers_cpu.load(Relaxed));
             avoid_caller();
-            while !spin_until(has_news) && start.elapsed() < LINGER {}
+            while !spin_until(has_news) && start.elapsed() < patience {}
             avoid_caller();
         };
         self.mailbox.serve(TIMEOUT, linger, |job| {
             // SAFETY: the promise made to `invite`.
             let job = unsafe { &*job.cast::<Job<'_>>() };
             job.float_mode.adopt();
+            patience.set(Some(job.linger));
             job.join(self.share.load(Relaxed), None);
         });
     }

@@ -25,8 +25,14 @@ const TOKEN: Token = Token::new();
 impl<T: Real> Registers<T> for Baseline {
     type Vector = Vector<T, Token>;
     type Mask = u32;
+    type Narrow = Self;
 
     const COUNT: usize = if cfg!(target_arch = "aarch64") { 32 } else { 16 };
+
+    #[inline(always)]
+    fn narrow(self) -> Self {
+        self
+    }
 
     #[inline(never)]
     fn enable(self, body: impl FnOnce()) {
@@ -114,16 +120,14 @@ impl<T: Real> Registers<T> for Baseline {
 
     #[inline(always)]
     unsafe fn load_masked(self, from: *const T, mask: u32) -> Self::Vector {
-        if mask.trailing_ones() as usize >= segment_cells::<T>() {
-            // SAFETY: the caller's promise.
-            return unsafe { self.load(from) };
-        }
-        let mut lanes = [T::ZERO; 4];
-        for lane in (0..segment_cells::<T>()).filter(|lane| mask >> lane & 1 != 0) {
-            // SAFETY: the caller's promise.
-            lanes[lane] = unsafe { from.wrapping_add(lane).read() };
-        }
-        Vector::from_slice(TOKEN, &lanes)
+        // SAFETY: the caller's promise.
+        unsafe { load_or(from, mask, T::ZERO) }
+    }
+
+    #[inline(always)]
+    unsafe fn load_or_nan(self, from: *const T, mask: u32) -> Self::Vector {
+        // SAFETY: the caller's promise.
+        unsafe { load_or(from, mask, T::of(f64::NAN)) }
     }
 
     #[inline(always)]
@@ -141,8 +145,30 @@ impl<T: Real> Registers<T> for Baseline {
     }
 
     #[inline(always)]
-    unsafe fn load_segments(self, from: *const T, _: usize, _: usize) -> Self::Vector {
+    unsafe fn load_segments(
+        self,
+        from: *const T,
+        _: usize,
+        _: usize,
+        cells: usize,
+    ) -> Self::Vector {
         // SAFETY: the caller's promise.
-        unsafe { self.load(from) }
+        unsafe { self.load_masked(from, (1 << cells) - 1) }
     }
+}
+
+/// # Safety
+/// The cells that `mask` selects must be valid.
+#[inline(always)]
+unsafe fn load_or<T: Real>(from: *const T, mask: u32, other: T) -> Vector<T, Token> {
+    if mask.trailing_ones() as usize >= segment_cells::<T>() {
+        // SAFETY: the caller's promise.
+        return unsafe { Baseline.load(from) };
+    }
+    let mut lanes = [other; 4];
+    for lane in (0..segment_cells::<T>()).filter(|lane| mask >> lane & 1 != 0) {
+        // SAFETY: the caller's promise.
+        lanes[lane] = unsafe { from.wrapping_add(lane).read() };
+    }
+    Vector::from_slice(TOKEN, &lanes)
 }

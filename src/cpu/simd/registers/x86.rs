@@ -8,7 +8,6 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::Registers;
-use crate::cpu::platform::isa;
 use crate::cpu::simd::Real;
 
 #[derive(Clone, Copy)]
@@ -18,16 +17,18 @@ pub struct Avx2(());
 pub struct Avx512(());
 
 impl Avx2 {
-    #[inline(always)]
-    pub fn chosen() -> Option<Self> {
-        (isa::chosen() >= 1).then_some(Self(()))
+    /// # Safety
+    /// The CPU must have these instructions.
+    pub const unsafe fn new() -> Self {
+        Self(())
     }
 }
 
 impl Avx512 {
-    #[inline(always)]
-    pub fn chosen() -> Option<Self> {
-        isa::products_use_avx512().then_some(Self(()))
+    /// # Safety
+    /// The CPU must have these instructions.
+    pub const unsafe fn new() -> Self {
+        Self(())
     }
 }
 
@@ -73,8 +74,14 @@ macro_rules! pinned {
 impl<T: Real> Registers<T> for Avx2 {
     type Vector = __m256;
     type Mask = __m256i;
+    type Narrow = Self;
 
     const COUNT: usize = 16;
+
+    #[inline(always)]
+    fn narrow(self) -> Self {
+        self
+    }
 
     #[inline(always)]
     fn enable(self, body: impl FnOnce()) {
@@ -163,6 +170,14 @@ impl<T: Real> Registers<T> for Avx2 {
     }
 
     #[inline(always)]
+    unsafe fn load_or_nan(self, from: *const T, mask: __m256i) -> __m256 {
+        unsafe {
+            let nans = _mm256_castsi256_ps(_mm256_cmpgt_epi32(mask, _mm256_set1_epi32(-1)));
+            _mm256_or_ps(_mm256_maskload_ps(from.cast(), mask), nans)
+        }
+    }
+
+    #[inline(always)]
     unsafe fn store_masked(self, to: *mut T, mask: __m256i, vector: __m256) {
         unsafe { _mm256_maskstore_ps(to.cast(), mask, vector) }
     }
@@ -173,13 +188,37 @@ impl<T: Real> Registers<T> for Avx2 {
     }
 
     #[inline(always)]
-    unsafe fn load_segments(self, from: *const T, step: usize, count: usize) -> __m256 {
+    unsafe fn load_segments(
+        self,
+        from: *const T,
+        step: usize,
+        count: usize,
+        cells: usize,
+    ) -> __m256 {
         unsafe {
+            let low = segment(from, cells);
             if count > 1 {
-                _mm256_loadu2_m128(from.add(step).cast(), from.cast())
+                _mm256_set_m128(segment(from.add(step), cells), low)
             } else {
-                _mm256_zextps128_ps256(_mm_loadu_ps(from.cast()))
+                _mm256_zextps128_ps256(low)
             }
+        }
+    }
+}
+
+/// The first `cells` of a segment, and then zeros.
+#[inline(always)]
+unsafe fn segment<T>(from: *const T, cells: usize) -> __m128 {
+    let from = from.cast::<f32>();
+    unsafe {
+        match cells * size_of::<T>() {
+            4 => _mm_load_ss(from),
+            8 => _mm_castsi128_ps(_mm_loadu_si64(from.cast())),
+            12 => _mm_insert_ps::<0x20>(
+                _mm_castsi128_ps(_mm_loadu_si64(from.cast())),
+                _mm_load_ss(from.add(2)),
+            ),
+            _ => _mm_loadu_ps(from),
         }
     }
 }
@@ -187,8 +226,14 @@ impl<T: Real> Registers<T> for Avx2 {
 impl<T: Real> Registers<T> for Avx512 {
     type Vector = __m512;
     type Mask = u16;
+    type Narrow = Avx2;
 
     const COUNT: usize = 32;
+
+    #[inline(always)]
+    fn narrow(self) -> Avx2 {
+        Avx2(())
+    }
 
     #[inline(always)]
     fn enable(self, body: impl FnOnce()) {
@@ -283,6 +328,21 @@ impl<T: Real> Registers<T> for Avx512 {
     }
 
     #[inline(always)]
+    unsafe fn load_or_nan(self, from: *const T, mask: u16) -> __m512 {
+        unsafe {
+            if T::SINGLE {
+                _mm512_mask_loadu_ps(_mm512_set1_ps(f32::NAN), mask, from.cast())
+            } else {
+                _mm512_castpd_ps(_mm512_mask_loadu_pd(
+                    _mm512_set1_pd(f64::NAN),
+                    mask as u8,
+                    from.cast(),
+                ))
+            }
+        }
+    }
+
+    #[inline(always)]
     unsafe fn store_masked(self, to: *mut T, mask: u16, vector: __m512) {
         unsafe {
             if T::SINGLE {
@@ -299,13 +359,19 @@ impl<T: Real> Registers<T> for Avx512 {
     }
 
     #[inline(always)]
-    unsafe fn load_segments(self, from: *const T, step: usize, count: usize) -> __m512 {
+    unsafe fn load_segments(
+        self,
+        from: *const T,
+        step: usize,
+        count: usize,
+        cells: usize,
+    ) -> __m512 {
         unsafe {
-            let mut vector = _mm512_zextps128_ps512(_mm_loadu_ps(from.cast()));
-            for segment in 1..4 {
-                if segment < count {
-                    let cells = _mm_loadu_ps(from.add(segment * step).cast());
-                    vector = _mm512_mask_broadcast_f32x4(vector, 0xF << (4 * segment), cells);
+            let mut vector = _mm512_zextps128_ps512(segment(from, cells));
+            for index in 1..4 {
+                if index < count {
+                    let cells = segment(from.add(index * step), cells);
+                    vector = _mm512_mask_broadcast_f32x4(vector, 0xF << (4 * index), cells);
                 }
             }
             vector

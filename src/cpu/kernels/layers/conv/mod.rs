@@ -87,6 +87,12 @@ fn filter_tile<T: Real, R: Registers<T>>(
     for block in 0..plan.blocks {
         let channels = plan.block(block);
         let filter = filter.col_range(plan.taps_of(&channels));
+        if gemm::is_fast::<T>([c.rows(), c.cols(), filter.cols()]) {
+            plan.windows.unfold(isa, &Patches { cells, width: plan.pitch, tile, channels }, x);
+            let patches = cells.as_grid(filter.cols(), plan.pitch).col_range(0..tile.cols());
+            gemm::multiply(c, Factor::of(filter), Factor::of(patches), beta(block == 0));
+            continue;
+        }
         let panels = Packed::over(isa, cells, filter.cols(), tile.cols());
         plan.windows.unfold(isa, &Patches { cells, width: panels.width(), tile, channels }, x);
         gemm::multiply_packed(c, Factor::of(filter), &panels, beta(block == 0));
