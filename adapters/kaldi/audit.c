@@ -1,13 +1,14 @@
-/* The loader asks this module about each library that it is to find. It answers with a stand-in when
- * Kaldi asks for one of NVIDIA's, so that the rest of a job still gets the real ones.
+/* The loader asks this module about each library that it is to find. It answers with a stand-in
+ * when Kaldi asks for one of NVIDIA's, so that the rest of a job still gets the real ones.
  *
- * It is loaded into every process of a job, in a namespace of its own. It uses no C library, since a
- * second copy of that would double the cost of each start. cmake/Kaldi.cmake defines REKERN_STAND_INS.
+ * It is loaded into every process of a job, in a namespace of its own. It uses no C library, since
+ * a second copy of that would double the cost of each start. cmake/Kaldi.cmake defines
+ * REKERN_STAND_INS.
  */
 
 #define _GNU_SOURCE
-#include <linux/limits.h>
 #include <link.h>
+#include <linux/limits.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -59,7 +60,8 @@ static char *path_of(const char *name, const struct link_map *module) {
     }
     if (after(module->l_name + folder, "librekern_kaldi.so") == NULL) continue;
     char *end = path + folder;
-    for (const char *from = "rekern/stand-ins/"; *from != '\0' && end < path + sizeof path;) *end++ = *from++;
+    for (const char *from = "rekern/stand-ins/"; *from != '\0' && end < path + sizeof path;)
+      *end++ = *from++;
     for (const char *from = name; *from != '\0' && end < path + sizeof path;) *end++ = *from++;
     if (end == path + sizeof path) return NULL;
     *end = '\0';
@@ -68,11 +70,15 @@ static char *path_of(const char *name, const struct link_map *module) {
   return NULL;
 }
 
-unsigned int la_version(unsigned int version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
+unsigned int la_version(unsigned int version) {
+  return version < LAV_CURRENT ? version : LAV_CURRENT;
+}
 
 /* Unless la_objopen changes it, a module's cookie is its link map. */
 char *la_objsearch(const char *name, uintptr_t *cookie, unsigned int flag) {
-  const struct link_map *asker = (const struct link_map *)*cookie;  // NOLINT(performance-no-int-to-ptr)
-  char *path = flag == LA_SER_ORIG && has_stand_in(name) && is_kaldi(asker) ? path_of(name, asker) : NULL;
+  const struct link_map *asker =
+      (const struct link_map *)*cookie;  // NOLINT(performance-no-int-to-ptr)
+  char *path =
+      flag == LA_SER_ORIG && has_stand_in(name) && is_kaldi(asker) ? path_of(name, asker) : NULL;
   return path != NULL ? path : (char *)name;
 }

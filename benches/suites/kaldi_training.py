@@ -59,7 +59,13 @@ def cases(bench: Bench) -> Iterator[Case]:
         runs: dict[str, Call] = {side: partial(run, side, *sides[side], jobs) for side in sides}
         check = partial(agree, list(sides)[1])
         return Case(
-            name, shape, "float32", runs, check=check, has_threads="jobs" not in name, pace=Pace.PROGRAM
+            name,
+            shape,
+            "float32",
+            runs,
+            check=check,
+            has_threads="jobs" not in name,
+            pace=Pace.PROGRAM,
         )
 
     yield case("kaldi training", 1, {"rekern": (ours, None), "own-openblas": (theirs, None)})

@@ -206,7 +206,8 @@ void ReversedVectorsNeedNoHeap() {
   allowance = -1;
   float squares = 0;
   for (int j = 0; j < len; ++j) squares += x[j] * x[j];
-  CHECK(cublasGetError() == CUBLAS_STATUS_SUCCESS && y[0] == 2 + 2 * squares && y[1] == 2 + squares);
+  CHECK(cublasGetError() == CUBLAS_STATUS_SUCCESS && y[0] == 2 + 2 * squares &&
+        y[1] == 2 + squares);
 }
 
 long child_allowance;

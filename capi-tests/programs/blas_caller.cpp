@@ -7,7 +7,8 @@
 #include "scenarios.h"
 
 extern "C" {
-void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float alpha, const float *a, int lda, const float *b, int ldb, float beta, float *c, int ldc);
+void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float alpha,
+                 const float *a, int lda, const float *b, int ldb, float beta, float *c, int ldc);
 void cblas_dgemm(int order, int trans_a, int trans_b, int m, int n, int k, double alpha,
                  const double *a, int lda, const double *b, int ldb, double beta, double *c,
                  int ldc);
@@ -126,7 +127,8 @@ void springs_no_trap() {
         const int k = 1 + way / 8 * 11, trans_a = way & 1, trans_b = way >> 1 & 1;
         const Cells &a = way & 4 ? ones : infinities, &b = way & 4 ? infinities : ones;
         Cells c(static_cast<size_t>(m) * n, 1);
-        cblas_dgemm(kRowMajor, kNoTrans + trans_a, kNoTrans + trans_b, m, n, k, 2, a.data(), trans_a ? m : k, b.data(), trans_b ? k : n, 3, c.data(), n);
+        cblas_dgemm(kRowMajor, kNoTrans + trans_a, kNoTrans + trans_b, m, n, k, 2, a.data(),
+                    trans_a ? m : k, b.data(), trans_b ? k : n, 3, c.data(), n);
         EXPECT(c == Cells(c.size(), INFINITY));
       }
     }
@@ -147,5 +149,6 @@ void skewed_sum() {
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   return run_scenario(argc, argv,
                       {NAMED(agrees_with_plain_loops), NAMED(reads_nothing_that_it_need_not),
-                       NAMED(many_callers), NAMED(springs_no_trap), NAMED(skewed_sum), NAMED(mistakes), NAMED(null_factor), NAMED(overlaps_use_the_old_values)});
+                       NAMED(many_callers), NAMED(springs_no_trap), NAMED(skewed_sum),
+                       NAMED(mistakes), NAMED(null_factor), NAMED(overlaps_use_the_old_values)});
 }

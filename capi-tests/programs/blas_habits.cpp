@@ -1,5 +1,5 @@
-// What programs rely on beyond the reference BLAS. Each scenario prints its results, which must be the
-// same on the program's own BLAS and under `rekern-run blas`. With WIDE, integers have 64 bits.
+// What programs rely on beyond the reference BLAS. Each scenario prints its results, which must be
+// the same on the program's own BLAS and under `rekern-run blas`. With WIDE, integers have 64 bits.
 
 #include <sys/mman.h>
 
@@ -146,19 +146,23 @@ long cpu_time(clockid_t clock) {
   return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-// Prints the threads that a large product starts, and whether any other thread worked on it. It does so
-// with the limit that the program began with, and again after it has asked its BLAS for two.
+// Prints the threads that a large product starts, and whether any other thread worked on it. It
+// does so with the limit that the program began with, and again after it has asked its BLAS for
+// two.
 void threads() {
   const Int n = 1500;
   Cells<float> a(size_t{n} * n), c(size_t{n} * n);
-  const auto others = [] { return cpu_time(CLOCK_PROCESS_CPUTIME_ID) - cpu_time(CLOCK_THREAD_CPUTIME_ID); };
+  const auto others = [] {
+    return cpu_time(CLOCK_PROCESS_CPUTIME_ID) - cpu_time(CLOCK_THREAD_CPUTIME_ID);
+  };
   for (int round = 0; round < 2; round++) {
     // Long enough for OpenBLAS's threads to stop spinning, and for rekern's to end.
     usleep(800000);
     const size_t threads = thread_ids().size();
     const long before = others();
     cblas_sgemm(kRowMajor, kNoTrans, kNoTrans, n, n, n, 1, a.at(), n, a.at(), n, 0, c.at(), n);
-    std::printf("%zu %s\n", thread_ids().size() - threads, others() - before > 1000000 ? "shared" : "alone");
+    std::printf("%zu %s\n", thread_ids().size() - threads,
+                others() - before > 1000000 ? "shared" : "alone");
     if (openblas_set_num_threads != nullptr) openblas_set_num_threads(2);
   }
 }
@@ -166,9 +170,10 @@ void threads() {
 }  // namespace
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
-  return run_scenario(argc, argv,
-                      {NAMED(unaligned), NAMED(doubles_carved_from_integers),
-                       NAMED(pivot_row_inside_the_matrix), NAMED(product_in_place),
-                       NAMED(leading_dimension_of_zero), NAMED(conjugate_without_transpose),
-                       NAMED(illegal_arguments), NAMED(leading_dimension_past_32_bits), NAMED(threads)});
+  return run_scenario(
+      argc, argv,
+      {NAMED(unaligned), NAMED(doubles_carved_from_integers), NAMED(pivot_row_inside_the_matrix),
+       NAMED(product_in_place), NAMED(leading_dimension_of_zero),
+       NAMED(conjugate_without_transpose), NAMED(illegal_arguments),
+       NAMED(leading_dimension_past_32_bits), NAMED(threads)});
 }

@@ -34,7 +34,8 @@ std::atomic<pid_t> bystander{0};
 
 std::vector<pid_t> workers() {
   std::vector<pid_t> ids = thread_ids();
-  for (const pid_t own : {getpid(), bystander.load()}) ids.erase(std::remove(ids.begin(), ids.end(), own), ids.end());
+  for (const pid_t own : {getpid(), bystander.load()})
+    ids.erase(std::remove(ids.begin(), ids.end(), own), ids.end());
   return ids;
 }
 
@@ -126,7 +127,8 @@ void address_space() {
     EXPECT(rk_hsigmoid_top_k(best, rk_none(), tree, zeros, zeros, rk_none()) == RK_OK);
   }
   EXPECT(workers().size() == threads - 1);
-  EXPECT(mapped_bytes() - before < static_cast<long>(threads * ((4 << 20) + sizeof(large_thread_local))));
+  EXPECT(mapped_bytes() - before <
+         static_cast<long>(threads * ((4 << 20) + sizeof(large_thread_local))));
 }
 
 void openmp() {
@@ -222,7 +224,8 @@ void awake_time() {
 
 int main(int argc, char **argv) {  // NOLINT(bugprone-exception-escape): that fails the test
   return run_scenario(argc, argv,
-                      {NAMED(report), NAMED(pinned_caller), NAMED(child_pins_itself), NAMED(whole_process_is_moved), NAMED(address_space), NAMED(openmp),
+                      {NAMED(report), NAMED(pinned_caller), NAMED(child_pins_itself),
+                       NAMED(whole_process_is_moved), NAMED(address_space), NAMED(openmp),
                        NAMED(main_ends_with_pthread_exit), NAMED(workers_end_and_return),
                        NAMED(lone_call_on_long_rows), NAMED(priorities), NAMED(awake_time)});
 }

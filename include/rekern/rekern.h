@@ -18,7 +18,7 @@
 
 /* The version of this header. `rk_version` gives that of the library. */
 #define RK_VERSION_MAJOR 1
-#define RK_VERSION_MINOR 1
+#define RK_VERSION_MINOR 2
 #define RK_VERSION_PATCH 0
 
 #ifdef __cplusplus
@@ -106,8 +106,8 @@ typedef void (*rk_error_handler)(rk_status status, const char *message);
 
 /**
  * Installs the process's handler and returns the one before. NULL stands for the default, which
- * prints one line to stderr and returns. The default aborts instead if the call was on device
- * pointers or if REKERN_ON_ERROR=abort is set.
+ * prints one line to stderr and aborts. It returns instead if the failure is that of a TNet or Kaldi
+ * symbol on host memory and hostrt is loaded, whose `cudaGetLastError` then reports it.
  */
 rk_error_handler rk_set_error_handler(rk_error_handler handler);
 
@@ -278,7 +278,7 @@ rk_status rk_synchronize(struct rk_matrix x);
 /**
  * Overwrites y with `value`. For integers, it must be one that they can hold.
  */
-rk_status rk_fill(struct rk_matrix y, double value);
+rk_status rk_fill(ViewMut y, double value);
 
 /**
  * Overwrites y, on the host, with values spread evenly from `low` to `high`. They depend only on the
@@ -298,7 +298,7 @@ rk_status rk_normal(struct rk_matrix y, double mean, double deviation, uint64_t 
  * Overwrites y with x, bit for bit if they hold one type. x broadcasts. Otherwise a float is
  * rounded to the nearest, and an integer towards 0 and into its range, with 0 for NaN.
  */
-rk_status rk_copy(struct rk_matrix y, struct rk_matrix x);
+rk_status rk_copy(ViewMut y, View x);
 
 /**
  * Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
@@ -340,44 +340,40 @@ rk_status rk_splice(struct rk_matrix y, struct rk_matrix x, struct rk_matrix off
 /**
  * Overwrites y with scale * x + shift. x broadcasts.
  */
-rk_status rk_affine(struct rk_matrix y, struct rk_matrix x, double scale, double shift);
+rk_status rk_affine(ViewMut y, View x, double scale, double shift);
 
 /**
  * Overwrites y with alpha * a + beta * b. a and b broadcast. With beta = 0, b is not read.
  */
-rk_status rk_add(struct rk_matrix y,
-                 double alpha,
-                 struct rk_matrix a,
-                 double beta,
-                 struct rk_matrix b);
+rk_status rk_add(ViewMut y, double alpha, View a, double beta, View b);
 
 /**
  * Overwrites y with a * b, cell by cell. a and b broadcast.
  */
-rk_status rk_mul(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
+rk_status rk_mul(ViewMut y, View a, View b);
 
 /**
  * Overwrites y with a / b, cell by cell. a and b broadcast.
  */
-rk_status rk_div(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
+rk_status rk_div(ViewMut y, View a, View b);
 
 /**
  * Overwrites y with 1 where a > b, else 0. a and b broadcast.
  */
-rk_status rk_greater(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
+rk_status rk_greater(ViewMut y, View a, View b);
 
 /**
  * Overwrites y with x moved towards 0 by `amount`, stopping at 0: the step of L1 regularisation.
  * One shape.
  */
-rk_status rk_shrink(struct rk_matrix y, struct rk_matrix x, double amount);
+rk_status rk_shrink(ViewMut y, View x, double amount);
 
 /**
  * Overwrites y with x, raised to `low` and lowered to `high`. Either may be infinite. NaN stays NaN.
  * One shape.
  */
-rk_status rk_clamp(struct rk_matrix y,
-                   struct rk_matrix x,
+rk_status rk_clamp(ViewMut y,
+                   View x,
                    double low,
                    double high);
 
@@ -385,23 +381,23 @@ rk_status rk_clamp(struct rk_matrix y,
  * Overwrites y with 0 where the mask is 0, else x. One shape; the mask may hold floats where x
  * holds doubles.
  */
-rk_status rk_mask(struct rk_matrix y, struct rk_matrix x, struct rk_matrix mask);
+rk_status rk_mask(ViewMut y, View x, View mask);
 
 /**
  * Overwrites y with e^x. One shape.
  */
-rk_status rk_exp(struct rk_matrix y, struct rk_matrix x);
+rk_status rk_exp(ViewMut y, View x);
 
 /**
  * Overwrites y with ln(max(x, lowest)); -infinity clamps nothing. NaN stays NaN. One shape.
  */
-rk_status rk_log(struct rk_matrix y, struct rk_matrix x, double lowest);
+rk_status rk_log(ViewMut y, View x, double lowest);
 
 /**
  * Overwrites y with x^exponent, with the special cases of C's `pow`. The exponent is first
  * rounded to the type of x. One shape.
  */
-rk_status rk_pow(struct rk_matrix y, struct rk_matrix x, double exponent);
+rk_status rk_pow(ViewMut y, View x, double exponent);
 
 /* ---- Reductions ---- */
 
@@ -483,37 +479,54 @@ rk_status rk_gemm(struct rk_matrix c,
                   uint32_t trans_b,
                   double beta);
 
+/**
+ * Float products are computed in float.
+ */
+#define RK_PRECISION_FULL 0
+
+/**
+ * Large float products round their factors to 16-bit integers, on processors where that is faster. A
+ * cell's error is then at most 5e-4 times the Euclidean norms of its row of a and its column of b.
+ */
+#define RK_PRECISION_FAST 1
+
+/**
+ * Sets how exactly the CPU computes float matrix products, for the whole process: `RK_PRECISION_FULL`
+ * or `RK_PRECISION_FAST`. Until then it is full, unless REKERN_PRECISION is "fast".
+ */
+rk_status rk_set_precision(uint32_t precision);
+
 /* ---- Activations, biases and the loss ---- */
 
 /**
  * Overwrites y with 1 / (1 + e^-x). One shape.
  */
-rk_status rk_sigmoid(struct rk_matrix y, struct rk_matrix x);
+rk_status rk_sigmoid(ViewMut y, View x);
 
 /**
  * Overwrites dx with y * (1 - y) * dy, where y is the sigmoid's output. One shape.
  */
-rk_status rk_sigmoid_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+rk_status rk_sigmoid_grad(ViewMut dx, View y, View dy);
 
 /**
  * Overwrites y with tanh x. One shape.
  */
-rk_status rk_tanh(struct rk_matrix y, struct rk_matrix x);
+rk_status rk_tanh(ViewMut y, View x);
 
 /**
  * Overwrites dx with (1 - y^2) * dy, where y is the output of tanh. One shape.
  */
-rk_status rk_tanh_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+rk_status rk_tanh_grad(ViewMut dx, View y, View dy);
 
 /**
  * Overwrites y with x where x > 0, else 0, for NaN too. One shape.
  */
-rk_status rk_relu(struct rk_matrix y, struct rk_matrix x);
+rk_status rk_relu(ViewMut y, View x);
 
 /**
  * Overwrites dx with dy where y > 0, else 0, where y is the ReLU's output. One shape.
  */
-rk_status rk_relu_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
+rk_status rk_relu_grad(ViewMut dx, View y, View dy);
 
 /**
  * Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
