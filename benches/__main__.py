@@ -16,15 +16,17 @@ from .timing import Pace, Timer
 
 def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Result:
     probes = limits.memory if case.bytes > limits.CACHE_BYTES else {}
-    seconds = timer.medians(case.contenders | probes, case.pace)
-    seconds |= {contender: seconds[contender] / case.calls for contender in case.contenders}
-    floors = {probe: seconds.pop(probe) * case.bytes / limits.PROBE_BYTES for probe in probes}
+    times = timer.medians(case.contenders | probes, case.pace)
+    seconds = {contender: times[contender].wall / case.calls for contender in case.contenders}
+    cpu = {contender: times[contender].cpu / case.calls for contender in case.contenders}
+    floors = {probe: times[probe].wall * case.bytes / limits.PROBE_BYTES for probe in probes}
     if case.flops:
         floors["FMA"] = case.flops / limits.flops(timer) * (2 if case.dtype == "float64" else 1)
     if case.floor:
         floors[case.floor] = seconds.pop(case.floor)
     threads = timer.threads if case.has_threads else 1
-    return Result(suite, case.name, case.shape, case.dtype, threads, seconds, case.bytes, floors)
+    named = (suite, case.name, case.shape, case.dtype, threads)
+    return Result(*named, seconds, cpu, case.bytes, case.weight, floors)
 
 
 def main() -> None:
@@ -44,7 +46,7 @@ def main() -> None:
         bench.use_threads(threads)
         timer = timers[threads] = limits.timer(threads, 1 if options.headline else 3)
         rates = (
-            f"{probe} {limits.PROBE_BYTES / seconds / 1e9:.1f} GB/s"
+            f"{probe} {limits.PROBE_BYTES / seconds.wall / 1e9:.1f} GB/s"
             for probe, seconds in timer.medians(limits.memory).items()
         )
         print(f"{threads} threads: {', '.join(rates)}, FMA {limits.flops(timer) / 1e9:.0f} GFLOP/s")

@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -39,19 +40,31 @@ def restart_for_peers(bench: Bench) -> None:
         os.execve(sys.executable, sys.orig_argv, os.environ | settings)
 
 
-def libraries(bench: Bench) -> dict[str, Library]:
+def libraries(bench: Bench, peers: Iterable[str]) -> dict[str, Library]:
     lib = conda.environment(bench.work / "blas", *PEERS) / "lib"
-    peers = {peer: Library(lib / f"lib{file}.so") for peer, file in PEERS.items()}
-    return {"rekern": Library(bench.prefix / "lib/librekern_blas.so.1")} | peers
+    theirs = {peer: Library(lib / f"lib{PEERS[peer]}.so") for peer in peers}
+    return {"rekern": Library(bench.prefix / "lib/librekern_blas.so.1")} | theirs
 
 
-def case(
-    bench: Bench, name: str, shape: str, dtype: str, product: Product, weight_bytes: int
-) -> Case:
+@dataclass(frozen=True)
+class Setup:
+    """How the products of one name are timed."""
+
+    #: Without one, each product gets the narrowest that fits it.
+    routine: str = ""
+    peers: tuple[str, ...] = tuple(PEERS)
+    dtypes: tuple[str, ...] = FLOATS
+    #: The calls go round that many bytes of different right factors.
+    weight_bytes: int = 0
+    #: The multiply-adds of one turn's calls, at the least.
+    work: int = 10**6
+
+
+def case(bench: Bench, name: str, shape: str, dtype: str, product: Product, setup: Setup) -> Case:
     flags, m, n, k = product
     copy_cells = -(-n * k // 16) * 16
-    copies = max(1, weight_bytes // (copy_cells * np.dtype(dtype).itemsize))
-    calls = max(copies, 10**6 // (m * n * k + 1000))
+    copies = max(1, setup.weight_bytes // (copy_cells * np.dtype(dtype).itemsize))
+    calls = max(copies, setup.work // (m * n * k + 1000))
     a, b, c = aligned(m, k, dtype), aligned(copies, copy_cells, dtype), aligned(m, n, dtype)
     for factor in (a, b):
         factor[...] = bench.rng.random(factor.shape, np.float32) - 0.5
@@ -59,8 +72,8 @@ def case(
     products = np.array([*trans, m, n, k, calls, copies, copy_cells], np.uint64)
 
     contenders: dict[str, Call] = {}
-    best = "ger" if k == 1 else "gemv" if m == 1 else "gemm"
-    for contender, library in libraries(bench).items():
+    best = setup.routine or ("ger" if k == 1 else "gemv" if m == 1 else "gemm")
+    for contender, library in libraries(bench, setup.peers).items():
         routine, symbol = best, f"cblas_{'s' if dtype == 'float32' else 'd'}{best}"
         if contender == "onednn":
             if dtype != "float32":
@@ -73,11 +86,11 @@ def case(
 
 
 def cases(
-    bench: Bench, name: str, products: Iterable[Product], weight_bytes: int = 0
+    bench: Bench, name: str, products: Iterable[Product], setup: Setup | None = None
 ) -> Iterator[Case]:
-    """With `weight_bytes`, the calls go round that many bytes of different right factors."""
+    setup = setup or Setup()
     for product in products:
         shape = "{} {}x{}x{}".format(*product)
-        for dtype in FLOATS:
+        for dtype in setup.dtypes:
             if bench.wants(name, shape, dtype):
-                yield case(bench, name, shape, dtype, product, weight_bytes)
+                yield case(bench, name, shape, dtype, product, setup)

@@ -34,6 +34,8 @@ class Case:
     floor: str = ""
     #: How often one call of a contender repeats the operation.
     calls: int = 1
+    #: How often a real job makes this call, for a total over the cases of one name.
+    weight: int = 0
     #: Whether the contenders follow the benchmark's thread count.
     has_threads: bool = True
     pace: Pace = Pace.STEADY
@@ -47,7 +49,9 @@ class Result:
     dtype: str
     threads: int
     seconds: dict[str, float]
+    cpu_seconds: dict[str, float]
     bytes: int
+    weight: int
     #: The seconds that each limit of the machine would allow.
     floors: dict[str, float]
 

@@ -3,6 +3,8 @@
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 from .harness import Result
 
@@ -10,8 +12,8 @@ from .harness import Result
 ARRAYS, BLAS = ("torch", "numpy"), ("openblas", "mkl", "blis", "onednn")
 
 HEADER = (
-    f"{'operation':28}{'shape':26}{'type':8}{'thr':>3}{'rekern':>12}"
-    f"  {'share of the limits':21}times faster than"
+    f"{'operation':28}{'shape':26}{'type':8}{'thr':>3}{'rekern':>12}{'its CPU':>11}"
+    f"  {'share of the limits':21}times faster than (and in CPU time)"
 )
 
 
@@ -27,11 +29,28 @@ def duration(seconds: float) -> str:
 
 
 def line(result: Result) -> str:
-    peers = "  ".join(
-        f"{peer} {result.ratio(peer):.2f}" for peer in result.seconds if peer != "rekern"
-    )
+    def against(peer: str) -> str:
+        in_cpu_time = result.cpu_seconds[peer] / result.cpu_seconds["rekern"]
+        is_the_same = abs(in_cpu_time / (result.ratio(peer) or 1) - 1) < 0.05
+        return f"{peer} {result.ratio(peer):.2f}" + ("" if is_the_same else f" ({in_cpu_time:.2f})")
+
+    peers = "  ".join(against(peer) for peer in result.seconds if peer != "rekern")
     case = f"{result.name:28}{result.shape:26}{result.dtype:8}{result.threads:3} "
-    return f"{case}{duration(result.seconds['rekern'])}  {share_of_limits(result):21}{peers}"
+    times = duration(result.seconds["rekern"]) + duration(result.cpu_seconds["rekern"])
+    return f"{case}{times}  {share_of_limits(result):21}{peers}"
+
+
+def totals(results: list[Result]) -> Iterable[Result]:
+    """The cases of one name as one job, in which each is called as often as its weight says."""
+    jobs = defaultdict(list)
+    for result in (result for result in results if result.weight):
+        jobs[result.name, result.dtype, result.threads].append(result)
+    for job in jobs.values():
+        sums: dict[str, Any] = {"bytes": sum(each.weight * each.bytes for each in job)}
+        for field in ("seconds", "cpu_seconds", "floors"):
+            keys = [k for k in vars(job[0])[field] if all(k in vars(r)[field] for r in job)]
+            sums[field] = {k: sum(r.weight * vars(r)[field][k] for r in job) for k in keys}
+        yield replace(job[0], shape="all, by their calls", **sums)
 
 
 def ratios_by_name(results: Iterable[Result], *peers: str) -> dict[str, list[float]]:
@@ -51,6 +70,7 @@ def spread(name: str, ratios: list[float]) -> str:
 
 def summary(suite: str, results: list[Result]) -> Iterable[str]:
     """Each operation's ratios over all its cases, to its peers and to the machine's limits."""
+    yield from map(line, totals(results))
     yield f"\n{suite:32}{'mean':>7}{'median':>7}{'worst':>7}{'best':>7}{'cases':>6}"
     others = {peer for result in results for peer in result.seconds} - {"rekern", *ARRAYS, *BLAS}
     for peers in [ARRAYS, BLAS, *((peer,) for peer in sorted(others))]:

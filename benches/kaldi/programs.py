@@ -26,7 +26,7 @@ def cuda_build(store: Path) -> Path:
 
 def without_thread_settings() -> dict[str, str]:
     """The environment as a new user has it."""
-    setting = re.compile("OPENBLAS_.*|.*_NUM_THREADS")
+    setting = re.compile("OPENBLAS_.*|.*_NUM_THREADS|MKL_.*")
     return {name: value for name, value in os.environ.items() if not setting.fullmatch(name)}
 
 

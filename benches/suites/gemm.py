@@ -1,9 +1,12 @@
 """Our users' matrix products, against the fastest of four BLAS libraries."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from .. import blas
 from ..harness import Bench, Case
+from ..timing import Pace
 
 SQUARES = (
     *((flags, 1024, 1024, 1024) for flags in ("NN", "NT", "TN", "TT")),
@@ -46,9 +49,20 @@ SMALL = (
     ("TN", 1622, 1024, 1),
 )
 
+AFTER_A_PAUSE = (
+    ("NN", 24, 800, 200),
+    ("TN", 200, 800, 24),
+    ("NT", 12, 1536, 320),
+    ("NT", 21, 1024, 128),
+)
+
 
 def cases(bench: Bench) -> Iterator[Case]:
     yield from blas.cases(bench, "gemm large", SQUARES + TNET_TRAINING + KALDI_TRAINING)
     yield from blas.cases(bench, "gemm thin", KALDI_INFERENCE + RNN_STEPS)
-    yield from blas.cases(bench, "gemm thin, in a network", KALDI_INFERENCE + RNN_STEPS, 20 << 20)
+    network = blas.Setup(weight_bytes=20 << 20)
+    yield from blas.cases(bench, "gemm thin, in a network", KALDI_INFERENCE + RNN_STEPS, network)
     yield from blas.cases(bench, "gemm small", SMALL)
+    for case in blas.cases(bench, "gemm after a pause", AFTER_A_PAUSE, blas.Setup(work=10**8)):
+        alone = partial(bench.on_one_thread, case.contenders["rekern"])
+        yield replace(case, contenders=case.contenders | {"1-thread": alone}, pace=Pace.BURST)

@@ -49,7 +49,8 @@ fn program(source: &Path, headers: Headers) -> Command {
             .args(["-std=c++11", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM", "-isystem"])
             .arg(cuda::headers_of_12().unwrap()),
     };
-    compiler.arg(source).args(["-lrekern_hostrt", "-lrekern", "-pthread", "-o"]).arg(&program);
+    compiler.arg(source).args(["-lrekern_hostrt", "-lrekern_blas", "-lrekern", "-pthread", "-o"]);
+    compiler.arg(&program);
     output(&mut compiler);
     threaded(program)
 }
@@ -142,6 +143,16 @@ fn with_either_headers(name: &str) -> String {
 #[test]
 fn cublas_v2_matches_its_definitions() {
     with_either_headers("blas_v2.cpp");
+}
+
+#[test]
+fn only_the_variable_turns_fast_precision_on() {
+    let mut program = program(&source("precision.cpp"), Headers::Cuda12);
+    assert_eq!(output(program.env_remove("REKERN_PRECISION")), "exact\n".repeat(4));
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("vaes") {
+        assert_eq!(output(program.env("REKERN_PRECISION", "fast")), "rounded\n".repeat(4));
+    }
 }
 
 #[test]
