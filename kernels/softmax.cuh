@@ -57,13 +57,17 @@ RK_INLINE void log_softmax(Split split, Matrix<T> y, Matrix<T> x) {
   segment.store(y, [&](int p, int k) { return (cells[p][k] - row.max) - log_sum; });
 }
 
+constexpr Size kIgnoreLabel = -100;
+
 // The thread that holds the labelled cell writes the loss, as `dx` may be `x`.
 template <class T>
 RK_INLINE void cross_entropy(Split split, Matrix<T> loss, Matrix<T> dx, Matrix<T> x,
                              Indices labels) {
   const Segment<T, 1> segment(split, x);
   auto cells = segment.load(x, -INFINITY);
-  const Size label = segment.row() < x.rows ? labels.below(x.cols, segment.row()) : -1;
+  const bool is_ignored = segment.row() < x.rows && labels[segment.row()] == kIgnoreLabel;
+  const bool counts = segment.row() < x.rows && !is_ignored;
+  const Size label = counts ? labels.below(x.cols, segment.row()) : -1;
   const auto is_labelled = [&](int p, int k) { return segment.col(p * kLanes<T> + k) == label; };
   const T max = finite_max(segment, cells);
   T labelled = 0;
@@ -75,11 +79,12 @@ RK_INLINE void cross_entropy(Split split, Matrix<T> loss, Matrix<T> dx, Matrix<T
   const Normaliser<T> own{max, segment.sum(raise)};
   if (segment.hands_over(own)) return;
   const Normaliser<T> row = of_whole_row(segment, own);
-  if (label < 0) return;
+  if (is_ignored && segment.leads()) *loss.row(segment.row()) = 0;
+  if (label < 0 && !is_ignored) return;
   if (has_label) *loss.row(segment.row()) = log(row.sum) - (labelled - row.max);
   if (!dx.data) return;
   const T scale = (segment.is_split() ? exp(max - row.max) : 1) / row.sum;
-  segment.store(dx, [&](int p, int k) { return cells[p][k] * scale - is_labelled(p, k); });
+  segment.store(dx, [&](int p, int k) { return is_ignored ? 0 : cells[p][k] * scale - is_labelled(p, k); });
 }
 
 template <class T>

@@ -65,7 +65,7 @@ pub use api::*;
 pub use base::element::{Element, Float, Integer};
 pub use base::error::{Error, ErrorKind, Result};
 pub use base::operand::Place;
-pub use base::settings::Transpose;
+pub use base::settings::{IGNORE_LABEL, Transpose};
 pub use base::settings::precision::{Precision, set_precision};
 pub use base::tree::Tree;
 pub use cpu::platform::isa::instruction_set;

@@ -51,6 +51,26 @@ def copy(o: Operands) -> Made:
     )
 
 
+def copy_to_int32(o: Operands) -> Made:
+    x, y = o.arrays[1], aligned(o.rows, o.cols, np.int32, o.stride)
+    contenders: dict[str, Call] = {
+        "rekern": o.bench.rekern.native("rk_copy", y, x),
+        "torch": partial(torch.from_numpy(y).copy_, o.tensors[1]),
+        "numpy": partial(np.copyto, y, x, "unsafe"),
+    }
+    return contenders, y, 2
+
+
+def scatter_add_rows(o: Operands) -> Made:
+    """Words by Zipf's law, into a table of 10,000."""
+    x, y, words = o.arrays[1], o.random(10_000, o.cols), o.bench.rng.zipf(1.1, o.rows) % 10_000
+    contenders: dict[str, Call] = {
+        "rekern": o.bench.rekern.native("rk_scatter_add_rows", y, 1.0, x, words),
+        "torch": partial(torch.from_numpy(y).index_add_, 0, torch.from_numpy(words), o.tensors[1]),
+    }
+    return contenders, y, 1
+
+
 def affine(o: Operands) -> Made:
     (y, x, _), (ty, tx, _) = o.arrays, o.tensors
     peer = partial(torch.mul, tx, 0.3, out=ty)
@@ -130,9 +150,11 @@ def cases(bench: Bench) -> Iterator[Case]:
         "rk_greater": direct("rk_greater", lambda o: list(o.arrays[1:]), "greater"),
     }
     operations |= {
-        f"rk_{op.__name__}": op for op in (fill, copy, affine, add, shrink, mask, gather_cols)
+        f"rk_{op.__name__}": op for op in (fill, copy, copy_to_int32, affine, add, shrink, mask, gather_cols)
     }
     yield from sweep(bench, operations)
+    batches = [(f"{rows}x{cols}", rows, cols, cols) for rows, cols in ((10**6, 1), (10**5, 16), (8192, 256))]
+    yield from sweep(bench, {"rk_scatter_add_rows": scatter_add_rows}, tuple(batches))
     for stride in (23, 32):
         shape = (f"960x23/{stride} to 1173", 960, 1173, 1173)
         yield from sweep(bench, {"expand": partial(expand, stride=stride)}, (shape,))

@@ -140,17 +140,19 @@ def dropout(p: Pass, images: Images) -> Contest:
     return DropoutContest(ours, [y, dx], autograd(partial(functional.dropout, tx, 0.5), [tx], dy))
 
 
-def conv(part: str, filters: int, window: tuple[int, int, int], p: Pass, images: Images) -> Contest:
+def conv(
+    part: str, filters: int, window: tuple[int, int, int], p: Pass, images: Images, groups: int = 1
+) -> Contest:
     """The forward pass, or one gradient. An image of one column gets a window of one column."""
     extent, stride, padding = window
     axes = [(extent, padding) if side > 1 else (1, 0) for side in images[2:]]
     extents, paddings = zip(*axes, strict=True)
-    filter_shape = (filters, images[1], *extents)
+    filter_shape = (filters, images[1] // groups, *extents)
     x, dx, w, dw = (p.random(*shape) for shape in (images, images, filter_shape, filter_shape))
     tx, tw = torch.from_numpy(x).view(images), torch.from_numpy(w).view(filter_shape)
-    forward = partial(functional.conv2d, tx, tw, None, stride, paddings)
+    forward = partial(functional.conv2d, tx, tw, None, stride, paddings, 1, groups)
     y, dy = (p.random(*forward().shape) for _ in range(2))
-    geometry = (None, [stride] * 2, paddings, [1, 1], False, [0, 0], 1)
+    geometry = (None, [stride] * 2, paddings, [1, 1], False, [0, 0], groups)
     backward = partial(
         torch.ops.aten.convolution_backward,
         torch.from_numpy(dy).view(forward().shape),
@@ -163,7 +165,7 @@ def conv(part: str, filters: int, window: tuple[int, int, int], p: Pass, images:
         "conv_grad_data": ((dx, w, dy), lambda: backward([True, False, False])[0]),
         "conv_grad_filter": ((dw, x, dy), lambda: backward([False, True, False])[1]),
     }[part]
-    windows = sizes(*extents, 0, stride, stride, 0, *paddings, 0)
+    windows = sizes(*extents, 0, stride, stride, 0, *paddings, 0, 1, 1, 1, groups)
     given = settings(c_size_t(filters), c_uint32(0), *rk_shape(images), *windows)
     ours = p.calls((f"rk_{part}", *operands, given))
     return Contest(ours, [operands[0]], lambda: [theirs()], 2 * y.size * w.shape[1])
@@ -205,6 +207,24 @@ CONVOLUTIONS = (
     (32, (9, 1, 4), (8, 16, 16000, 1)),
 )
 
+#: The channels in a group, the window, and the images.
+GROUPED = (
+    (1, (3, 1, 1), (8, 32, 112, 112)),  # MobileNet
+    (1, (3, 2, 1), (8, 96, 112, 112)),
+    (1, (3, 1, 1), (16, 96, 28, 28)),
+    (1, (3, 2, 1), (16, 192, 28, 28)),
+    (1, (5, 1, 2), (16, 384, 14, 14)),
+    (1, (3, 1, 1), (16, 960, 7, 7)),
+    (1, (3, 1, 1), (1, 144, 56, 56)),
+    (1, (7, 1, 3), (8, 96, 56, 56)),  # ConvNeXt
+    (1, (7, 1, 3), (16, 384, 14, 14)),
+    (1, (7, 1, 3), (16, 512, 7, 7)),
+    (1, (31, 1, 15), (16, 256, 1, 250)),  # a Conformer
+    (1, (15, 2, 7), (8, 512, 1, 500)),
+    (4, (3, 1, 1), (8, 128, 56, 56)),  # ResNeXt
+    (8, (3, 2, 1), (8, 256, 56, 56)),
+)
+
 #: The name, the maker, the input's shape, and any more of the label.
 CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...], *tuple[str, ...]], ...] = (
     ("lrn 5", lrn, (8, 96, 55, 55)),
@@ -223,6 +243,16 @@ CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...], *tuple[str, 
         (part, partial(conv, part, filters, window), images, f" {filters}@{window[0]}/{window[1]}")
         for part in ("conv", "conv_grad_data", "conv_grad_filter")
         for filters, window, images in CONVOLUTIONS
+    ),
+    *(
+        (
+            f"grouped {part}",
+            partial(conv, part, images[1], window, groups=images[1] // channels),
+            images,
+            f" {channels}@{window[0]}/{window[1]}",
+        )
+        for part in ("conv", "conv_grad_data", "conv_grad_filter")
+        for channels, window, images in GROUPED
     ),
     ("lstm", partial(rnn, 3, torch.nn.LSTM), (50, 32, 256)),
     ("lstm", partial(rnn, 3, torch.nn.LSTM), (100, 1, 512)),

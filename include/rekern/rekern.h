@@ -140,6 +140,11 @@ void rk_report(rk_status status);
 #define RK_I64 4
 
 /**
+ * The label for which `rk_cross_entropy` leaves a row out. It is PyTorch's.
+ */
+#define RK_IGNORE_LABEL -100
+
+/**
  * `place`: memory that the CPU addresses.
  */
 #define RK_HOST 0
@@ -278,7 +283,7 @@ rk_status rk_synchronize(struct rk_matrix x);
 /**
  * Overwrites y with `value`. For integers, it must be one that they can hold.
  */
-rk_status rk_fill(ViewMut y, double value);
+rk_status rk_fill(struct rk_matrix y, double value);
 
 /**
  * Overwrites y, on the host, with values spread evenly from `low` to `high`. They depend only on the
@@ -298,7 +303,7 @@ rk_status rk_normal(struct rk_matrix y, double mean, double deviation, uint64_t 
  * Overwrites y with x, bit for bit if they hold one type. x broadcasts. Otherwise a float is
  * rounded to the nearest, and an integer towards 0 and into its range, with 0 for NaN.
  */
-rk_status rk_copy(ViewMut y, View x);
+rk_status rk_copy(struct rk_matrix y, struct rk_matrix x);
 
 /**
  * Overwrites y (n x m) with the transpose of x (m x n), bit for bit, in any `dtype`.
@@ -340,40 +345,44 @@ rk_status rk_splice(struct rk_matrix y, struct rk_matrix x, struct rk_matrix off
 /**
  * Overwrites y with scale * x + shift. x broadcasts.
  */
-rk_status rk_affine(ViewMut y, View x, double scale, double shift);
+rk_status rk_affine(struct rk_matrix y, struct rk_matrix x, double scale, double shift);
 
 /**
  * Overwrites y with alpha * a + beta * b. a and b broadcast. With beta = 0, b is not read.
  */
-rk_status rk_add(ViewMut y, double alpha, View a, double beta, View b);
+rk_status rk_add(struct rk_matrix y,
+                 double alpha,
+                 struct rk_matrix a,
+                 double beta,
+                 struct rk_matrix b);
 
 /**
  * Overwrites y with a * b, cell by cell. a and b broadcast.
  */
-rk_status rk_mul(ViewMut y, View a, View b);
+rk_status rk_mul(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
 
 /**
  * Overwrites y with a / b, cell by cell. a and b broadcast.
  */
-rk_status rk_div(ViewMut y, View a, View b);
+rk_status rk_div(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
 
 /**
  * Overwrites y with 1 where a > b, else 0. a and b broadcast.
  */
-rk_status rk_greater(ViewMut y, View a, View b);
+rk_status rk_greater(struct rk_matrix y, struct rk_matrix a, struct rk_matrix b);
 
 /**
  * Overwrites y with x moved towards 0 by `amount`, stopping at 0: the step of L1 regularisation.
  * One shape.
  */
-rk_status rk_shrink(ViewMut y, View x, double amount);
+rk_status rk_shrink(struct rk_matrix y, struct rk_matrix x, double amount);
 
 /**
  * Overwrites y with x, raised to `low` and lowered to `high`. Either may be infinite. NaN stays NaN.
  * One shape.
  */
-rk_status rk_clamp(ViewMut y,
-                   View x,
+rk_status rk_clamp(struct rk_matrix y,
+                   struct rk_matrix x,
                    double low,
                    double high);
 
@@ -381,23 +390,23 @@ rk_status rk_clamp(ViewMut y,
  * Overwrites y with 0 where the mask is 0, else x. One shape; the mask may hold floats where x
  * holds doubles.
  */
-rk_status rk_mask(ViewMut y, View x, View mask);
+rk_status rk_mask(struct rk_matrix y, struct rk_matrix x, struct rk_matrix mask);
 
 /**
  * Overwrites y with e^x. One shape.
  */
-rk_status rk_exp(ViewMut y, View x);
+rk_status rk_exp(struct rk_matrix y, struct rk_matrix x);
 
 /**
  * Overwrites y with ln(max(x, lowest)); -infinity clamps nothing. NaN stays NaN. One shape.
  */
-rk_status rk_log(ViewMut y, View x, double lowest);
+rk_status rk_log(struct rk_matrix y, struct rk_matrix x, double lowest);
 
 /**
  * Overwrites y with x^exponent, with the special cases of C's `pow`. The exponent is first
  * rounded to the type of x. One shape.
  */
-rk_status rk_pow(ViewMut y, View x, double exponent);
+rk_status rk_pow(struct rk_matrix y, struct rk_matrix x, double exponent);
 
 /* ---- Reductions ---- */
 
@@ -501,32 +510,32 @@ rk_status rk_set_precision(uint32_t precision);
 /**
  * Overwrites y with 1 / (1 + e^-x). One shape.
  */
-rk_status rk_sigmoid(ViewMut y, View x);
+rk_status rk_sigmoid(struct rk_matrix y, struct rk_matrix x);
 
 /**
  * Overwrites dx with y * (1 - y) * dy, where y is the sigmoid's output. One shape.
  */
-rk_status rk_sigmoid_grad(ViewMut dx, View y, View dy);
+rk_status rk_sigmoid_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
 /**
  * Overwrites y with tanh x. One shape.
  */
-rk_status rk_tanh(ViewMut y, View x);
+rk_status rk_tanh(struct rk_matrix y, struct rk_matrix x);
 
 /**
  * Overwrites dx with (1 - y^2) * dy, where y is the output of tanh. One shape.
  */
-rk_status rk_tanh_grad(ViewMut dx, View y, View dy);
+rk_status rk_tanh_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
 /**
  * Overwrites y with x where x > 0, else 0, for NaN too. One shape.
  */
-rk_status rk_relu(ViewMut y, View x);
+rk_status rk_relu(struct rk_matrix y, struct rk_matrix x);
 
 /**
  * Overwrites dx with dy where y > 0, else 0, where y is the ReLU's output. One shape.
  */
-rk_status rk_relu_grad(ViewMut dx, View y, View dy);
+rk_status rk_relu_grad(struct rk_matrix dx, struct rk_matrix y, struct rk_matrix dy);
 
 /**
  * Overwrites each row of y with e^x / sum(e^x). One shape. A -inf gets 0; a row with a NaN or
@@ -568,7 +577,8 @@ rk_status rk_bias_grad(struct rk_matrix d_bias, struct rk_matrix dy);
 /**
  * Overwrites `loss` (m values) with -ln softmax(x[i])[labels[i]] for each row of x (m x n). `labels`
  * is m integers, each below n. The optional dx is overwritten with each row's gradient, which is its
- * softmax minus 1 at the label. dx may be x.
+ * softmax minus 1 at the label. dx may be x. A row with the label RK_IGNORE_LABEL, such as padding, gets a
+ * loss and a gradient of 0, whatever it holds.
  */
 rk_status rk_cross_entropy(struct rk_matrix loss,
                            struct rk_matrix dx,

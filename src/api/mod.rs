@@ -22,6 +22,7 @@ pub use view::{View, ViewMut};
 
 use crate::base::element::Element;
 use crate::base::operand::{Operand, Output};
+use crate::ops::settings::{Given, Role};
 
 /// Turns a public argument into the parameter that `ops` declares.
 trait Argument<Parameter> {
@@ -58,6 +59,18 @@ impl<'a, T: Element> Argument<Option<Output<'a>>> for Option<ViewMut<'a, T>> {
     }
 }
 
+impl<T: Element> Given<'_, ViewMut<'_, T>> {
+    pub fn role(&self) -> Role {
+        Role::Matrix(T::DTYPE)
+    }
+}
+
+impl<T: Element> Given<'_, View<'_, T>> {
+    pub fn role(&self) -> Role {
+        Role::Matrix(T::DTYPE)
+    }
+}
+
 /// Declares public functions that forward to the functions of the same names in `ops::$module`.
 macro_rules! forward {
     ($module:ident: $(
@@ -66,7 +79,10 @@ macro_rules! forward {
     )*) => {$(
         $(#[$attribute])*
         pub fn $name<$($generic: $bound),*>($($argument: $type),*) -> $crate::Result<()> {
-            $crate::ops::$module::$name($($crate::api::Argument::named($argument, stringify!($argument))),*)
+            #[allow(unused_imports, reason = "not every function has such an argument")]
+            use $crate::ops::settings::{AnyOther, Given};
+            $crate::ops::settings::check([$((stringify!($argument), Given(&$argument).role())),*])
+                .and_then(|()| $crate::ops::$module::$name($($crate::api::Argument::named($argument, stringify!($argument))),*))
                 .map_err(|error| error.within(stringify!($name)))
         }
     )*};

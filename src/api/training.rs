@@ -28,7 +28,8 @@ forward! {
 forward! {
     softmax:
 
-    /// `loss[i] = -ln softmax(x[i])[labels[i]]`. `dx` gets each row's gradient, and may be `x`.
+    /// `loss[i] = -ln softmax(x[i])[labels[i]]`. `dx` gets each row's gradient, and may be `x`. Both are 0 for
+    /// a row with the label [`IGNORE_LABEL`](crate::IGNORE_LABEL), such as padding, whatever it holds.
     ///
     /// ```
     /// use rekern::{View, ViewMut};
@@ -38,6 +39,10 @@ forward! {
     /// rekern::cross_entropy(ViewMut::row(&mut loss), Some(ViewMut::row(&mut dx)), x, labels)?;
     /// assert!((loss[0] - 2_f32.ln()).abs() < 1e-6);
     /// assert_eq!(dx, [0.5, -0.5]);
+    ///
+    /// let padding = View::row(&[rekern::IGNORE_LABEL]);
+    /// rekern::cross_entropy(ViewMut::row(&mut loss), Some(ViewMut::row(&mut dx)), x, padding)?;
+    /// assert_eq!((loss, dx), ([0.0], [0.0; 2]));
     /// # Ok::<(), rekern::Error>(())
     /// ```
     pub fn cross_entropy<T: Float, I: Integer>(

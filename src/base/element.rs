@@ -1,7 +1,6 @@
 //! The element types, as Rust traits and as run-time tags.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 
 /// An element type at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,18 +33,14 @@ impl DType {
         if self == Self::F32 { (value as f32).into() } else { value }
     }
 
-    /// The positive values that are neither 0 nor infinite in this type.
-    #[inline]
-    pub fn positive_range(self) -> RangeInclusive<f64> {
-        // A constant, since widening a denormal at run time depends on the caller's mode.
-        const SMALLEST_F32: f64 = f32::from_bits(1) as f64;
-        match self {
-            Self::F32 => SMALLEST_F32..=f64::from(f32::MAX),
-            Self::F64 => f64::from_bits(1)..=f64::MAX,
-            Self::I32 => 1.0..=i32::MAX.into(),
-            Self::I64 => 1.0..=i64::MAX as f64,
-            Self::Byte => 1.0..=u8::MAX.into(),
-        }
+    /// Whether rounding to this type leaves a value other than 0, and finite, if it was.
+    #[inline(always)]
+    pub fn holds(self, value: f64) -> bool {
+        // By the bits, which neither the caller's rounding mode nor its traps affect.
+        const TO_ZERO: u64 = (f32::from_bits(1) as f64 / 2.0).to_bits();
+        const TO_INFINITY: u64 = (f32::MAX as f64).to_bits() + (1 << 28);
+        const INFINITY: u64 = f64::INFINITY.to_bits();
+        self != Self::F32 || !matches!(value.abs().to_bits(), 1..=TO_ZERO | TO_INFINITY..INFINITY)
     }
 }
 

@@ -320,6 +320,12 @@ impl<'a> Operand<'a> {
         self.footprint().overlaps(other.footprint())
     }
 
+    /// From its first byte to just past its last, padding included.
+    pub fn addresses(self) -> Range<usize> {
+        let bytes = self.layout.span().unwrap_or(0) * self.dtype.size();
+        self.data.addr()..self.data.addr() + bytes
+    }
+
     #[inline(always)]
     fn footprint(self) -> Footprint {
         Footprint::new(self.data.addr(), self.layout, self.dtype.size())

@@ -39,7 +39,7 @@ pub fn add(y: Output, alpha: f64, values: Operand, [rows, cols]: [Operand; 2]) -
     check::floats([*y, values])?;
     check::apart(*y, [values, rows, cols])?;
     within(values, (y.rows(), y.cols()), Some(rows), cols)?;
-    dispatch!(untyped y, cells::add(y, alpha, values, [rows, cols]))
+    dispatch!(y, cells::add(y, alpha, values, [rows, cols]))
 }
 
 /// Adds `value` to one cell of each row, or to none where the column is negative.
@@ -74,5 +74,5 @@ pub fn log_likelihood(
     check::shape(*totals, 1, 2)?;
     check::all_apart(&[Some(totals), Some(dx)], &[x, weights, rows, cols].map(Some))?;
     within(weights, (x.rows().min(dx.rows()), x.cols().min(dx.cols())), Some(rows), cols)?;
-    dispatch!(untyped dx, cells::log_likelihood(totals, dx, x, weights, [rows, cols]))
+    dispatch!(dx, cells::log_likelihood(totals, dx, x, weights, [rows, cols]))
 }

@@ -126,13 +126,19 @@ pub fn ordered(low: f64, high: f64) -> Result<()> {
 /// Every index is below `limit`. Indices on a device cannot be read here; kernels skip bad ones.
 #[inline(always)]
 pub fn in_range(indices: Operand, limit: usize) -> Result<()> {
+    in_range_or(indices, limit, None)
+}
+
+/// As [`in_range`], with one more value allowed.
+#[inline(always)]
+pub fn in_range_or(indices: Operand, limit: usize, allowed: Option<i64>) -> Result<()> {
     if indices.place() != Place::Host {
         return Ok(());
     }
     let (name, indices) = (indices.name(), Indices::from(indices));
     match indices.bounds() {
         Some((least, most)) if !is_below(least, limit) || !is_below(most, limit) => {
-            out_of_range(name, indices, limit)
+            out_of_range(name, indices, limit, allowed)
         }
         _ => Ok(()),
     }
@@ -174,10 +180,10 @@ fn is_below(index: i64, limit: usize) -> bool {
 }
 
 #[cold]
-fn out_of_range(name: &str, indices: Indices, limit: usize) -> Result<()> {
+fn out_of_range(name: &str, indices: Indices, limit: usize, allowed: Option<i64>) -> Result<()> {
     for (at, index) in indices.iter().enumerate() {
         require!(
-            is_below(index, limit),
+            is_below(index, limit) || Some(index) == allowed,
             Index,
             "{name}[{at}] is {index}; expected at least 0 and less than {limit}"
         );

@@ -25,7 +25,7 @@ pub fn add_product_diagonal(
     check::shape(b, a.cols(), a.rows())?;
     check::shape(*y, a.rows(), 1)?;
     check::apart(*y, [a, b])?;
-    dispatch!(untyped y, dots::add_product_diagonal(y, alpha, a, b, beta))
+    dispatch!(y, dots::add_product_diagonal(y, alpha, a, b, beta))
 }
 
 /// Adds the trace of `a · bᵀ` to one cell.
@@ -43,5 +43,5 @@ pub fn product_trace(y: Output, a: Operand, b: Operand) -> Result<()> {
     check::shape(b, a.cols(), a.rows())?;
     check::shape(*y, 1, 1)?;
     check::apart(*y, [a, b])?;
-    dispatch!(untyped y, dots::product_trace(y, a, b))
+    dispatch!(y, dots::product_trace(y, a, b))
 }

@@ -7,16 +7,9 @@ use crate::base::error::{Result, require, shown};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
 
-fn check_power(p: f64, x: Operand) -> Result<()> {
-    let dtype = x.dtype();
+fn check_power(p: f64) -> Result<()> {
     // A comparison with NaN would spring the caller's trap.
-    let is_valid = !p.is_nan() && (p == 0.0 || p >= *dtype.positive_range().start());
-    require!(
-        is_valid,
-        Argument,
-        "power is {}; expected 0, or a number that is positive in {dtype}",
-        shown(p)
-    );
+    require!(!p.is_nan() && p >= 0.0, Argument, "power is {}; expected at least 0", shown(p));
     Ok(())
 }
 
@@ -44,7 +37,7 @@ pub fn max(y: Output, x: Operand) -> Result<()> {
 /// With `p` 0, it counts the cells that are not 0.
 pub fn norm(y: Output, x: Operand, p: f64) -> Result<()> {
     check_groups(x, *y)?;
-    check_power(p, x)?;
+    check_power(p)?;
     check::apart(*y, [x])?;
     dispatch!(y, groups::norm(y, x, p))
 }
@@ -53,7 +46,7 @@ pub fn norm_grad(dx: Output, x: Operand, y: Operand, dy: Operand, p: f64) -> Res
     check::all_shaped([*dx, x], x.rows(), x.cols())?;
     check::all_shaped([y, dy], y.rows(), y.cols())?;
     check_groups(x, y)?;
-    check_power(p, x)?;
+    check_power(p)?;
     check::apart_or_same(*dx, [x, y, dy])?;
     dispatch!(dx, groups::norm_grad(dx, x, y, dy, p))
 }
@@ -90,7 +83,7 @@ pub fn sum_col_ranges(y: Output, x: Operand, ranges: Operand) -> Result<()> {
     check::shape(x, y.rows(), x.cols())?;
     check::apart(*y, [x, ranges])?;
     check::ranges(ranges, x.cols())?;
-    dispatch!(untyped y, groups::sum_col_ranges(y, x, ranges))
+    dispatch!(y, groups::sum_col_ranges(y, x, ranges))
 }
 
 /// Adds `alpha` times each block of `x`, or its transpose, to `y`.

@@ -18,6 +18,7 @@ pub mod lstm_cell;
 pub mod normalize;
 pub mod random;
 pub mod reduce;
+pub mod settings;
 pub mod softmax;
 pub mod sparse;
 pub mod transpose;

@@ -46,7 +46,7 @@ pub fn normal(y: Output, mean: f64, deviation: f64, seed: u64) -> Result<()> {
 fn all_finite<const N: usize>(y: Output, scalars: [(&str, f64); N]) -> Result<()> {
     let dtype = y.dtype();
     for (name, value) in scalars {
-        let is_finite = value.abs() <= *dtype.positive_range().end();
+        let is_finite = value.is_finite() && (value.abs() < 1.0 || dtype.holds(value));
         require!(is_finite, Argument, "{name} is {value:e}; expected a finite {dtype}");
     }
     Ok(())

@@ -63,13 +63,8 @@ pub fn extreme(y: Output, x: Operand, sign: f64) -> Result<()> {
 
 #[inline(always)]
 pub fn row_norm(y: Output, x: Operand, p: f64) -> Result<()> {
-    let (y, dtype) = (per_row(y, [x])?, y.dtype());
-    require!(
-        p >= *dtype.positive_range().start(),
-        Argument,
-        "p is {}; expected a number that is positive in {dtype}, or infinity",
-        shown(p)
-    );
+    let y = per_row(y, [x])?;
+    require!(!p.is_nan() && p > 0.0, Argument, "p is {}; expected a positive number, or infinity", shown(p));
     dispatch!(y, norm::row_norm(y, x, p))
 }
 

@@ -3,6 +3,7 @@
 use super::{check, dispatch};
 use crate::base::error::{Result, require};
 use crate::base::operand::{Operand, Output};
+use crate::base::settings::IGNORE_LABEL;
 
 #[inline(always)]
 pub fn softmax(y: Output, x: Operand) -> Result<()> {
@@ -39,6 +40,6 @@ pub fn cross_entropy(loss: Output, dx: Option<Output>, x: Operand, labels: Opera
     }
     check::apart(*loss, [x, labels])?;
     require!(x.cols() > 0 || x.rows() == 0, Shape, "x has no columns; expected one for each class");
-    check::in_range(labels, x.cols())?;
+    check::in_range_or(labels, x.cols(), Some(IGNORE_LABEL.into()))?;
     dispatch!(x, softmax::cross_entropy(loss, dx, x, labels))
 }

@@ -54,6 +54,10 @@ fn check_matrix(
     let [first, end] = check_starts(x.starts, x.base, x.columns.rows())?;
     let (name, columns, valid) =
         (x.columns.name(), Indices::from(x.columns), x.base..x.base + cols as i64);
+    let bounds = Indices::from(x.columns.block(first..end, 0..1)).bounds();
+    if bounds.is_none_or(|(least, most)| valid.contains(&least) && valid.contains(&most)) {
+        return Ok(());
+    }
     for (at, column) in (first..end).map(|at| (at, columns.get(at))) {
         require!(
             valid.contains(&column),
@@ -71,7 +75,7 @@ pub fn to_dense(y: Output, x: Sparse<Operand>, transpose: Transpose, update: Upd
     check::any_floats(x.values, x.columns.rows(), 1, *y)?;
     check::floats([*y])?;
     check_matrix(x, transpose.apply(y.rows(), y.cols()), &[Some(y)])?;
-    dispatch!(untyped y, sparse::to_dense(y, x, transpose, update))
+    dispatch!(y, sparse::to_dense(y, x, transpose, update))
 }
 
 /// Overwrites a column with each entry of `x`, or of its transpose, times that cell of `dense`.
@@ -85,7 +89,7 @@ pub fn entry_products(
     check::alike([*y, dense])?;
     check::apart(*y, [dense])?;
     check_matrix(x, transpose.apply(dense.rows(), dense.cols()), &[Some(y)])?;
-    dispatch!(untyped y, sparse::entry_products(y, dense, x, transpose))
+    dispatch!(y, sparse::entry_products(y, dense, x, transpose))
 }
 
 /// Fills in the entries of a matrix whose `starts` are known, from the given rows of `x`.
@@ -149,5 +153,5 @@ pub fn multiply(
     check::apart(*c, [b])?;
     check_matrix(a, trans_a.apply(rows, depth), &[Some(c)])?;
     check::on_host(c)?;
-    on_host!(untyped c, sparse::multiply(c, alpha, a, b, beta, transposes))
+    on_host!(c, sparse::multiply(c, alpha, a, b, beta, transposes))
 }

@@ -22,25 +22,26 @@ pub fn unpack(y: Output, packed: Operand, half: Option<Triangle>) -> Result<()> 
     half_for(packed, *y)?;
     square(*y)?;
     check::apart(*y, [packed])?;
-    dispatch!(untyped y, triangle::unpack(y, packed, half))
+    dispatch!(y, triangle::unpack(y, packed, half))
 }
 
 /// Packs one half of `x`, or else the mean of both.
 pub fn pack(packed: Output, x: Operand, half: Option<Triangle>) -> Result<()> {
     half_for(*packed, x)?;
+    check::alike([x, *packed])?;
     square(x)?;
     check::apart(*packed, [x])?;
-    dispatch!(untyped x, triangle::pack(packed, x, half))
+    dispatch!(x, triangle::pack(packed, x, half))
 }
 
 pub fn mirror(y: Output, from: Triangle) -> Result<()> {
     square(*y)?;
-    dispatch!(untyped y, triangle::mirror(y, from))
+    dispatch!(y, triangle::mirror(y, from))
 }
 
 pub fn clear_above_diagonal(y: Output) -> Result<()> {
     check::floats([*y])?;
-    dispatch!(untyped y, triangle::clear_above_diagonal(y))
+    dispatch!(y, triangle::clear_above_diagonal(y))
 }
 
 pub fn update_packed_diagonal(
@@ -80,27 +81,30 @@ pub fn add_packed_product(
 ) -> Result<()> {
     check::all_shaped([*y, x], y.rows(), 1)?;
     half_for(packed, x)?;
+    check::alike([x, packed])?;
     check::apart(*y, [packed, x])?;
     check::on_host(y)?;
-    on_host!(untyped y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
+    on_host!(y, triangle::add_packed_product(y, alpha, packed, half, x, beta))
 }
 
 /// BLAS's spr: adds `alpha · x · xᵀ` to a symmetric matrix.
 pub fn add_packed_outer(packed: Output, half: Triangle, alpha: f64, x: Operand) -> Result<()> {
     check::all_shaped([x], x.rows(), 1)?;
     half_for(*packed, x)?;
+    check::alike([x, *packed])?;
     check::apart(*packed, [x])?;
     check::on_host(packed)?;
-    on_host!(untyped packed, triangle::add_packed_outer(packed, half, alpha, x))
+    on_host!(packed, triangle::add_packed_outer(packed, half, alpha, x))
 }
 
 /// BLAS's tpmv: `x = factor · x`.
 pub fn multiply_by_packed(x: Output, packed: Operand, factor: Triangular) -> Result<()> {
     check::all_shaped([*x], x.rows(), 1)?;
     half_for(packed, *x)?;
+    check::alike([*x, packed])?;
     check::apart(*x, [packed])?;
     check::on_host(x)?;
-    on_host!(untyped x, triangle::multiply_by_packed(x, packed, factor))
+    on_host!(x, triangle::multiply_by_packed(x, packed, factor))
 }
 
 /// BLAS's trsm: `x = alpha · factor⁻¹ · x`, where `x` may be stored transposed.
@@ -116,7 +120,7 @@ pub fn solve(
     check::shape(a, size, size)?;
     check::apart(*x, [a])?;
     check::on_host(x)?;
-    on_host!(untyped x, triangle::solve(x, trans_x, alpha, a, factor))
+    on_host!(x, level3::solve(x, trans_x, alpha, a, factor))
 }
 
 /// BLAS's syrk: `c = alpha · a · aᵀ + beta · c` in one half, where `a` may be stored transposed.
@@ -133,5 +137,5 @@ pub fn add_square(
     check::shape(*c, size, size)?;
     check::apart(*c, [a])?;
     check::on_host(c)?;
-    on_host!(c, triangle::add_square(c, half, alpha, a, transpose, beta), Rounding::Callers)
+    on_host!(c, level3::add_square(c, half, alpha, a, transpose, beta), Rounding::Callers)
 }

@@ -1,6 +1,7 @@
 //! Element-wise steps with a second output or a fourth input.
 
 use super::{check, dispatch};
+use crate::base::element::DType;
 use crate::base::error::Result;
 use crate::base::operand::{Operand, Output};
 
@@ -17,8 +18,11 @@ pub fn two_slopes(y: Output, signs: Operand, x: Operand, slopes: [Operand; 2]) -
 pub fn limit_and_mark(y: Output, marks: Output, limit: f64, sign: f64) -> Result<()> {
     check::floats([*y])?;
     check::any_floats(*marks, y.rows(), y.cols(), *y)?;
+    if marks.dtype() != DType::F32 {
+        return Err(check::wrong_type(marks.name(), marks.dtype(), "f32"));
+    }
     check::apart(*y, [*marks])?;
-    dispatch!(untyped y, updates::limit_and_mark(y, marks, limit, sign))
+    dispatch!(y, updates::limit_and_mark(y, marks, limit, sign))
 }
 
 /// `y = ln y`. A negative cell stays, and sets the flag.
@@ -26,7 +30,7 @@ pub fn log_or_flag(y: Output, flag: Output) -> Result<()> {
     check::floats([*y, *flag])?;
     check::shape(*flag, 1, 1)?;
     check::apart(*y, [*flag])?;
-    dispatch!(untyped y, updates::log_or_flag(y, flag))
+    dispatch!(y, updates::log_or_flag(y, flag))
 }
 
 /// Moves each weight towards 0 by `l1`. One that a step along its gradient would then take across 0

@@ -111,6 +111,9 @@ fn parse(source: &Path) -> Result<Bindings> {
     };
     config.export.exclude =
         ["dim3", "MatrixDim", "Real", "Other", "Element"].map(String::from).into();
+    // The element-wise table names its operands as the Rust API does.
+    config.export.rename =
+        ["View", "ViewMut"].map(|view| (view.into(), "struct rk_matrix".into())).into();
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
 }
 

@@ -14,6 +14,7 @@ mod mats;
 mod pow;
 mod precision;
 mod reduce;
+mod repeated;
 mod rounding;
 mod rows;
 mod softmax;
@@ -43,6 +44,7 @@ pub fn all() -> Vec<Case> {
         &layers::cases(),
         hsigmoid::CASES,
         reduce::CASES,
+        repeated::CASES,
         rounding::CASES,
         rows::CASES,
         softmax::CASES,

@@ -70,6 +70,7 @@ fn product(
     };
     let (rows, cols, result, mut is_rounded) =
         (lines(&a, m, !trans_a), lines(&b, n, trans_b), c.now(), false);
+    let rounds = rounds(t);
     c.expect(|i, j| {
         let ((row, row_norm), (col, col_norm)) = (&rows[i], &cols[j]);
         let sum = Sum::of(row.iter().zip(col).map(|(a, b)| alpha * a * b)).plus(if beta == 0.0 {
@@ -79,9 +80,11 @@ fn product(
         });
         let Epsilons(value, in_floats) = sum.like_blas() else { unreachable!() };
         is_rounded |= !sum.like_blas().admits(t.real, result[i * n + j]);
+        // Terms of one sign and size can all round the same way.
+        let at_worst = sum.within(2.0 + k as f64 / 2.0);
+        assert!(rounds != Some(false) || at_worst.admits(t.real, result[i * n + j]), "it has lost digits");
         Epsilons(value, in_floats + BOUND * alpha.abs() * row_norm * col_norm / t.real.epsilon())
     });
-    assert!(!is_rounded || rounds(t) != Some(false), "it has lost digits");
     is_rounded
 }
 

@@ -3,6 +3,8 @@
 use super::prelude::*;
 use super::softmax::{normalisers, softmax};
 
+const IGNORE_LABEL: i64 = -100;
+
 /// The trial's columns, cut into channels of one length.
 fn channels(t: &Trial<'_>) -> usize {
     let divisors = (1..=t.cols.max(1)).filter(|&count| t.cols.is_multiple_of(count));
@@ -27,26 +29,31 @@ fn moment(values: &[f64], centre: f64, power: i32) -> f64 {
 pub const CASES: &[Case] = &[
     Case::swept("rk_cross_entropy", |t| {
         let x = if t.cols == 0 { t.random(t.rows, 1) } else { t.input() };
-        let labels = t.integers(t.rows, |_| t.below(x.cols) as i64);
+        let labels = t.integers(t.rows, |_| t.pick(&[t.below(x.cols) as i64, t.below(x.cols) as i64, IGNORE_LABEL]));
         let (rows, cols) = t.pick(&[(t.rows, 1), (1, t.rows)]);
         let loss = t.stale(rows, cols);
         let dx = (t.cols > 0 && t.below(3) > 0).then(|| t.output(&[&x]));
         call!(t, rk_cross_entropy(loss, dx, x, labels));
         let (normalisers, label) =
             (normalisers(&x, x.cols), |i: usize| labels.values()[i] as usize);
+        let is_ignored = |i: usize| labels.values()[i] == IGNORE_LABEL as f64;
         loss.expect(|i, j| {
+            if is_ignored(i + j) {
+                return Exact(0.0);
+            }
             let (max, sum) = normalisers[i + j];
             let value = sum.ln() - (x.at(i + j, label(i + j)) - max);
             Epsilons(value, 8.0 + 4.0 * value.abs())
         });
         let (Some(dx), softmax) = (dx, softmax(&x, x.cols)) else { return };
         dx.expect(|i, j| match normalisers[i] {
+            _ if is_ignored(i) => Exact(0.0),
             (max, sum) if j == label(i) => Epsilons((x.at(i, j) - max).exp() / sum - 1.0, 16.0),
             _ => softmax(i, j),
         });
     }),
     Case::once("rk_cross_entropy reports a bad label", |t| {
-        for bad in [-1, 5] {
+        for bad in [-1, -99, -101, 5] {
             let (loss, dx, x) = (t.stale(1, 1), t.stale(1, 5), t.random(1, 5));
             attempt!(t, rk_cross_entropy(loss, dx, x, t.integers(1, |_| bad)))
                 .is_refused_or_skipped();
@@ -104,6 +111,24 @@ pub const CASES: &[Case] = &[
         assert_eq!(draw(false, [0.0, 1.0], 0)[0], first);
     })
     .host_only(),
+    Case::once("a setting that floats cannot hold is refused", |t| {
+        let [y, x] = [0; 2].map(|_| t.typed(DType::F32, 2, 2, |_, _| 1.0));
+        let (row, indices) = (t.typed(DType::F32, 1, 2, |_, _| 1.0), t.integers(2, |_| 0));
+        for bad in [1e300, -3.5e38, 1e-50] {
+            let refused = |name, outcome: crate::call::Outcome<'_>| outcome.is_refused(RK_ERROR_ARGUMENT, &[name, "f32 can hold"]);
+            refused("alpha", attempt!(t, rk_scatter_add_rows(y, bad, x, indices)));
+            refused("deviation", attempt!(t, rk_normal(y, 0.0, bad, 0_u64)));
+            refused("value", attempt!(t, rk_fill(row, bad)));
+            refused("shift", attempt!(t, rk_affine(y, x, 1.0, bad)));
+            refused("beta", attempt!(t, rk_gemm(y, 1.0, x, 0_u32, x, 0_u32, bad)));
+            refused("relative", attempt!(t, rk_row_close(indices, x, x, 0.0, bad)));
+        }
+        for edge in [3.402_823_5e38, 1e-45, -INF] {
+            let y = t.typed(DType::F32, 1, 2, |_, _| 1.0);
+            call!(t, rk_fill(y, edge));
+            y.expect(|_, _| Exact(edge));
+        }
+    }),
     Case::once("rk_uniform and rk_normal refuse what is no distribution", |t| {
         let y = t.stale(2, 3);
         attempt!(t, rk_uniform(y, 1.0, 0.0, 0_u64)).is_refused(RK_ERROR_ARGUMENT, &["low is 1"]);

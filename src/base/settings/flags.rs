@@ -19,6 +19,10 @@ impl Transpose {
             Self::Yes => (cols, rows),
         }
     }
+
+    pub(crate) fn flipped(self) -> Self {
+        (self == Self::No).into()
+    }
 }
 
 impl From<bool> for Transpose {

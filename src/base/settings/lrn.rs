@@ -36,14 +36,13 @@ impl Lrn {
     pub(crate) fn check(&self, dtype: DType) -> Result<()> {
         positive("n", self.n)?;
         let Self { alpha, beta, k, .. } = *self;
-        let (least, most) = dtype.positive_range().into_inner();
         for (name, value, is_valid, range) in [
-            ("alpha", alpha, (0.0..=most).contains(&alpha), " of at least 0"),
-            ("beta", beta, beta.abs() <= most, ""),
-            ("k", k, (least..=most).contains(&k), " above 0"),
+            ("alpha", alpha, alpha >= 0.0, " of at least 0"),
+            ("beta", beta, true, ""),
+            ("k", k, k > 0.0, " above 0"),
         ] {
             require!(
-                is_valid,
+                is_valid && value.is_finite() && dtype.holds(value),
                 Argument,
                 "{name} is {}; expected a finite value{range} in {dtype}",
                 shown(value)

@@ -15,6 +15,9 @@ pub use flags::{Distribution, Transpose};
 
 use super::error::{Result, require};
 
+/// The label for which [`cross_entropy`](crate::cross_entropy) leaves a row out. It is PyTorch's.
+pub const IGNORE_LABEL: i32 = -100;
+
 /// What a cell becomes when a value is moved to it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Update {

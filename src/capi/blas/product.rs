@@ -39,7 +39,7 @@ pub struct Strided<T> {
 impl<T: Real> Strided<T> {
     #[inline(always)]
     pub fn transposed(self) -> Self {
-        Self { transpose: (self.transpose == Transpose::No).into(), ..self }
+        Self { transpose: self.transpose.flipped(), ..self }
     }
 
     /// The block that starts at a cell.

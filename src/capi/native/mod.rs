@@ -50,6 +50,9 @@ macro_rules! functions {
     (@call $name:ident $operation:path; $($argument:ident),*) => {
         $crate::capi::boundary::report::guard(stringify!($name), #[inline(always)] || {
             use $crate::capi::native::types::FromC;
+            #[allow(unused_imports, reason = "not every function has such an argument")]
+            use $crate::ops::settings::{AnyOther, Given};
+            $crate::ops::settings::check([$((stringify!($argument), Given(&$argument).role())),*])?;
             // SAFETY: the header asks the caller for what `from_c` needs: valid memory.
             $operation($(unsafe { FromC::from_c($argument, stringify!($argument)) }?),*)
         })

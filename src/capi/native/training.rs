@@ -4,6 +4,11 @@ use super::functions;
 use super::types::rk_matrix;
 use crate::ops::{bias, random, softmax};
 
+/// The label for which `rk_cross_entropy` leaves a row out. It is PyTorch's.
+pub const RK_IGNORE_LABEL: i32 = -100;
+
+const _: () = assert!(RK_IGNORE_LABEL == crate::IGNORE_LABEL);
+
 functions! {
     /// Overwrites y, on the host, with values spread evenly from `low` to `high`. They depend only on the
     /// seed, the type and each cell's number, counted row by row. Give each matrix its own seed.
@@ -22,6 +27,7 @@ functions! {
 
     /// Overwrites `loss` (m values) with -ln softmax(x[i])[labels[i]] for each row of x (m x n). `labels`
     /// is m integers, each below n. The optional dx is overwritten with each row's gradient, which is its
-    /// softmax minus 1 at the label. dx may be x.
+    /// softmax minus 1 at the label. dx may be x. A row with the label RK_IGNORE_LABEL, such as padding, gets a
+    /// loss and a gradient of 0, whatever it holds.
     fn rk_cross_entropy(loss: rk_matrix, dx: rk_matrix, x: rk_matrix, labels: rk_matrix) => softmax::cross_entropy;
 }

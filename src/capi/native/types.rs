@@ -5,6 +5,7 @@ use crate::base::error::{Result, error};
 use crate::base::operand::{AnyOperand, Layout, Operand, Output, Place};
 use crate::base::settings::Transpose;
 pub use crate::capi::boundary::matrix::*;
+use crate::ops::settings::{Given, Role};
 
 /// Use a factor of `rk_gemm` as it is stored.
 pub const RK_NO_TRANS: u32 = 0;
@@ -15,6 +16,17 @@ impl rk_matrix {
     #[inline(always)]
     pub(super) fn is_absent(self) -> bool {
         self.data.addr() | self.rows | self.cols | self.stride == 0 && self.dtype | self.place == 0
+    }
+}
+
+impl Given<'_, rk_matrix> {
+    #[inline(always)]
+    pub fn role(&self) -> Role {
+        match self.0.dtype {
+            RK_F32 => Role::Matrix(DType::F32),
+            RK_F64 => Role::Matrix(DType::F64),
+            _ => Role::Other,
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Folds along one row, on one thread or on several.
+//! Folds along one row, on one thread or on several, and sums of vectors that come one by one.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,6 +14,9 @@ pub const WAYS: usize = 4;
 /// The terms that one accumulator takes before it is added to the compensated total. This bounds the
 /// error of a sum by 12 ε · Σ|terms| at any length.
 const RUN: usize = 12;
+
+/// The terms that one cell may take by plain additions, and stay within 12 ε · Σ|terms|.
+pub const PLAIN_ADDITIONS: usize = 24;
 
 /// The most pieces that threads share one row in.
 const MAX_PIECES: usize = 64;
@@ -52,7 +55,7 @@ pub fn sum_in<const WAYS: usize, const STREAMS: usize, T: Real, S: Simd, V: View
     let (lanes, zero) = (Vector::<T, S>::LANES, Vector::zero(simd));
     let (rows, step) = (rows.cut_cols(0..len), WAYS * lanes);
     let (mut index, mut sum) = (0, zero);
-    let mut total = Compensated { sum: zero, error: zero };
+    let mut total = Compensated::zero(simd);
     while index + step <= len {
         let (end, mut ways) = (len.min(index + RUN * step), [zero; WAYS]);
         while index + step <= end {
@@ -75,6 +78,30 @@ pub fn sum_in<const WAYS: usize, const STREAMS: usize, T: Real, S: Simd, V: View
     let mut rest = zero;
     for_vectors!(at: T, simd, index..len => rest = rest + at.padded(term(rows, at), 0.0));
     (if len >= (RUN + 1) * step { total.total() } else { sum } + rest).sum_lanes()
+}
+
+/// `N` vectors of sums, with a term of each for each item. `add` adds those plainly.
+#[inline(always)]
+pub fn sums_over<T: Real, S: Simd, I, const N: usize>(
+    simd: S,
+    items: impl Iterator<Item = I>,
+    mut add: impl FnMut(I, &mut [Vector<T, S>; N]),
+) -> [Vector<T, S>; N] {
+    let ([mut settled, mut run], mut room) = ([[Vector::zero(simd); N]; 2], PLAIN_ADDITIONS);
+    for item in items {
+        if room == 0 {
+            for k in 0..N {
+                Compensated { sum: settled[k], error: run[k] } = Compensated::settled(settled[k], run[k]);
+            }
+            room = PLAIN_ADDITIONS;
+        }
+        add(item, &mut run);
+        room -= 1;
+    }
+    for k in 0..N {
+        run[k] = run[k] + settled[k];
+    }
+    run
 }
 
 /// Combines `term` of the cells of a row lane by lane, in no particular order. `identity` pads the tail.

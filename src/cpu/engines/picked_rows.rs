@@ -6,7 +6,9 @@
     reason = "iterators over arrays keep the sums out of registers"
 )]
 
+use super::fold;
 use crate::cpu::grid::{Access, Grid, ReadOnly, Row, RowMut, Writable};
+use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::line_cells;
 use crate::cpu::simd::{At, Real, Simd, Vector, each, for_blocks, for_vectors, memory};
 
@@ -61,10 +63,16 @@ fn prefetch<T: Real, S: Simd>(row: *const T, index: usize, vectors: usize) {
 /// The rows ahead that one block of dot products asks for.
 const FETCHED: usize = 3;
 
+/// The most terms that one lane adds plainly.
+const CHAIN: usize = 256;
+
 /// `dots[k] = ⟨x, rows[k]⟩`.
 #[inline(always)]
 pub fn dots<T: Real, S: Simd>(simd: S, dots: &mut [T], x: Row<T>, rows: Picked<'_, T>) {
     let Picked { matrix, picks, ahead } = rows;
+    if x.len() > 2 * CHAIN * Vector::<T, S>::LANES {
+        return picks.iter().zip(dots).for_each(|(&pick, dot)| *dot = long_dot(x, matrix.row(pick)));
+    }
     let (fours, rest) = picks.as_chunks::<4>();
     let (four_dots, rest_dots) = dots[..picks.len()].as_chunks_mut::<4>();
     // Row 0 stands in where there is none: asking for one that is in the cache costs next to nothing.
@@ -82,6 +90,11 @@ pub fn dots<T: Real, S: Simd>(simd: S, dots: &mut [T], x: Row<T>, rows: Picked<'
         [a, b, c] => rest_dots.copy_from_slice(&dot_block(simd, x, matrix, [a, b, c], ahead)),
         _ => {}
     }
+}
+
+#[inline(never)]
+fn long_dot<T: Real>(a: Row<T>, b: Row<T>) -> T {
+    with_simd!(|simd| fold::sum(simd, [a, b], a.len(), #[inline(always)] |[a, b], at| a.load(at) * b.load(at)))
 }
 
 /// Each load of `x` serves `N` rows. Two sums for each row keep both FMA units busy.

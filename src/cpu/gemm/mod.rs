@@ -51,7 +51,9 @@ pub fn gemm<T: Real>(
     beta: f64,
 ) -> Result<()> {
     #[cfg(feature = "system-blas")]
-    if !is_fast::<T>([c.rows(), c.cols(), trans_a.apply(a.rows(), a.cols()).1])
+    if let shape = [c.rows(), c.cols(), trans_a.apply(a.rows(), a.cols()).1]
+        // A BLAS may allocate, which a small call must not.
+        && !(small::is_brief(shape) || is_fast::<T>(shape))
         && system::gemm(c, alpha, a, trans_a, b, trans_b, beta).is_some()
     {
         return Ok(());

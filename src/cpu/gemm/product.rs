@@ -57,7 +57,7 @@ impl<'a, T: Real> Factor<'a, T> {
 
     #[inline(always)]
     pub fn transposed(self) -> Self {
-        Self { transpose: self.transpose.apply(Transpose::Yes, Transpose::No).0, ..self }
+        Self { transpose: self.transpose.flipped(), ..self }
     }
 
     #[inline(always)]

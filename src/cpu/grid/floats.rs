@@ -2,7 +2,7 @@
 //! converts between the types as it goes.
 
 use super::{Access, Grid, ReadOnly, Writable};
-use crate::base::element::DType;
+use crate::base::element::{DType, Element, Float};
 use crate::base::operand::{Operand, Output};
 use crate::base::settings::Transpose;
 
@@ -34,7 +34,30 @@ impl<'a> From<Output<'a>> for FloatsMut<'a> {
     }
 }
 
-impl<A: Access> Floats<'_, A> {
+impl<'a, T: Float, A: Access> From<Grid<'a, T, A>> for Floats<'a, A> {
+    fn from(grid: Grid<'a, T, A>) -> Self {
+        if T::DTYPE == DType::F32 { Self::F32(grid.retyped()) } else { Self::F64(grid.retyped()) }
+    }
+}
+
+impl<'a, T: Element, A: Access> Grid<'a, T, A> {
+    /// Under another name of its own type.
+    fn retyped<U: Element>(self) -> Grid<'a, U, A> {
+        assert!(T::DTYPE == U::DTYPE);
+        let Self { data, rows, cols, stride, borrow } = self;
+        Grid { data: data.cast(), rows, cols, stride, borrow }
+    }
+}
+
+impl<'a, A: Access> Floats<'a, A> {
+    /// It must hold that type.
+    pub fn typed<T: Float>(self) -> Grid<'a, T, A> {
+        match self {
+            Self::F32(grid) => grid.retyped(),
+            Self::F64(grid) => grid.retyped(),
+        }
+    }
+
     pub fn rows(self) -> usize {
         match self {
             Self::F32(grid) => grid.rows(),
@@ -72,12 +95,6 @@ impl FloatsMut<'_> {
             Self::F32(grid) => grid.set(row, col, value as f32),
             Self::F64(grid) => grid.set(row, col, value),
         }
-    }
-
-    #[inline(always)]
-    pub fn set_in(self, transpose: Transpose, row: usize, col: usize, value: f64) {
-        let (row, col) = transpose.apply(row, col);
-        self.set(row, col, value);
     }
 
     /// Sets a cell to `value + beta · cell`. With `beta` 0 the cell is not read.

@@ -1,6 +1,7 @@
 //! A view of rows that indices or addresses pick.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use super::{Access, Indices, ReadOnly, Row, Writable};
 use crate::base::element::Element;
@@ -35,7 +36,19 @@ impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
     pub fn beside(dense: Operand, rows: Picked<'a, X>) -> Result<Self> {
         assert!(rows.check_like(dense).is_ok() && dense.dtype() == T::DTYPE);
         let picks = Indices::from(rows.picks());
-        picks.iter().try_for_each(|pick| rows.check(pick, dense, X::Access::WRITES))?;
+        // Of indices, the greatest stands for all in the check of sizes.
+        let check = |pick| rows.check(pick, dense, X::Access::WRITES);
+        picks.bounds().map_or(Ok(()), |(_, most)| check(most))?;
+        let (bytes, others) = (dense.cols() * size_of::<T>(), [dense, rows.picks()].map(Operand::addresses));
+        let is_plainly_sound = |row: *mut u8| {
+            let is_clear = |other: &Range<usize>| row.addr().wrapping_sub(other.start).wrapping_add(bytes) > other.len() + bytes;
+            row.cast::<T>().is_aligned() & is_clear(&others[0]) & is_clear(&others[1]) & (row.addr() as isize > 0)
+        };
+        for pick in picks.iter() {
+            if !rows.address(pick).is_none_or(is_plainly_sound) {
+                check(pick)?;
+            }
+        }
         Ok(Self { rows, picks, len: dense.cols(), element: PhantomData })
     }
 
@@ -43,6 +56,14 @@ impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
     pub fn row(&self, at: usize) -> Option<Row<'a, T, X::Access>> {
         let data = self.rows.address(self.picks.get(at))?.cast();
         Some(Row { data, len: self.len, borrow: PhantomData })
+    }
+
+    /// A number for each picked row, which no other has. Its low bits differ between neighbours.
+    #[inline(always)]
+    pub fn key(&self, at: usize) -> Option<usize> {
+        let pick = self.picks.get(at);
+        let scrambled = (pick as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(24);
+        self.rows.address(pick).map(|_| if self.rows.matrix().is_some() { pick as usize } else { scrambled as usize })
     }
 
     /// Whether each row lies beyond the one before, which shows that no two share a cell.

@@ -30,7 +30,7 @@ pub fn sum<T: Real>(y: GridMut<T>, x: Grid<T>, plane: usize) -> Result<()> {
     parallel::for_col_groups((y, Whole(x)), y.cols(), 1, work, |channels, (y, Whole(x))| {
         with_simd!(|simd| for (own, channel) in channels.enumerate() {
             let x = x.col_range(channel * plane..(channel + 1) * plane);
-            let mut total = Compensated { sum: 0.0, error: 0.0 };
+            let mut total = Compensated::<f64>::default();
             for row in 0..x.rows() {
                 let sum = fold::sum(
                     simd,

@@ -99,11 +99,11 @@ pub fn add_grad<T: Real>(
         with_simd!(|simd| add_sorted(simd, d_bias, shape, labels, t, &order));
         return Ok(());
     }
-    let mut sums = memory.for_row(d_bias, t.rows() * t.cols())?;
+    let mut sums = memory.for_cells(d_bias.as_grid(1, d_bias.len()), t.rows() * t.cols())?;
     for sample in 0..t.rows() {
         let code = shape.classes + labels.checked(sample);
         let t = t.row(sample).first(code.ilog2() as usize);
-        (0..t.len()).for_each(|step| sums.add((code >> (step + 1)) - 1, t.get(step)));
+        (0..t.len()).for_each(|step| sums.add(0, (code >> (step + 1)) - 1, t.get(step)));
     }
     sums.finish();
     Ok(())
@@ -121,13 +121,13 @@ fn add_sorted<T: Real, S: Simd>(
     order: &[usize],
 ) {
     const STEPS: usize = usize::BITS as usize;
-    let mut cells = [[T::ZERO; STEPS]; 4];
-    cells[3] = std::array::from_fn(|step| T::from(step as u8));
-    let [sums, errors, totals, steps] = cells.each_mut().map(|cells| RowMut::over(cells));
+    let mut cells = [[T::ZERO; STEPS]; 3];
+    cells[2] = std::array::from_fn(|step| T::from(step as u8));
+    let [sums, errors, steps] = cells.each_mut().map(|cells| RowMut::over(cells));
     let leave = |code: usize, steps: u32| {
         for step in 0..steps as usize {
             let node = (code >> (step + 1)) - 1;
-            d_bias.set(node, d_bias.get(node) + totals.get(step));
+            d_bias.set(node, d_bias.get(node) + sums.get(step));
         }
     };
     let mut last = 1_usize;
@@ -147,8 +147,7 @@ fn add_sorted<T: Real, S: Simd>(
             let (sum, error) = (stays.select(sums.load(whole), 0.0), stays.select(errors.load(whole), 0.0));
             let sum = Compensated { sum, error }.plus(t.load(at));
             sums.store(whole, sum.sum);
-            errors.store(whole, sum.error);
-            totals.store(whole, sum.total())
+            errors.store(whole, sum.error)
         });
         last = code;
     }

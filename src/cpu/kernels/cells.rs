@@ -2,8 +2,9 @@
 
 use crate::base::error::Result;
 use crate::base::settings::Transpose;
-use crate::cpu::grid::{Floats, FloatsMut, Indices, IndicesMut};
-use crate::cpu::simd::Compensated;
+use crate::cpu::engines::scatter::ScatterMemory;
+use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, Indices, IndicesMut};
+use crate::cpu::simd::{Compensated, Real};
 
 /// Each coordinate's number, row and column. A negative column names no cell.
 fn named(rows: Option<Indices>, cols: Indices) -> impl Iterator<Item = (usize, usize, usize)> {
@@ -23,9 +24,11 @@ pub fn look_up(
     Ok(())
 }
 
-pub fn add(y: FloatsMut, alpha: f64, values: Floats, [rows, cols]: [Indices; 2]) -> Result<()> {
-    named(Some(rows), cols)
-        .for_each(|(at, row, col)| y.blend(row, col, alpha * values.get(at, 0), 1.0));
+pub fn add<T: Real>(y: GridMut<T>, alpha: f64, values: Grid<T>, [rows, cols]: [Indices; 2]) -> Result<()> {
+    let mut memory = ScatterMemory::new();
+    let mut sums = memory.for_cells(y, values.rows())?;
+    named(Some(rows), cols).for_each(|(at, row, col)| sums.add(row, col, T::of(alpha) * values.get(at, 0)));
+    sums.finish();
     Ok(())
 }
 
@@ -48,13 +51,15 @@ pub fn cross_entropy_step(
     Ok(())
 }
 
-pub fn log_likelihood(
+pub fn log_likelihood<T: Real>(
     totals: FloatsMut,
-    dx: FloatsMut,
+    dx: GridMut<T>,
     x: Floats,
     weights: Floats,
     [rows, cols]: [Indices; 2],
 ) -> Result<()> {
+    let mut memory = ScatterMemory::new();
+    let mut sums = memory.for_cells(dx, weights.rows())?;
     let terms = || named(Some(rows), cols).map(|(at, row, col)| (weights.get(at, 0), row, col));
     totals.set(
         0,
@@ -62,7 +67,8 @@ pub fn log_likelihood(
         Compensated::of(terms().map(|(weight, row, col)| weight * x.get(row, col).ln())),
     );
     totals.set(0, 1, Compensated::of(terms().map(|(weight, ..)| weight)));
-    terms().for_each(|(weight, row, col)| dx.blend(row, col, weight / x.get(row, col), 1.0));
+    terms().for_each(|(weight, row, col)| sums.add(row, col, T::of(weight / x.get(row, col))));
+    sums.finish();
     Ok(())
 }
 

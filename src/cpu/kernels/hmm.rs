@@ -5,14 +5,12 @@ use std::ops::Range;
 
 use crate::base::error::Result;
 use crate::cpu::engines::parallel::{self, Cut};
-use crate::cpu::engines::workspace;
-use crate::cpu::grid::{Grid, GridMut, Indices, Whole};
+use crate::cpu::engines::scatter::ScatterMemory;
+use crate::cpu::engines::{fold, workspace};
+use crate::cpu::grid::{Grid, GridMut, Indices, Views, Whole};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::line_cells;
-use crate::cpu::simd::{At, Compensated, Simd, Vector, for_blocks};
-
-/// Arcs that are added plainly before they join a compensated sum.
-const RUN: usize = 24;
+use crate::cpu::simd::{At, Simd, Vector, for_blocks};
 
 /// A row for each arc: its probability, and then its label and the state at its other end.
 pub type Arcs<'a> = (Grid<'a, f32>, Grid<'a, i32>);
@@ -21,41 +19,28 @@ pub type Arcs<'a> = (Grid<'a, f32>, Grid<'a, i32>);
 type Inputs<'a> = (Arcs<'a>, [Grid<'a, f32>; 2]);
 
 /// Σ probability · likelihood · value over some arcs, for `N` vectors of sequences. `visit` sees each
-/// term, with its label and the number of its vector.
+/// arc's label and terms.
 #[inline(always)]
 fn sum_arcs<S: Simd, const N: usize>(
     ((weights, ends), [likelihoods, values]): Inputs,
     arcs: Range<usize>,
     first: At<f32, S>,
-    visit: impl Fn(usize, usize, Vector<f32, S>),
+    mut visit: impl FnMut(usize, [Vector<f32, S>; N]),
 ) -> [Vector<f32, S>; N] {
     let cols = first.index..first.index + N * first.count;
     let (likelihoods, values) = (likelihoods.col_range(cols.clone()), values.col_range(cols));
     let (weights, ends) = (weights.block(arcs.clone(), 0..1), ends.block(arcs.clone(), 0..2));
-    let mut totals = [Compensated::zero(first.simd); N];
-    let mut sums = [Vector::zero(first.simd); N];
-    for run in parallel::pieces(arcs.len(), RUN) {
-        sums = [Vector::zero(first.simd); N];
-        for arc in run {
-            let (label, weight) =
-                (ends.get(arc, 0) as usize, Vector::splat(first.simd, weights.get(arc, 0)));
-            let (likelihoods, values) =
-                (likelihoods.row(label), values.row(ends.get(arc, 1) as usize));
-            for (vector, sum) in sums.iter_mut().enumerate() {
-                let at = first.moved_to(vector * first.count);
-                let term = values.load(at) * weight * likelihoods.load(at);
-                visit(label, vector, term);
-                *sum = *sum + term;
-            }
+    fold::sums_over(first.simd, 0..arcs.len(), #[inline(always)] |arc, sums: &mut [_; N]| {
+        let (label, weight) = (ends.get(arc, 0) as usize, Vector::splat(first.simd, weights.get(arc, 0)));
+        let (likelihoods, values) = (likelihoods.row(label), values.row(ends.get(arc, 1) as usize));
+        let mut terms = [weight; N];
+        for vector in 0..N {
+            let at = first.moved_to(vector * first.count);
+            terms[vector] = values.load(at) * weight * likelihoods.load(at);
+            sums[vector] = sums[vector] + terms[vector];
         }
-        if arcs.len() > RUN {
-            for (total, sum) in totals.iter_mut().zip(&mut sums) {
-                *total = total.plus(*sum);
-                *sum = total.total();
-            }
-        }
-    }
-    sums
+        visit(label, terms);
+    })
 }
 
 /// One more than the greatest label and state of the arcs in use. A negative one counts as huge.
@@ -87,7 +72,7 @@ pub fn forward(
             let (alpha, ranges, Whole((inputs, scales))) = views;
             for state in 0..alpha.rows() {
                 for_blocks!(first: [f32; N: while 4, if 2], simd, alpha.cols() => {
-                    let sums = sum_arcs::<_, N>(inputs, ranges.range(state), first, |_, _, _| {});
+                    let sums = sum_arcs::<_, N>(inputs, ranges.range(state), first, |_, _| {});
                     for (vector, sum) in sums.into_iter().enumerate() {
                         let at = first.moved_to(first.index + vector * first.count);
                         alpha.row(state).store(at, sum / scales.load(at));
@@ -111,33 +96,38 @@ pub fn backward(
     let threads =
         workspace::threads_for(lines, 2 * beta.rows() * work(beta, (weights, ends)) / lines);
     let across = Cut { len, step: lines.div_ceil(threads) * line };
-    let views =
-        ([beta, occupancy], [likelihoods, after, scales, alpha], Whole(((weights, ends), ranges)));
+    let labels = (0..beta.rows()).flat_map(|state| ranges.range(state)).map(|arc| Some(ends.get(arc, 0) as usize));
+    let (mut memory, terms) = (ScatterMemory::new(), (0..beta.rows()).map(|state| ranges.range(state).len()).sum());
+    let (spills, sides) = memory.for_rows(labels, terms, [occupancy.rows(), len])?;
+    let views = ([beta, occupancy, sides], [likelihoods, after, scales, alpha], Whole(((weights, ends), ranges)));
     parallel::for_each_tile(views, Cut::NONE, across, parallel::MUCH_WORK, &|_, _, views| {
-        with_simd!(|simd| {
-            let ([beta, occupancy], [likelihoods, after, scales, alpha], Whole((arcs, ranges))) =
-                views;
+        let ([beta, occupancy, sides], [likelihoods, after, scales, alpha], Whole((arcs, ranges))) = views;
+        with_simd!(move |simd| for_blocks!(first: [f32; N: while 4, if 2], simd, beta.cols() => {
+            let cols = first.index..first.index + N * first.count;
+            let at = |vector: usize| first.moved_to(vector * first.count);
+            let [beta, occupancy, sides] = [beta, occupancy, sides].cut_cols(cols.clone());
+            let (scales, alpha) = (scales.row(0).slice(cols.clone()), alpha.col_range(cols));
+            let (mut spills, mut added) = (spills, 0);
             for state in 0..beta.rows() {
-                for_blocks!(first: [f32; N: while 4, if 2], simd, beta.cols() => {
-                    let cols = first.index..first.index + N * first.count;
-                    let at = |vector: usize| first.moved_to(vector * first.count);
-                    let [scales, alpha] = [scales.row(0).slice(cols.clone()), alpha.row(state).slice(cols.clone())];
-                    let (beta, occupancy) = (beta.row(state).slice(cols.clone()), occupancy.col_range(cols));
-                    let mut shares = [Vector::zero(simd); N];
-                    for (vector, share) in shares.iter_mut().enumerate() {
-                        *share = alpha.load(at(vector)) / scales.load(at(vector));
-                    }
-                    let (inputs, arcs) = ((arcs, [likelihoods, after]), ranges.range(state));
-                    let sums = sum_arcs::<_, N>(inputs, arcs, first, #[inline(always)] |label, vector, term| {
-                        let (row, at) = (occupancy.row(label), at(vector));
-                        row.store(at, term.mul_add(shares[vector], row.load(at)));
-                    });
-                    for (vector, sum) in sums.into_iter().enumerate() {
-                        beta.store(at(vector), sum / scales.load(at(vector)));
+                let mut shares = [Vector::zero(simd); N];
+                for (vector, share) in shares.iter_mut().enumerate() {
+                    *share = alpha.row(state).load(at(vector)) / scales.load(at(vector));
+                }
+                let (inputs, arcs) = ((arcs, [likelihoods, after]), ranges.range(state));
+                let sums = sum_arcs::<_, N>(inputs, arcs, first, #[inline(always)] |label, terms| {
+                    let row = occupancy.row(label);
+                    spills.before(simd, added, row, sides);
+                    added += 1;
+                    for vector in 0..N {
+                        row.store(at(vector), terms[vector].mul_add(shares[vector], row.load(at(vector))));
                     }
                 });
+                for (vector, sum) in sums.into_iter().enumerate() {
+                    beta.row(state).store(at(vector), sum / scales.load(at(vector)));
+                }
             }
-        });
+        }));
+        spills.finish(sides, |_, label| occupancy.row(label));
     });
     Ok(())
 }

@@ -13,6 +13,7 @@ pub mod groups;
 pub mod hmm;
 pub mod hsigmoid;
 pub mod layers;
+pub mod level3;
 pub mod lstm_cell;
 pub mod mask;
 pub mod norm;

@@ -47,17 +47,22 @@ fn other_norms<T: Real>(y: GridMut<T>, x: Grid<T>, p: f64) {
 #[inline(always)]
 fn norms_in_lanes<T: Real, S: Simd>(columns: &[Vector<T, S>], p: f64) -> Vector<T, S> {
     let [mut peak, mut sum] = [columns[0].constant(0.0); 2];
+    if p == 1.0 {
+        for &x in columns {
+            sum = sum + x.abs();
+        }
+        return sum;
+    }
     for &x in columns {
         peak = raise_peak(peak, x);
     }
     if p == f64::INFINITY {
         return peak;
     }
-    let unit = if p == 1.0 { peak.constant(1.0) } else { peak };
     for &x in columns {
-        sum = sum + math::pow(x.abs() / unit, x.constant(p));
+        sum = sum + math::pow(x.abs() / peak, x.constant(p));
     }
-    let norm = unit * math::pow(sum, sum.constant(p.recip()));
+    let norm = peak * math::pow(sum, sum.constant(p.recip()));
     (peak.gt(0.0) & peak.lt(f64::INFINITY)).select(norm, peak)
 }
 

@@ -8,9 +8,10 @@ use crate::base::operand::{Operand, Output};
 use crate::base::picked::Picked;
 use crate::base::settings::Update;
 use crate::cpu::engines::parallel::{self, AssertSync};
+use crate::cpu::engines::scatter::ScatterMemory;
 use crate::cpu::grid::{Grid, GridMut, Indices, PickedRows, Row, RowMut, Whole};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::Real;
+use crate::cpu::simd::{Real, Simd};
 
 /// A thread's share of a row that others add to as well. A narrower one would cost more than it saves.
 const STRIP_BYTES: usize = 1024;
@@ -20,31 +21,41 @@ pub fn read<T: Real>(y: Output, x: Picked<Operand>, update: Update) -> Result<()
     let x = unsafe { AssertSync::new(PickedRows::<T, _>::beside(*y, x)?) };
     let y = GridMut::<T>::from(y);
     parallel::for_rows(y, y.rows(), 3 * y.row_bytes(), |rows, y| {
-        for (y, at) in (0..y.rows()).map(|row| y.row(row)).zip(rows) {
-            match x.get().row(at) {
-                Some(x) => update_row(y, x, update),
-                None if update == Update::Assign => y.clear(),
+        let x = *x.get();
+        with_simd!(row_bytes: y.row_bytes(), move |simd| for row in 0..y.rows() {
+            match x.row(rows.start + row) {
+                Some(x) => update_row(simd, y.row(row), x, update),
+                None if update == Update::Assign => y.row(row).clear(),
                 None => {}
             }
-        }
+        });
     });
     Ok(())
 }
 
 pub fn write<T: Real>(y: Picked<Output>, x: Operand, update: Update) -> Result<()> {
     let (y, x) = (PickedRows::<T, _>::beside(x, y)?, Grid::<T>::from(x));
-    let write_rows = |y: &PickedRows<T, Output>, rows: Range<usize>, x: Grid<T>| {
-        for (x, at) in (0..x.rows()).map(|row| x.row(row)).zip(rows) {
-            y.row(at).inspect(|&y| update_row(y, x, update));
-        }
+    let mut memory = ScatterMemory::new();
+    let is_ordered = y.ascend();
+    let terms = if matches!(update, Update::Add(_)) && !is_ordered { x.rows() } else { 0 };
+    let (spills, sides) = memory.for_rows((0..terms).map(|at| y.key(at)), terms, [usize::MAX, x.cols()])?;
+    let write_rows = |y: PickedRows<T, Output>, rows: Range<usize>, x: Grid<T>, sides: GridMut<T>| {
+        let mut spills = spills;
+        with_simd!(row_bytes: x.row_bytes(), move |simd| for row in 0..x.rows() {
+            if let Some(y) = y.row(rows.start + row) {
+                spills.before(simd, row, y, sides);
+                update_row(simd, y, x.row(row), update);
+            }
+        });
     };
-    if y.ascend() {
-        // SAFETY: no two of the rows share a cell.
-        let y = unsafe { AssertSync::new(y) };
-        parallel::for_rows(x, x.rows(), 3 * x.row_bytes(), |rows, x| write_rows(y.get(), rows, x));
+    if is_ordered {
+        // SAFETY: no two of the rows share a cell, and there are no sums on the side.
+        let shared = unsafe { AssertSync::new((y, sides)) };
+        parallel::for_rows(x, x.rows(), 3 * x.row_bytes(), |rows, x| write_rows(shared.get().0, rows, x, shared.get().1));
     } else {
         // Rows that may repeat are written serially, in order.
-        write_rows(&y, 0..x.rows(), x);
+        write_rows(y, 0..x.rows(), x, sides);
+        spills.finish(sides, |term, _| y.row(term).expect("it was picked"));
     }
     Ok(())
 }
@@ -56,33 +67,39 @@ pub fn add_in_order<T: Real>(
     x: Grid<T>,
     indices: Indices,
 ) -> Result<()> {
-    let (group, views) = (STRIP_BYTES / size_of::<T>(), (y, x, Whole(indices)));
+    let mut memory = ScatterMemory::new();
+    if y.cols() == 1 {
+        let mut sums = memory.for_cells(y, x.rows())?;
+        (0..x.rows()).for_each(|row| sums.add(indices.checked(row), 0, T::of(alpha) * x.get(row, 0)));
+        sums.finish();
+        return Ok(());
+    }
+    let targets = (0..x.rows()).map(|row| Some(indices.checked(row)));
+    let (spills, sides) = memory.for_rows(targets, x.rows(), [y.rows(), y.cols()])?;
+    let (group, views) = (STRIP_BYTES / size_of::<T>(), ([y, sides], x, Whole(indices)));
     let work = x.rows().saturating_mul(3 * STRIP_BYTES);
-    parallel::for_col_groups(views, y.cols(), group, work, |_, (y, x, Whole(indices))| {
-        for row in 0..x.rows() {
-            update_row(y.row(indices.checked(row)), x.row(row), Update::Add(alpha));
-        }
+    parallel::for_col_groups(views, y.cols(), group, work, |_, ([y, sides], x, Whole(indices))| {
+        let mut due = spills;
+        with_simd!(row_bytes: y.row_bytes(), move |simd| for row in 0..x.rows() {
+            let y = y.row(indices.checked(row));
+            due.before(simd, row, y, sides);
+            update_row(simd, y, x.row(row), Update::Add(alpha));
+        });
+        spills.finish(sides, |term, _| y.row(indices.checked(term)));
     });
     Ok(())
 }
 
-fn update_row<T: Real>(y: RowMut<T>, x: Row<T>, update: Update) {
+#[inline(always)]
+fn update_row<T: Real, S: Simd>(simd: S, y: RowMut<T>, x: Row<T>, update: Update) {
     let x = x.first(y.len());
-    with_simd!(move |simd| match update {
+    match update {
+        // A partial vector is stored in pieces, which takes longer than so few cells do.
+        _ if y.len() < 4 => (0..y.len()).for_each(|col| y.set(col, T::of(update.apply(y.get(col).to_f64(), x.get(col).to_f64())))),
         Update::Assign => copy(simd, y, x),
-        Update::Add(alpha) => {
-            y.write_with(
-                simd,
-                #[inline(always)]
-                |at| x.load(at).mul_add(alpha, y.load(at)),
-            )
-        }
-        Update::Multiply => y.write_with(
-            simd,
-            #[inline(always)]
-            |at| y.load(at) * x.load(at)
-        ),
-    });
+        Update::Add(alpha) => y.write_with(simd, #[inline(always)] |at| x.load(at).mul_add(alpha, y.load(at))),
+        Update::Multiply => y.write_with(simd, #[inline(always)] |at| y.load(at) * x.load(at)),
+    }
 }
 
 pub fn read_cols<T: Real>(
@@ -91,20 +108,30 @@ pub fn read_cols<T: Real>(
     indices: Operand,
     update: Update,
 ) -> Result<()> {
-    if update == Update::Assign {
+    /// Rows that share one reading and one check of an index.
+    const GROUP: usize = 4;
+    let Update::Add(alpha) = update else {
+        assert!(update == Update::Assign);
         return gather_cols(y, x, indices.into(), 0.0);
-    }
+    };
     let views = (y, x, Whole(Grid::<i32>::from(indices)));
-    parallel::for_rows(views, y.rows(), 6 * y.row_bytes(), |_, (y, x, Whole(indices))| {
-        for (y, x) in (0..y.rows()).map(|row| (y.row(row), x.row(row))) {
-            for col in 0..y.len() {
-                // A negative index becomes a huge one.
-                let from = indices.get(col, 0) as usize;
-                if from < x.len() {
-                    y.set(col, T::of(update.apply(y.get(col).to_f64(), x.get(from).to_f64())));
-                }
-            }
-        }
+    parallel::for_row_groups(views, y.rows(), GROUP, 6 * GROUP * y.row_bytes(), |_, (y, x, Whole(indices))| {
+        let grouped = y.rows() / GROUP * GROUP;
+        (0..grouped).step_by(GROUP).for_each(|first| add_cols::<T, GROUP>(y, T::of(alpha), x, first, indices));
+        (grouped..y.rows()).for_each(|row| add_cols::<T, 1>(y, T::of(alpha), x, row, indices));
     });
     Ok(())
+}
+
+/// Does `N` rows from `first` on.
+#[inline(always)]
+fn add_cols<T: Real, const N: usize>(y: GridMut<T>, alpha: T, x: Grid<T>, first: usize, indices: Grid<i32>) {
+    let (y, x) = (y.block(first..first + N, 0..indices.rows()), x.row_range(first..first + N));
+    for col in 0..indices.rows() {
+        // A negative index becomes a huge one.
+        let from = indices.get(col, 0) as usize;
+        if from < x.cols() {
+            (0..N).for_each(|row| y.set(row, col, y.get(row, col) + alpha * x.get(row, from)));
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Floats to 8- and 16-bit integers and back. The compiler vectorises these loops.
 
+use super::convert::saturated;
 use crate::base::element::Byte;
 use crate::base::error::Result;
 use crate::base::settings::Quantum;
@@ -20,7 +21,7 @@ pub fn quantize(
     clamps: bool,
 ) -> Result<()> {
     let [low, high] = if clamps { quantum.range() } else { [i32::MIN, i32::MAX] };
-    let integer = |x: f32| ((x * scale as f32).round_ties_even() as i32).max(low).min(high);
+    let integer = move |x: f32| saturated((x * scale as f32).round_ties_even()).max(low).min(high);
     if quantum.bytes() == 1 {
         encode::<1>(y, x, integer)
     } else {

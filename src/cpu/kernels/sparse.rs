@@ -1,12 +1,16 @@
-//! Matrices in compressed sparse rows, as plain loops.
+//! Matrices in compressed sparse rows.
 
 use std::ops::Range;
 
+use super::transpose::transpose_block;
 use crate::base::error::Result;
 use crate::base::settings::{Transpose, Update};
 use crate::base::sparse::Sparse;
-use crate::cpu::grid::{Floats, FloatsMut, Indices, IndicesMut};
-use crate::cpu::simd::Compensated;
+use crate::cpu::engines::{fold, parallel};
+use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, Indices, IndicesMut, RowMut, Whole};
+use crate::cpu::platform::isa::with_simd;
+use crate::cpu::platform::scratch::{Scratch, Stack};
+use crate::cpu::simd::{MAX_LANES, Real, Vector, for_blocks};
 
 pub type Rows<'a> = Sparse<Indices<'a>, Floats<'a>>;
 pub type RowsMut<'a> = Sparse<IndicesMut<'a>, FloatsMut<'a>>;
@@ -16,33 +20,39 @@ impl Rows<'_> {
         self.starts.len() - 1
     }
 
+    #[inline(always)]
     fn row(self, row: usize) -> Range<usize> {
         (self.starts.get(row) - self.base) as usize..(self.starts.get(row + 1) - self.base) as usize
     }
 
+    #[inline(always)]
     fn column(self, entry: usize) -> usize {
         (self.columns.get(entry) - self.base) as usize
     }
 
-    /// Each entry's number, and its row and column in this matrix or its transpose.
-    fn entries(self, transpose: Transpose) -> impl Iterator<Item = (usize, (usize, usize))> {
-        let of_row =
-            move |row| self.row(row).map(move |at| (at, transpose.apply(row, self.column(at))));
-        (0..self.rows()).flat_map(of_row)
+    /// Visits each entry's number, and its row and column in this matrix or its transpose.
+    #[inline(always)]
+    fn for_entries(self, transpose: Transpose, mut visit: impl FnMut(usize, (usize, usize))) {
+        for row in 0..self.rows() {
+            self.row(row).for_each(|entry| visit(entry, transpose.apply(row, self.column(entry))));
+        }
     }
 }
 
-pub fn to_dense(y: FloatsMut, x: Rows, transpose: Transpose, update: Update) -> Result<()> {
-    for (entry, (row, col)) in x.entries(transpose) {
-        y.set(row, col, update.apply(y.get(row, col), x.values.get(entry, 0)));
+pub fn to_dense<T: Real>(y: GridMut<T>, x: Rows, transpose: Transpose, update: Update) -> Result<()> {
+    let value = |entry| T::of(x.values.get(entry, 0));
+    match update {
+        Update::Add(alpha) => x.for_entries(transpose, |entry, (row, col)| {
+            y.set(row, col, y.get(row, col) + T::of(alpha) * value(entry));
+        }),
+        Update::Assign => x.for_entries(transpose, |entry, (row, col)| y.set(row, col, value(entry))),
+        Update::Multiply => unreachable!("no symbol asks for it"),
     }
     Ok(())
 }
 
-pub fn entry_products(y: FloatsMut, dense: Floats, x: Rows, transpose: Transpose) -> Result<()> {
-    for (entry, (row, col)) in x.entries(transpose) {
-        y.set(entry, 0, dense.get(row, col) * x.values.get(entry, 0));
-    }
+pub fn entry_products<T: Real>(y: GridMut<T>, dense: Grid<T>, x: Rows, transpose: Transpose) -> Result<()> {
+    x.for_entries(transpose, |entry, (row, col)| y.set(entry, 0, dense.get(row, col) * T::of(x.values.get(entry, 0))));
     Ok(())
 }
 
@@ -67,7 +77,7 @@ pub fn transpose(y: RowsMut, x: Rows) -> Result<()> {
     let add = |row: usize, amount: i64| y.starts.set(row, y.starts.get(row) + amount);
     let rows = y.starts.len() - 1;
     (0..=rows).for_each(|row| y.starts.set(row, 0));
-    x.entries(Transpose::Yes).for_each(|(_, (row, _))| add(row, 1));
+    x.for_entries(Transpose::Yes, |_, (row, _)| add(row, 1));
     (0..rows).for_each(|row| add(row + 1, y.starts.get(row)));
     // Each counter now runs back from its row's end to its start.
     for col in (0..x.rows()).rev() {
@@ -84,35 +94,85 @@ pub fn transpose(y: RowsMut, x: Rows) -> Result<()> {
     Ok(())
 }
 
-pub fn multiply(
-    c: FloatsMut,
+/// The kernel takes a row of `a` and rows of `b`. What is stored otherwise is transposed first.
+pub fn multiply<T: Real>(
+    c: GridMut<T>,
     alpha: f64,
     a: Rows,
-    b: Floats,
+    b: Grid<T>,
     beta: f64,
     [trans_c, trans_a, trans_b]: [Transpose; 3],
 ) -> Result<()> {
-    let term =
-        |entry: usize, inner: usize, col| a.values.get(entry, 0) * b.get_in(trans_b, inner, col);
-    let scaled = |row, col| if beta == 0.0 { 0.0 } else { beta * c.get(row, col) };
-    if trans_a == Transpose::No {
-        c.fill(|down, across| {
-            let (row, col) = trans_c.apply(down, across);
-            let terms = a.row(row).map(|entry| term(entry, a.column(entry), col));
-            alpha * Compensated::of(terms) + scaled(down, across)
-        });
+    let (rows, entries) = (trans_c.apply(c.rows(), c.cols()).0, a.columns.len());
+    let (mut integers, mut floats) = (Scratch::<i64, 4224>::new(), Scratch::<T, 4096>::new());
+    let room = |transpose, cells| if transpose == Transpose::Yes { cells } else { 0 };
+    let mut integers = RowMut::over(integers.zeroed(room(trans_a, rows + 1 + entries))?);
+    let mut floats = RowMut::over(floats.zeroed(room(trans_b, b.rows() * b.cols()) + room(trans_a, entries))?);
+    let b = match trans_b {
+        Transpose::No => b,
+        Transpose::Yes => {
+            let turned = floats.take(b.cols(), b.rows());
+            super::transpose::transpose(turned, b)?;
+            turned.read_only()
+        }
+    };
+    let (starts, columns, values, base) = match trans_a {
+        Transpose::No => (a.starts, a.columns, a.values.typed(), a.base),
+        Transpose::Yes => {
+            let ([starts, columns], values) = ([rows + 1, entries].map(|len| integers.take(len, 1)), floats.take(entries, 1));
+            let [y_starts, y_columns] = [starts, columns].map(Indices::I64);
+            transpose(Sparse { starts: y_starts, columns: y_columns, values: values.into(), base: 0 }, a)?;
+            (Indices::I64(starts.read_only()), Indices::I64(columns.read_only()), values.read_only(), 0)
+        }
+    };
+    let (a, work) = (Whole((([starts, columns], values), b)), (2 + entries / rows.max(1)) * b.row_bytes());
+    if trans_c == Transpose::No {
+        parallel::for_rows((c, a), rows, work, |band, (c, Whole((a, b)))| add_products(c, alpha, a, base, band.start, b, beta));
         return Ok(());
     }
-    c.fill(scaled);
-    for (entry, (row, inner)) in a.entries(trans_a) {
-        for col in 0..trans_c.apply(c.rows(), c.cols()).1 {
-            c.set_in(
-                trans_c,
-                row,
-                col,
-                c.get_in(trans_c, row, col) + alpha * term(entry, inner, col),
-            );
+    parallel::for_col_groups((c, a), rows, MAX_LANES, MAX_LANES * work, |band, (c, Whole((a, b)))| {
+        const BYTES: usize = 4096;
+        let mut stack = Stack::<BYTES>::new();
+        let cells = stack.zeroed(BYTES / size_of::<T>());
+        for rows in parallel::pieces(c.cols(), MAX_LANES) {
+            for cols in parallel::pieces(c.rows(), cells.len() / MAX_LANES) {
+                let (c, block) = (c.block(cols.clone(), rows.clone()), GridMut::over(cells, rows.len(), cols.len()));
+                if beta != 0.0 {
+                    transpose_block(block, c.read_only());
+                }
+                add_products(block, alpha, a, base, band.start + rows.start, b.col_range(cols), beta);
+                transpose_block(c, block.read_only());
+            }
         }
-    }
+    });
     Ok(())
+}
+
+/// `c = alpha · a · b + beta · c`, with the rows of `a` from `top` on.
+fn add_products<T: Real>(
+    c: GridMut<T>,
+    alpha: f64,
+    ([starts, columns], values): ([Indices; 2], Grid<T>),
+    base: i64,
+    top: usize,
+    b: Grid<T>,
+    beta: f64,
+) {
+    let index = move |indices: Indices, at| (indices.get(at) - base) as usize;
+    with_simd!(row_bytes: c.row_bytes(), move |simd| for row in 0..c.rows() {
+        let entries = index(starts, top + row)..index(starts, top + row + 1);
+        for_blocks!(first: [T; N: while 4], simd, c.cols() => {
+            let (cols, at) = (first.index..first.index + N * first.count, |k| first.moved_to(k * first.count));
+            let (c, b) = (c.row(row).slice(cols.clone()), b.col_range(cols));
+            let sums = fold::sums_over(simd, entries.clone(), #[inline(always)] |entry, sums: &mut [_; N]| {
+                let (value, b) = (Vector::splat(simd, values.get(entry, 0)), b.row(index(columns, entry)));
+                for (k, sum) in sums.iter_mut().enumerate() {
+                    *sum = b.load(at(k)).mul_add(value, *sum);
+                }
+            });
+            for (k, sum) in sums.into_iter().enumerate() {
+                c.store(at(k), if beta == 0.0 { sum * alpha } else { sum.mul_add(alpha, c.load(at(k)) * beta) });
+            }
+        });
+    });
 }

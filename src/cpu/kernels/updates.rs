@@ -4,7 +4,7 @@ use crate::base::error::Result;
 use crate::cpu::engines::parallel;
 use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, IndicesMut, Whole};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{Real, for_vectors};
+use crate::cpu::simd::{Real, for_vectors, math};
 
 pub fn two_slopes<T: Real>(
     y: GridMut<T>,
@@ -32,22 +32,28 @@ pub fn two_slopes<T: Real>(
     Ok(())
 }
 
-pub fn limit_and_mark(y: FloatsMut, marks: FloatsMut, limit: f64, sign: f64) -> Result<()> {
-    y.fill(|row, col| {
-        let is_beyond = sign * y.get(row, col) > sign * limit;
-        marks.set(row, col, is_beyond.into());
-        if is_beyond { limit } else { y.get(row, col) }
+pub fn limit_and_mark<T: Real>(y: GridMut<T>, marks: GridMut<f32>, limit: f64, sign: f64) -> Result<()> {
+    let (limit, sign) = (T::of(limit), T::of(sign));
+    with_simd!(move |_simd| for row in 0..y.rows() {
+        let (y, marks) = (y.row(row), marks.row(row).first(y.cols()));
+        for col in 0..y.len() {
+            let is_beyond = sign * y.get(col) > sign * limit;
+            y.set(col, if is_beyond { limit } else { y.get(col) });
+            marks.set(col, is_beyond.into());
+        }
     });
     Ok(())
 }
 
-pub fn log_or_flag(y: FloatsMut, flag: FloatsMut) -> Result<()> {
-    y.fill(|row, col| match y.get(row, col) {
-        negative if negative < 0.0 => {
-            flag.set(0, 0, 1.0);
-            negative
-        }
-        other => other.ln(),
+pub fn log_or_flag<T: Real>(y: GridMut<T>, flag: GridMut<T>) -> Result<()> {
+    with_simd!(|simd| for y in (0..y.rows()).map(|row| y.row(row)) {
+        for_vectors!(at: T, simd, 0..y.len() => {
+            let (cells, is_negative) = (y.load(at), y.load(at).lt(0.0));
+            if is_negative.first().is_some() {
+                flag.set(0, 0, T::ONE);
+            }
+            y.store(at, is_negative.select(cells, math::log(cells)))
+        });
     });
     Ok(())
 }

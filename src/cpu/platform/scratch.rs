@@ -52,8 +52,18 @@ impl<T: Copy + Default> Heap<T> {
     }
 
     pub fn cells(&mut self) -> &mut [T] {
-        let skipped = self.0.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>();
+        let skipped = self.skipped();
         self.0.get_mut(skipped..).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub fn values(&self) -> &[T] {
+        self.0.get(self.skipped()..).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn skipped(&self) -> usize {
+        self.0.as_ptr().addr().wrapping_neg() % LINE_BYTES / size_of::<T>()
     }
 }
 

@@ -239,8 +239,9 @@ fn log_extended<T: Real, S: Simd>(x: Vector<T, S>) -> (Vector<T, S>, Vector<T, S
     let small = s_rest.mul_add(polynomial(square, &[2.0; 3]), second_rest);
     let series = polynomial(square, &SERIES[by_type::<T, _>(6, 0)..]);
     let error = (cube * square).mul_add(series, n.mul_add(ln_2_low, small));
-    let Compensated { sum, error } =
-        Compensated { sum: n * ln_2_high, error }.plus(s + s).plus(second);
+    let partial = Compensated::two_sum(n * ln_2_high, s + s);
+    let whole = Compensated::two_sum(partial.sum, second);
+    let (sum, error) = (whole.sum, error + partial.error + whole.error);
     let log = sum + error;
     let special = x.eq(0.0).select(f64::NEG_INFINITY, x);
     ((x.gt(0.0) & x.lt(f64::INFINITY)).select(log, special), error - (log - sum))

@@ -40,7 +40,7 @@ macro_rules! case {
 
 use case;
 
-mod prelude {
+pub mod prelude {
     pub(super) use super::case;
     pub use crate::call::{Dim3, N, Plain};
     pub use crate::cases::prelude::*;

@@ -6,7 +6,7 @@ mod differences;
 mod dropout;
 mod loss;
 pub mod lrn;
-mod pool;
+pub mod pool;
 mod recorded;
 mod refusals;
 mod rnn;

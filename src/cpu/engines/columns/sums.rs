@@ -170,11 +170,9 @@ impl<T: Real> Running<'_, T> {
         let before = self.before.expect("there is more than one run");
         for index in (0..self.run.len()).step_by(Vector::<T, S>::LANES) {
             let at = At::full(simd, index);
-            let so_far = Compensated { sum: before.load(at), error: Vector::zero(simd) };
-            let Compensated { sum, error } = so_far.plus(self.run.load(at));
+            let Compensated { sum, error } = Compensated::settled(before.load(at), self.run.load(at));
             before.store(at, sum);
-            // An infinite sum makes the error NaN.
-            self.run.store(at, error.eq(error).select(error, 0.0));
+            self.run.store(at, error);
         }
     }
 }

@@ -10,7 +10,7 @@ pub use weight::WeightGradient;
 
 use super::parallel::{self, PARALLEL_WORK};
 use super::picked_rows::{self, Picked};
-use super::scatter::Scatter;
+use super::scatter::Cells;
 use crate::base::error::Result;
 use crate::base::tree::{Leaf, Tree};
 use crate::cpu::grid::{Access, Grid, GridMut, Indices, ReadOnly, Row};
@@ -251,11 +251,11 @@ impl<'a> Paths<'a> {
     }
 
     /// `d_bias[node] += Σ factor(i, step)`, on one thread.
-    pub fn grad_bias<T: Real>(&self, mut d_bias: Scatter<T>, factors: Factors<T>) {
+    pub fn grad_bias<T: Real>(&self, mut d_bias: Cells<T>, factors: Factors<T>) {
         for sample in 0..self.labels.len() {
             let (cells, scale) = (factors.cells.row(sample), factors.of_sample(sample));
             for (col, step) in (0..cells.len()).zip(self.tree.path(self.labels.checked(sample))) {
-                d_bias.add(step.node, scale * cells.get(col));
+                d_bias.add(0, step.node, scale * cells.get(col));
             }
         }
         d_bias.finish();

@@ -12,7 +12,7 @@ use crate::cpu::engines::picked_rows::{self, Picked};
 use crate::cpu::grid::{Grid, GridMut, Writable};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::Heap;
-use crate::cpu::simd::Real;
+use crate::cpu::simd::{Compensated, Real, for_vectors};
 
 /// Samples in one chunk: about ten times the nodes that it inherits.
 const CHUNK: usize = 128;
@@ -84,13 +84,21 @@ impl<'a, T: Real> WeightGradient<'a, T> {
         };
         // SAFETY: a chunk writes its own spare rows, and those of the nodes that it is the first to pass.
         unsafe { parallel::run_unchecked(ends.len(), paths.work, &add_chunk) };
-        with_simd!(|simd| for (row, &node) in inherited.iter().enumerate() {
-            let (sum, part) = (d_weight.row(node), spare.row(row));
-            sum.write_with(
-                simd,
-                #[inline(always)]
-                |at| sum.load(at) + part.load(at),
-            );
+        with_simd!(|simd| for chunk in 1..ends.len() {
+            let later = ends[chunk]..ends.get(chunk + 1).copied().unwrap_or(ends[chunk]);
+            let mut later = later.rev();
+            for row in (ends[chunk - 1]..ends[chunk]).rev() {
+                // If the next chunk inherits the node too, its row carries the rounding error on.
+                let carry = later.next().filter(|&next| inherited[next] == inherited[row]);
+                let (total, part) = (d_weight.row(inherited[row]), spare.row(row));
+                for_vectors!(at: T, simd, 0..total.len() => {
+                    let Compensated { sum, error } = Compensated::settled(total.load(at), part.load(at));
+                    total.store(at, sum);
+                    if let Some(next) = carry {
+                        spare.row(next).store(at, spare.row(next).load(at) + error);
+                    }
+                });
+            }
         });
     }
 }

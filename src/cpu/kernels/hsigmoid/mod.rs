@@ -87,7 +87,7 @@ pub fn grad<T: Real>(
     let of_weight = d_weight.map(|_| WeightGradient::new(&paths, input.cols())).transpose()?;
     let mut scratch = ScatterMemory::new();
     let d_bias = d_bias
-        .map(|d_bias| scratch.for_row(d_bias.row(0), saved.rows() * saved.cols()))
+        .map(|d_bias| scratch.for_cells(d_bias, saved.rows() * saved.cols()))
         .transpose()?;
     let factors = Factors { cells: saved, by_sample: d_loss, scale: T::of(scale) };
     // The input's gradient goes first, because the weight's may be the weight itself.

@@ -2,6 +2,7 @@
 
 use super::{WORK, loose_max, normalise, sum_of_powers};
 use crate::base::error::Result;
+use crate::base::settings::IGNORE_LABEL;
 use crate::cpu::engines::{fold, parallel};
 use crate::cpu::grid::{Grid, GridMut, Indices};
 use crate::cpu::platform::isa::with_simd;
@@ -16,6 +17,11 @@ pub fn cross_entropy<T: Real>(
     let work = fold::row_work::<T>(x.cols(), WORK);
     parallel::for_rows(((loss, dx), x, labels), x.rows(), work, |_, ((loss, dx), x, labels)| {
         with_simd!(|simd| for row in 0..x.rows() {
+            if labels.get(row) == IGNORE_LABEL.into() {
+                loss.set(row, 0, T::ZERO);
+                dx.inspect(|dx| dx.row(row).clear());
+                continue;
+            }
             let (x, label) = (x.row(row), labels.checked(row));
             let max = loose_max(simd, x);
             let (shifted, shift) = (x.get(label) - max, Vector::splat(simd, max));

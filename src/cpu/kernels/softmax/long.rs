@@ -54,7 +54,7 @@ pub fn forward<T: Real, const LOG: bool>(y: RowMut<T>, x: Row<T>) {
     let maxima = (0..count).map(|index| summary(index, MAX));
     let max = maxima.fold(T::of(f64::NEG_INFINITY), |a, b| if b > a { b } else { a });
     let sum = with_simd!(|simd| {
-        let mut total = Compensated { sum: Vector::zero(simd), error: Vector::zero(simd) };
+        let mut total = Compensated::zero(simd);
         for_vectors!(at: T, simd, 0..count => {
             let own_max = at.vector_of(|lane| summary(at.index + lane, MAX));
             let own_sum = at.vector_of(|lane| summary(at.index + lane, SUM));

@@ -4,6 +4,7 @@
 //! its cache, and the workspace grows with neither the batch nor the image. Tiles and blocks follow
 //! from the shapes alone, so the threads change no bit.
 
+mod depthwise;
 mod direct;
 mod moves;
 mod patches;
@@ -54,6 +55,9 @@ pub fn conv<T: Real>(
             add_product(y, o, [(x, i), (filter, w)])
         });
         return Ok(());
+    }
+    if depthwise::suits(sweep) {
+        return depthwise::Plan::new::<T>(sweep, flip)?.conv(y, x, filter);
     }
     let plan = Plan::new::<T>(sweep, flip, x.rows(), BLOCK_ROWS);
     let one_tile = |group: usize, index: usize, [patches, joined, _]: [RowMut<T>; 3]| {
@@ -120,6 +124,9 @@ pub fn conv_grad_data<T: Real>(
         && sweep.input.plane() <= sweep.output.plane() + sweep.output.plane() / 4
     {
         return conv_backwards(dx, filter, dy, &backwards, flip);
+    }
+    if depthwise::suits(sweep) {
+        return depthwise::Plan::new::<T>(sweep, flip)?.grad_data(dx, filter, dy);
     }
     let plan = Plan::new::<T>(sweep, flip, dx.rows(), GRADIENT_ROWS);
     let one_block = |group: usize, item: usize, [cells, joined, _]: [RowMut<T>; 3]| {
@@ -189,17 +196,19 @@ pub fn conv_grad_filter<T: Real>(
         });
         return Ok(());
     }
+    if depthwise::suits(sweep) {
+        let plan = depthwise::Plan::new::<T>(sweep, flip)?;
+        let (most_parts, tiles) = (PIECES.div_ceil(plan.blocks()), x.rows() * plan.cuts());
+        let parts = most_parts.min(tiles).min(plan.work().saturating_mul(tiles).div_ceil(PARALLEL_WORK));
+        return in_parts(d_filter, [parts, most_parts], &|sum_of| plan.grad_filter(parts, sum_of, x, dy));
+    }
     let plan = Plan::new::<T>(sweep, flip, x.rows(), GRADIENT_ROWS);
-    let (filters, group_filters) = (d_filter.rows(), sweep.output.channels());
+    let group_filters = sweep.output.channels();
     let most_parts =
         (PIECES / sweep.groups / plan.blocks.max(d_filter.cols() / GRADIENT_ROWS)).max(1);
     let tile_work = plan.work().saturating_mul(plan.tiles());
     let parts = most_parts.min(plan.tiles().div_ceil(4)).min(tile_work.div_ceil(PARALLEL_WORK));
-    let with_sums = |sums: RowMut<T>| {
-        let sums = sums.as_grid((parts - 1) * filters, d_filter.cols());
-        let sum_of = |part: usize| {
-            part.checked_sub(1).map_or(d_filter, |k| sums.row_range(k * filters..(k + 1) * filters))
-        };
+    in_parts(d_filter, [parts, most_parts], &|sum_of| {
         let one_piece = |group: usize, item: usize, [cells, joined, sum]: [RowMut<T>; 3]| {
             let (x, dy) = (plan.cols_of(group, x), plan.cols_of(group, dy));
             let (part, channels) = (item / plan.blocks, plan.block(item % plan.blocks));
@@ -220,12 +229,28 @@ pub fn conv_grad_filter<T: Real>(
         };
         let sum_cells = plan.channels * sweep.taps * group_filters;
         // SAFETY: a piece writes its own columns of its own part's sum, and first overwrites them.
-        unsafe { plan.for_items([parts * plan.blocks, tile_work / parts, sum_cells], &one_piece) }?;
+        unsafe { plan.for_items([parts * plan.blocks, tile_work / parts, sum_cells], &one_piece) }
+    })
+}
+
+type SumOf<'a, 's, T> = &'a dyn Fn(usize) -> GridMut<'s, T>;
+
+/// Lets `write` overwrite a sum for each part, and adds them up.
+fn in_parts<T: Real>(
+    total: GridMut<T>,
+    [parts, most_parts]: [usize; 2],
+    write: &dyn Fn(SumOf<T>) -> Result<()>,
+) -> Result<()> {
+    let rows = total.rows();
+    let with_sums = |sums: RowMut<T>| {
+        let sums = sums.as_grid((parts - 1) * rows, total.cols());
+        let sum_of = |part: usize| part.checked_sub(1).map_or(total, |k| sums.row_range(k * rows..(k + 1) * rows));
+        write(&sum_of)?;
         for part in 1..parts {
-            map(Add, d_filter, [d_filter, sum_of(part)].map(GridMut::read_only), [1.0, 1.0]);
+            map(Add, total, [total, sum_of(part)].map(GridMut::read_only), [1.0, 1.0]);
         }
         Ok(())
     };
     // SAFETY: each sum is written before it is added. The room is the same for any batch.
-    unsafe { workspace::with_heap((most_parts - 1) * filters * d_filter.cols(), with_sums) }
+    unsafe { workspace::with_heap((most_parts - 1) * rows * total.cols(), with_sums) }
 }
