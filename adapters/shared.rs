@@ -2,6 +2,8 @@
 
 #![allow(dead_code, non_camel_case_types, reason = "each library uses some of them")]
 
+#[path = "../src/base/environment.rs"]
+pub mod environment;
 #[path = "../src/base/settings/flags.rs"]
 pub mod flags;
 #[path = "../src/base/lent.rs"]

@@ -31,7 +31,7 @@ def duration(seconds: float) -> str:
 def line(result: Result) -> str:
     def against(peer: str) -> str:
         in_cpu_time = result.cpu_seconds[peer] / result.cpu_seconds["rekern"]
-        is_the_same = abs(in_cpu_time / (result.ratio(peer) or 1) - 1) < 0.05
+        is_the_same = abs(in_cpu_time / (result.ratio(peer) or 1) - 1) < 0.1
         return f"{peer} {result.ratio(peer):.2f}" + ("" if is_the_same else f" ({in_cpu_time:.2f})")
 
     peers = "  ".join(against(peer) for peer in result.seconds if peer != "rekern")

@@ -27,11 +27,11 @@ install(TARGETS rekern_kaldi EXPORT rekern)
 # further for it. The calls themselves bind to hostrt. The folder is on no search path.
 set(rekern_stand_ins "")
 foreach(soname cudart.so.12 cublas.so.12 cublasLt.so.12 cufft.so.11 curand.so.10 cusolver.so.11
-    cusparse.so.12 nvtx3interop.so.1 cuda.so.1)
+    cusparse.so.12 nvtx3interop.so.1 nvToolsExt.so.1 cuda.so.1)
   string(REGEX REPLACE "\\..*" "" name "${soname}")
   set(target rekern_stand_in_${name})
   set(script "${PROJECT_BINARY_DIR}/stand-ins/${name}.map")
-  file(CONFIGURE OUTPUT "${script}" CONTENT "lib${soname} { global: cu*; local: *; };\n")
+  file(CONFIGURE OUTPUT "${script}" CONTENT "lib${soname} { global: cu*; nvtx*; local: *; };\n")
   add_library(${target} MODULE "${PROJECT_SOURCE_DIR}/adapters/kaldi/stand_in.c")
   target_compile_definitions(${target} PRIVATE REKERN_STANDS_IN_FOR_${name})
   target_link_options(${target} PRIVATE "LINKER:--version-script=${script},-soname,lib${soname}")
@@ -50,3 +50,8 @@ target_compile_options(rekern_audit PRIVATE -O2 -ffreestanding -fno-stack-protec
 target_link_options(rekern_audit PRIVATE -nostdlib "LINKER:-z,defs")
 set_target_properties(rekern_audit PROPERTIES PREFIX "" OUTPUT_NAME audit)
 install(TARGETS rekern_audit DESTINATION "${CMAKE_INSTALL_LIBDIR}/rekern")
+
+add_library(rekern_static_kaldi MODULE "${PROJECT_SOURCE_DIR}/adapters/kaldi/static_kaldi.c")
+target_link_libraries(rekern_static_kaldi PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(rekern_static_kaldi PROPERTIES PREFIX "" OUTPUT_NAME static_kaldi)
+install(TARGETS rekern_static_kaldi DESTINATION "${CMAKE_INSTALL_LIBDIR}/rekern")

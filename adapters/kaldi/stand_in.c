@@ -1,5 +1,5 @@
 /* A stand-in for one of NVIDIA's libraries: see cmake/Kaldi.cmake. It holds only the calls that
- * Kaldi's cudafeat and cudadecoder must find when they are loaded, and that hostrt does not have.
+ * some of Kaldi's libraries must find when they are loaded, and that hostrt does not have.
  */
 
 #include <stdio.h>
@@ -13,6 +13,22 @@
 
 #ifdef REKERN_STANDS_IN_FOR_cudart
 int cudaProfilerStop(void) { return 0; }
+#endif
+
+#ifdef REKERN_STANDS_IN_FOR_nvToolsExt
+int nvtxRangePushA(void) { return 0; }
+int nvtxRangePop(void) { return 0; }
+#endif
+
+#ifdef REKERN_STANDS_IN_FOR_cuda
+/* Only a copy of NVIDIA's runtime asks the driver this. It then finds no device. */
+int cuDriverGetVersion(int *version) {
+  fputs(
+      "rekern: this Kaldi has NVIDIA's runtime linked statically, so rekern cannot stand in for "
+      "it; expected a build that loads libcudart.so.12\n",
+      stderr);
+  return *version = 0;
+}
 #endif
 
 #ifdef REKERN_STANDS_IN_FOR_cufft

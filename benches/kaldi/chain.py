@@ -12,6 +12,13 @@ CHUNK_FRAMES = 150
 #: Trains `raw` on `egs`. Give it --use-gpu, and the name of the result.
 TRAIN = "nnet3-chain-train --use-gpu={} --xent-regularize=0.1 raw den.fst ark:egs {}"
 
+#: The same with the options of mini_librispeech's recipe.
+TRAIN_AS_RECIPES_DO = TRAIN.replace(
+    " raw",
+    " --leaky-hmm-coefficient=0.1 --apply-deriv-weights=false --max-param-change=2"
+    " --optimization.memory-compression-level=2 raw",
+)
+
 
 def prepare_model(kaldi: Kaldi, network: TdnnF) -> None:
     """Writes `raw`, and `model` with its transitions. Each phone has two outputs."""

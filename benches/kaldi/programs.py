@@ -19,6 +19,10 @@ def cpu_build(store: Path) -> Path:
     return conda.environment(store / "kaldi-cpu", *PACKAGES)
 
 
+def mkl_build(store: Path) -> Path:
+    return conda.environment(store / "kaldi-mkl", PACKAGES[0], "libblas=*=*mkl")
+
+
 def cuda_build(store: Path) -> Path:
     """Without any of NVIDIA's libraries."""
     return conda.environment(store / "kaldi-cuda", *PACKAGES, over="kaldi=5.5.1172=cuda129*")

@@ -1,8 +1,8 @@
-"""Chain training of a TDNN-F, whole process: conda-forge's CUDA Kaldi under `rekern-run kaldi`,
-against its CPU Kaldi on OpenBLAS with as many threads.
+"""Chain training of mini_librispeech's TDNN-F with its recipe's options, whole process.
 
-"jobs" runs one job, and then one on each core at once. rekern has no variable set, and its peers are
-the settings that a user might try by hand.
+conda-forge's CUDA Kaldi runs under `rekern-run kaldi`, with no variable set. Its CPU Kaldi runs on
+OpenBLAS and on MKL, with the cores shared out among the jobs. "by hand" sets rekern against itself,
+with the settings that a user might try.
 """
 
 import os
@@ -14,18 +14,18 @@ from functools import partial
 from ..harness import Bench, Case
 from ..kaldi import chain
 from ..kaldi.networks import TdnnF
-from ..kaldi.programs import Kaldi, cpu_build, cuda_build
+from ..kaldi.programs import Kaldi, cpu_build, cuda_build, mkl_build
 from ..library import Call
 from ..timing import Pace
 
-SEQUENCES, MINIBATCHES = 64, 4
+SEQUENCES, MINIBATCHES = 64, 6
+NETWORK = TdnnF(width=768, bottleneck=96, pdfs=2300)
 
 
-def train(kaldi: Kaldi, settings: dict[str, str], jobs: int = 1) -> tuple[float, int]:
+def train(kaldi: Kaldi, jobs: int) -> tuple[float, int]:
     """The last job's objective, and its peak memory in MiB."""
-    use_gpu, kaldi = "yes" if kaldi.runner else "no", replace(kaldi, settings=settings)
-    started = [kaldi.start(chain.TRAIN.format(use_gpu, f"trained{job}")) for job in range(jobs)]
-    for process in started:
+    command = partial(chain.TRAIN_AS_RECIPES_DO.format, "yes" if kaldi.runner else "no")
+    for process in [kaldi.start(command(f"trained{job}")) for job in range(jobs)]:
         log = process.stderr.read() if process.stderr else ""
         _, process.returncode, usage = os.wait4(process.pid, 0)
         if process.returncode:
@@ -34,42 +34,38 @@ def train(kaldi: Kaldi, settings: dict[str, str], jobs: int = 1) -> tuple[float,
     return float(objective[0]), usage.ru_maxrss >> 10
 
 
-def cases(bench: Bench) -> Iterator[Case]:
-    shape = f"{MINIBATCHES} x {SEQUENCES} chunks"
-    if not any(bench.wants(f"kaldi {name}", shape, "float32") for name in ("training", "jobs")):
-        return
-    theirs = Kaldi(cpu_build(bench.work), bench.work / "kaldi-training")
-    ours = replace(theirs, prefix=cuda_build(bench.work)).under(bench.prefix, "kaldi")
-    chain.prepare_model(theirs, TdnnF())
-    chain.prepare_examples(theirs, TdnnF(), bench.rng, SEQUENCES, MINIBATCHES)
-
+def case(name: str, shape: str, jobs: int, sides: dict[str, Kaldi]) -> Case:
     outcomes: dict[str, tuple[float, int]] = {}
 
-    def run(side: str, kaldi: Kaldi, settings: dict[str, str] | None, jobs: int) -> None:
-        threads = {"OMP_NUM_THREADS": str(bench.threads)}
-        outcomes[side] = train(kaldi, threads if settings is None else settings, jobs)
+    def run(side: str) -> None:
+        outcomes[side] = train(sides[side], jobs)
 
-    def agree(peer: str) -> None:
+    def agree() -> None:
         """Kaldi's two paths draw different random numbers, so they agree only roughly."""
-        (objective, memory), (expected, their_memory) = outcomes["rekern"], outcomes[peer]
-        assert abs(objective / expected - 1) < 0.01, (objective, expected)
-        print(f"peak memory: {memory} MiB, against {their_memory} MiB")
+        for objective, _ in outcomes.values():
+            assert abs(objective / outcomes["rekern"][0] - 1) < 0.01, outcomes
+        print("peak MiB:", {side: memory for side, (_, memory) in outcomes.items()})
 
-    def case(name: str, jobs: int, sides: dict[str, tuple[Kaldi, dict[str, str] | None]]) -> Case:
-        runs: dict[str, Call] = {side: partial(run, side, *sides[side], jobs) for side in sides}
-        check = partial(agree, list(sides)[1])
-        return Case(
-            name,
-            shape,
-            "float32",
-            runs,
-            check=check,
-            has_threads="jobs" not in name,
-            pace=Pace.PROGRAM,
-        )
+    runs: dict[str, Call] = {side: partial(run, side) for side in sides}
+    return Case(name, shape, "float32", runs, check=agree, has_threads=False, pace=Pace.PROGRAM)
 
-    yield case("kaldi training", 1, {"rekern": (ours, None), "own-openblas": (theirs, None)})
-    by_hand = {"one-thread": "OMP_NUM_THREADS", "serial-blas": "OPENBLAS_NUM_THREADS"}
-    sides = {side: (ours, {variable: "1"}) for side, variable in by_hand.items()}
-    for jobs in (1, len(os.sched_getaffinity(0))):
-        yield case(f"kaldi jobs {jobs}", jobs, {"rekern": (ours, {})} | sides)
+
+def cases(bench: Bench) -> Iterator[Case]:
+    cores, work = len(os.sched_getaffinity(0)), bench.work / "kaldi-training"
+    names = ("kaldi training", "kaldi training, fast", "kaldi training by hand")
+    shapes = {"a job on each core": cores, "one job": 1}
+    if not (wanted := [(n, s) for n in names for s in shapes if bench.wants(n, s, "float32")]):
+        return
+    tools = Kaldi(cpu_build(bench.work), work)
+    chain.prepare_model(tools, NETWORK)
+    chain.prepare_examples(tools, NETWORK, bench.rng, SEQUENCES, MINIBATCHES)
+
+    def ours(**settings: str) -> Kaldi:
+        return Kaldi(cuda_build(bench.work), work, settings=settings).under(bench.prefix, "kaldi")
+
+    for name, shape in wanted:
+        on_openblas = replace(tools, settings={"OMP_NUM_THREADS": str(cores // shapes[shape])})
+        theirs = {"openblas": on_openblas, "mkl": replace(on_openblas, prefix=mkl_build(bench.work))}
+        by_hand = {"one-thread": ours(OMP_NUM_THREADS="1"), "serial-blas": ours(OPENBLAS_NUM_THREADS="1")}
+        sides = {"rekern": ours(REKERN_PRECISION="fast") if name.endswith("fast") else ours()}
+        yield case(name, shape, shapes[shape], sides | (by_hand if "hand" in name else theirs))

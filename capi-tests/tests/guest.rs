@@ -92,6 +92,8 @@ fn the_environment_sets_the_threads_and_a_bad_value_is_named() {
     );
     assert!(run(&[("OMP_NUM_THREADS", "7,2")])[0].contains(" 7 "));
     assert!(run(&[("OMP_NUM_THREADS", "7"), ("REKERN_NUM_THREADS", "5")])[0].contains(" 5 "));
+    assert!(run(&[("SLURM_CPUS_ON_NODE", "9"), ("SLURM_CPUS_PER_TASK", "1")])[0].contains(" 1 "));
+    assert_eq!(run(&[("NSLOTS", "999")]), run(&[]));
     let [settings, warnings] = run(&[("REKERN_NUM_THREADS", "many"), ("REKERN_CPU", "mmx")]);
     assert_eq!(settings, run(&[])[0]);
     assert!(

@@ -101,8 +101,8 @@ fn no_stand_in_lies_beside_the_libraries() {
         .args(["-name", "lib[cn]*", "-printf", "%P\n"])
         .read()
         .unwrap();
-    assert_eq!(found.lines().filter(|path| path.starts_with("rekern/stand-ins/")).count(), 9);
-    assert_eq!(found.lines().count(), 9, "{found}");
+    assert_eq!(found.lines().filter(|path| path.starts_with("rekern/stand-ins/")).count(), 10);
+    assert_eq!(found.lines().count(), 10, "{found}");
 }
 
 fn check(name: &str) {

@@ -71,6 +71,43 @@ fn it_works_after_a_move_and_through_a_link() {
     }
 }
 
+#[test]
+fn its_lines_for_a_shell_are_safe_for_any_path_and_can_be_repeated() {
+    let prefix = outside(r#"it's "$(false)" `here` \*"#);
+    let mut copy = Command::new("cp");
+    copy.arg("-a").arg(Package::standard().prefix.join(".")).arg(prefix.path()).read().unwrap();
+    let after = |times: usize, command: &str| {
+        let script = r#"eval "$("$0" --env kaldi)"; "#.repeat(times) + command;
+        Command::new("sh").args(["-ec", &script]).arg(prefix.path().join("bin/rekern-run")).read().unwrap()
+    };
+    assert_eq!(after(1, "env | sort"), after(2, "env | sort"));
+    let maps = after(2, "cat /proc/self/maps");
+    for library in ["librekern_kaldi.so", "librekern_blas.so", "rekern/audit.so"] {
+        assert!(maps.contains(prefix.path().join("lib").join(library).to_str().unwrap()), "{maps}");
+    }
+    assert!(support::failure(&mut run(&["--env", "blas", "ls"])).contains("'ls' follows the mode"));
+}
+
+#[test]
+fn it_names_the_cause_for_a_kaldi_that_it_cannot_serve() {
+    let work = outside("builds");
+    let source = "void cudaF_add_vec_to_rows(void) {} int main(void) {}";
+    let linked = compiled("cc", work.path().join("static"), source, &["-rdynamic"]);
+    assert!(support::failure(run(&["kaldi-gpu"]).arg(&linked)).contains("kernels linked statically"));
+    run(&["kaldi"]).arg(&linked).read().unwrap();
+
+    // As NVIDIA's static runtime finds the driver.
+    let source = r#"#include <dlfcn.h>
+        void cudaF_any(void) {}
+        int main(void) {
+          int version, (*ask)(int *) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuDriverGetVersion");
+          return !dlopen("libnvToolsExt.so.1", RTLD_NOW) || ask(&version);
+        }"#;
+    let asker = compiled("cc", work.path().join("asker"), source, &["-rdynamic", "-ldl"]);
+    let output = run(&["kaldi"]).arg(asker).output().unwrap();
+    assert!(output.status.success() && output.stderr.starts_with(b"rekern: this Kaldi has NVIDIA's runtime"));
+}
+
 fn starts_in_each_mode(compiler: &str, flags: &[&str]) {
     let work = outside("child");
     let child = compiled(compiler, work.path().join("child"), HELLO, flags);

@@ -31,7 +31,7 @@ pub fn look_up(
     check::floats([*y, x])?;
     check::all_apart(&[Some(y)], &[Some(x), rows, Some(cols)])?;
     within(*y, transpose.apply(x.rows(), x.cols()), rows, cols)?;
-    dispatch!(untyped y, cells::look_up(y, x, transpose, rows, cols))
+    dispatch!(y, cells::look_up(y, x, transpose, rows, cols))
 }
 
 /// Adds `alpha · values` to the named cells, in order.
@@ -48,7 +48,7 @@ pub fn add_in_each_row(y: Output, value: f64, cols: Operand) -> Result<()> {
     check::integer_matrix(cols, y.rows(), 1, *y)?;
     check::apart(*y, [cols])?;
     check::in_range_or_none(cols, y.cols())?;
-    dispatch!(untyped y, cells::add_in_each_row(y, value, cols))
+    dispatch!(y, cells::add_in_each_row(y, value, cols))
 }
 
 /// Takes the logarithm of each row's labelled probability, at least `floor`, and subtracts 1 from it.

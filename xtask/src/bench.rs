@@ -22,6 +22,14 @@ pub fn options(arguments: &[String]) -> Result<()> {
     python.current_dir(root()).args(["-m", "benches.options"]).args(arguments).run()
 }
 
+pub fn recipe(_: &[String]) -> Result<()> {
+    eprintln!("building the package; the first time takes a few minutes");
+    let package = package::Package::host_only()?;
+    let mut python = tools::python("kaldi", &[("numpy", "numpy==2.3.4")])?;
+    python.current_dir(root()).args(["-m", "benches.kaldi.recipe"]);
+    python.arg(&package.prefix).arg(xtask::work_dir("bench")?).run()
+}
+
 pub fn run(arguments: &[String]) -> Result<()> {
     options(arguments)?;
     let package = crate::install();

@@ -18,10 +18,11 @@ type Task = (&'static str, &'static str, &'static str, fn(&[String]) -> Result<(
 
 const TASKS: &[Task] = &[
     ("demo", "[FILE...]", "train a small language model through the installed C library", demo),
+    ("recipe", "", "run a whole Kaldi recipe, with rekern and without", bench::recipe),
     (
         "test",
         "[ARG...]",
-        "run every test but those of cross, hosts and memcheck; the arguments go to `cargo test`",
+        "run every test but those of cross, hosts, slurm and memcheck; the arguments go to `cargo test`",
         test,
     ),
     (
@@ -39,6 +40,7 @@ const TASKS: &[Task] = &[
     ("hosts", "", "test NumPy, SciPy and PyTorch from conda-forge on it", |_| {
         further_tests("hosts")
     }),
+    ("slurm", "", "train Kaldi on two nodes of a Slurm on this machine", |_| further_tests("slurm")),
     ("memcheck", "", "run a sample of the cases under valgrind", |_| further_tests("memcheck")),
     ("bench", "[ARG...]", "time the installed library beside its peers", bench::run),
     ("install", "", "build the package into target/package/standard", |_| {

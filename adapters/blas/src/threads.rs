@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_int};
 
 use crate::loader::{self, Library};
+use crate::shared::environment;
 use crate::shared::lent::{Allowance, Lender};
 
 type Getter = extern "C" fn() -> c_int;
@@ -99,7 +100,5 @@ fn from_environment() -> Option<usize> {
 
 /// One that holds a positive number.
 fn variable(name: &CStr) -> Option<usize> {
-    // SAFETY: `getenv` gives null or a C string. Unlike `std::env`, it does not allocate.
-    let value = unsafe { CStr::from_ptr(libc::getenv(name.as_ptr()).as_ref()?) };
-    value.to_str().ok()?.trim().parse().ok().filter(|&count| count > 0)
+    environment::setting(name, &"", |value| Some(value.parse().ok()))?.filter(|&count| count > 0)
 }

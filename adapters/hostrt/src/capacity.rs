@@ -5,13 +5,14 @@ use std::fs::File;
 use std::io::Read;
 
 use crate::block::page_size;
+use crate::shared::environment;
 use crate::shared::text::Text;
 
 /// `ulimit -v` and `ulimit -d`, each with the line of `/proc/self/status` that counts towards it.
 const LIMITS: [(c_int, &str); 2] =
     [(libc::RLIMIT_AS as _, "VmSize:"), (libc::RLIMIT_DATA as _, "VmData:")];
 
-/// The least of the machine's memory, the limits of its control groups and its own limits.
+/// The least of the machine's memory, the limits of its control groups, its own limits and its job's.
 pub fn bytes() -> usize {
     // SAFETY: it only reads.
     let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize };
@@ -21,7 +22,15 @@ pub fn bytes() -> usize {
     let machine = pages.saturating_mul(page_size()).min(isize::MAX as usize);
     groups
         .chain(LIMITS.into_iter().filter_map(|(resource, _)| limit(resource)))
+        .chain(granted_by_slurm())
         .fold(machine, usize::min)
+}
+
+/// Slurm says this in MiB, and need not enforce it. To it, 0 means all.
+fn granted_by_slurm() -> Option<usize> {
+    let number = |name| environment::setting(name, &"a number", |text| text.parse::<usize>().ok());
+    let by_cpus = || number(c"SLURM_MEM_PER_CPU")?.checked_mul(number(c"SLURM_CPUS_ON_NODE")?);
+    number(c"SLURM_MEM_PER_NODE").or_else(by_cpus)?.checked_mul(1 << 20).filter(|&bytes| bytes > 0)
 }
 
 /// What its own limits leave beside all that it has mapped, if it has any.

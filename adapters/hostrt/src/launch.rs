@@ -75,7 +75,8 @@ pub unsafe extern "C" fn cudaLaunchKernel(func: *const c_void) -> ! {
     };
     let name = name.unwrap_or("whose name is not known");
     error::print(format_args!(
-        "the program launched a CUDA kernel that rekern does not have, {name}"
+        "the program launched a CUDA kernel that rekern does not have, {name}. Either it is not among those of \
+         cudamatrix and chain since March 2020, or Kaldi is linked statically"
     ));
     std::process::abort()
 }

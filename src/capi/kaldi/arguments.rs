@@ -117,6 +117,13 @@ impl<T: Pointee> Lift for *mut T {
 
     fn lift<'a>(self, call: &'a Launch, name: &'static str) -> Result<Out<'a>> {
         let (data, dtype, size) = (self.cast::<u8>(), T::DTYPE, size_of::<T>());
+        // Two symbols used to start with a grid, so that their second pointer is a block's size.
+        require!(
+            !(1..=1024).contains(&data.addr()),
+            Argument,
+            "{name} is the number {}; expected a pointer, as Kaldi passes since March 2020",
+            data.addr()
+        );
         Pointer { call, name, data, memory: Memory::Host, dtype, size, access: PhantomData }
             .located()
     }

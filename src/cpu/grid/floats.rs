@@ -79,13 +79,6 @@ impl<'a, A: Access> Floats<'a, A> {
             Self::F64(grid) => grid.get(row, col),
         }
     }
-
-    /// A cell of this matrix or of its transpose.
-    #[inline(always)]
-    pub fn get_in(self, transpose: Transpose, row: usize, col: usize) -> f64 {
-        let (row, col) = transpose.apply(row, col);
-        self.get(row, col)
-    }
 }
 
 impl FloatsMut<'_> {

@@ -7,20 +7,24 @@ use crate::cpu::grid::{Floats, FloatsMut, Grid, GridMut, Indices, IndicesMut};
 use crate::cpu::simd::{Compensated, Real};
 
 /// Each coordinate's number, row and column. A negative column names no cell.
+#[inline(always)]
 fn named(rows: Option<Indices>, cols: Indices) -> impl Iterator<Item = (usize, usize, usize)> {
     (0..cols.len())
         .filter(move |&at| cols.get(at) >= 0)
         .map(move |at| (at, rows.map_or(at, |rows| rows.checked(at)), cols.checked(at)))
 }
 
-pub fn look_up(
-    y: FloatsMut,
-    x: Floats,
+pub fn look_up<T: Real>(
+    y: GridMut<T>,
+    x: Grid<T>,
     transpose: Transpose,
     rows: Option<Indices>,
     cols: Indices,
 ) -> Result<()> {
-    named(rows, cols).for_each(|(at, row, col)| y.set(at, 0, x.get_in(transpose, row, col)));
+    for (at, row, col) in named(rows, cols) {
+        let (row, col) = transpose.apply(row, col);
+        y.set(at, 0, x.get(row, col));
+    }
     Ok(())
 }
 
@@ -32,8 +36,8 @@ pub fn add<T: Real>(y: GridMut<T>, alpha: f64, values: Grid<T>, [rows, cols]: [I
     Ok(())
 }
 
-pub fn add_in_each_row(y: FloatsMut, value: f64, cols: Indices) -> Result<()> {
-    named(None, cols).for_each(|(_, row, col)| y.blend(row, col, value, 1.0));
+pub fn add_in_each_row<T: Real>(y: GridMut<T>, value: f64, cols: Indices) -> Result<()> {
+    named(None, cols).for_each(|(_, row, col)| y.set(row, col, y.get(row, col) + T::of(value)));
     Ok(())
 }
 

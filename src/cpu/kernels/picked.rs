@@ -11,7 +11,8 @@ use crate::cpu::engines::parallel::{self, AssertSync};
 use crate::cpu::engines::scatter::ScatterMemory;
 use crate::cpu::grid::{Grid, GridMut, Indices, PickedRows, Row, RowMut, Whole};
 use crate::cpu::platform::isa::with_simd;
-use crate::cpu::simd::{Real, Simd};
+use crate::cpu::platform::scratch::Scratch;
+use crate::cpu::simd::{Compensated, Real, Simd};
 
 /// A thread's share of a row that others add to as well. A narrower one would cost more than it saves.
 const STRIP_BYTES: usize = 1024;
@@ -67,13 +68,10 @@ pub fn add_in_order<T: Real>(
     x: Grid<T>,
     indices: Indices,
 ) -> Result<()> {
-    let mut memory = ScatterMemory::new();
-    if y.cols() == 1 {
-        let mut sums = memory.for_cells(y, x.rows())?;
-        (0..x.rows()).for_each(|row| sums.add(indices.checked(row), 0, T::of(alpha) * x.get(row, 0)));
-        sums.finish();
-        return Ok(());
+    if y.cols() == 1 && y.rows() <= x.rows() {
+        return add_to_column(y, alpha, x, indices);
     }
+    let mut memory = ScatterMemory::new();
     let targets = (0..x.rows()).map(|row| Some(indices.checked(row)));
     let (spills, sides) = memory.for_rows(targets, x.rows(), [y.rows(), y.cols()])?;
     let (group, views) = (STRIP_BYTES / size_of::<T>(), ([y, sides], x, Whole(indices)));
@@ -87,6 +85,22 @@ pub fn add_in_order<T: Real>(
         });
         spills.finish(sides, |term, _| y.row(indices.checked(term)));
     });
+    Ok(())
+}
+
+/// Counting each cell's additions would take longer than compensating them all.
+#[inline(never)]
+fn add_to_column<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>, indices: Indices) -> Result<()> {
+    let (mut scratch, alpha) = (Scratch::<Compensated<f64>, 4096>::new(), T::of(alpha).to_f64());
+    let sums = scratch.zeroed(y.rows())?;
+    for row in 0..x.rows() {
+        let (sum, term) = (&mut sums[indices.checked(row)], alpha * x.get(row, 0).to_f64());
+        // For floats, a double is precise enough.
+        *sum = if T::SINGLE { Compensated { sum: sum.sum + term, ..*sum } } else { sum.plus(term) };
+    }
+    for (row, sum) in sums.iter().map(|sum| sum.total()).enumerate().filter(|&(_, sum)| sum != 0.0) {
+        y.set(row, 0, T::of(y.get(row, 0).to_f64() + sum));
+    }
     Ok(())
 }
 

@@ -30,29 +30,39 @@ impl Rows<'_> {
         (self.columns.get(entry) - self.base) as usize
     }
 
-    /// Visits each entry's number, and its row and column in this matrix or its transpose.
+    /// Visits each entry's number, its row and column in this matrix or its transpose, and its value.
     #[inline(always)]
-    fn for_entries(self, transpose: Transpose, mut visit: impl FnMut(usize, (usize, usize))) {
+    fn for_entries(self, transpose: Transpose, mut visit: impl FnMut(usize, (usize, usize), f64)) {
         for row in 0..self.rows() {
-            self.row(row).for_each(|entry| visit(entry, transpose.apply(row, self.column(entry))));
+            let entries = self.row(row);
+            // What Kaldi has gets a loop without tags.
+            if let (Indices::I32(columns), Floats::F32(values)) = (self.columns, self.values) {
+                for entry in entries {
+                    let col = (i64::from(columns.get(entry, 0)) - self.base) as usize;
+                    visit(entry, transpose.apply(row, col), values.get(entry, 0).into());
+                }
+                continue;
+            }
+            for entry in entries {
+                visit(entry, transpose.apply(row, self.column(entry)), self.values.get(entry, 0));
+            }
         }
     }
 }
 
 pub fn to_dense<T: Real>(y: GridMut<T>, x: Rows, transpose: Transpose, update: Update) -> Result<()> {
-    let value = |entry| T::of(x.values.get(entry, 0));
     match update {
-        Update::Add(alpha) => x.for_entries(transpose, |entry, (row, col)| {
-            y.set(row, col, y.get(row, col) + T::of(alpha) * value(entry));
+        Update::Add(alpha) => x.for_entries(transpose, move |_, (row, col), value| {
+            y.set(row, col, y.get(row, col) + T::of(alpha) * T::of(value));
         }),
-        Update::Assign => x.for_entries(transpose, |entry, (row, col)| y.set(row, col, value(entry))),
+        Update::Assign => x.for_entries(transpose, move |_, (row, col), value| y.set(row, col, T::of(value))),
         Update::Multiply => unreachable!("no symbol asks for it"),
     }
     Ok(())
 }
 
 pub fn entry_products<T: Real>(y: GridMut<T>, dense: Grid<T>, x: Rows, transpose: Transpose) -> Result<()> {
-    x.for_entries(transpose, |entry, (row, col)| y.set(entry, 0, dense.get(row, col) * T::of(x.values.get(entry, 0))));
+    x.for_entries(transpose, move |entry, (row, col), value| y.set(entry, 0, dense.get(row, col) * T::of(value)));
     Ok(())
 }
 
@@ -77,7 +87,7 @@ pub fn transpose(y: RowsMut, x: Rows) -> Result<()> {
     let add = |row: usize, amount: i64| y.starts.set(row, y.starts.get(row) + amount);
     let rows = y.starts.len() - 1;
     (0..=rows).for_each(|row| y.starts.set(row, 0));
-    x.for_entries(Transpose::Yes, |_, (row, _)| add(row, 1));
+    x.for_entries(Transpose::Yes, |_, (row, _), _| add(row, 1));
     (0..rows).for_each(|row| add(row + 1, y.starts.get(row)));
     // Each counter now runs back from its row's end to its start.
     for col in (0..x.rows()).rev() {

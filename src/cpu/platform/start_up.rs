@@ -8,6 +8,7 @@ use std::thread::available_parallelism;
 
 #[cfg(target_os = "linux")]
 use super::thread::CpuSet;
+use crate::base::environment;
 
 pub struct StartUp {
     #[cfg(target_os = "linux")]
@@ -15,7 +16,7 @@ pub struct StartUp {
     /// This process, if it was told to have OpenMP bind its threads.
     #[cfg(target_os = "linux")]
     bound_process: Option<u32>,
-    /// How many of them a container's quota leaves.
+    /// How many of them a container's quota and a scheduler leave.
     pub parallelism: usize,
     /// The C library takes every thread's thread-local data out of its stack.
     pub tls_bytes: usize,
@@ -36,7 +37,11 @@ pub fn start_up() -> &'static StartUp {
 }
 
 fn parallelism() -> usize {
-    available_parallelism().map_or(1, usize::from)
+    // A scheduler that does not confine its jobs still says what it has given them.
+    let granted = [c"SLURM_CPUS_PER_TASK", c"SLURM_CPUS_ON_NODE", c"NSLOTS"]
+        .into_iter()
+        .find_map(|name| environment::setting(name, &"a number of CPUs", |count| count.parse().ok()));
+    available_parallelism().map_or(1, |all| all.min(granted.unwrap_or(all)).get())
 }
 
 #[cfg(not(target_os = "linux"))]

@@ -39,6 +39,14 @@ pub const CASES: &[Case] = &[
             .is_refused(RK_ERROR_INDEX, &["from 0 to 3"]);
     })
     .host_only(),
+    Case::once("kaldi names the cause when it gets the arguments of 2019", |t| {
+        let (x, y) = (t.random(2, 3), t.random(1, 3));
+        kaldi!(t, add_row_sum_mat(..line(3), y, x, dim(&x), 1.0, 0.0))
+            .is_refused(RK_ERROR_ARGUMENT, &["since March 2020"]);
+        kaldi!(t, trace_mat_mat_trans(..cells(&x), x, x, dim(&x), N(x.stride), y))
+            .is_refused(RK_ERROR_ARGUMENT, &["since March 2020"]);
+    })
+    .host_only(),
     Case::once("kaldi refuses a sparse matrix that is not sound", |t| {
         let (y, values, columns) = (t.random(2, 3), t.random(1, 2), t.ints(2, |k| 3 * k as i64));
         for (starts, cause) in [([0, 2, 1], "row_ptr[2] is 1"), ([0, 1, 2], "col_idx[1] is 3")] {
