@@ -1,4 +1,4 @@
-// Copies from one element type to another.
+// Copies from one element type to another, and in batches.
 #pragma once
 
 #include "engines/cells.cuh"
@@ -44,6 +44,25 @@ RK_UNTYPED(cast, (Numbers y, Numbers x), each_cell(y.rows, y.cols, [&](Size i, S
 
 RK_UNTYPED(cast_transposed, (Floats y, Floats x),
            y.fill([&](Size i, Size j) { return x.get(j, i); }))
+
+// One of a batch, which all travel as the launch's parameters. Its widths and strides are in words.
+struct Copy {
+  unsigned *to;
+  const unsigned *from;
+  unsigned rows, width, to_stride, from_stride;
+};
+
+using Copies = Array<Copy, 128>;
+
+RK_INLINE void copy_band(const Copy copy) {
+  for (Size row = blockIdx.y * blockDim.y + threadIdx.y; row < copy.rows; row += Size(gridDim.y) * blockDim.y) {
+    for (Size col = threadIdx.x; col < copy.width; col += blockDim.x) {
+      copy.to[row * copy.to_stride + col] = copy.from[row * copy.from_stride + col];
+    }
+  }
+}
+
+RK_UNTYPED(copy_batch, (const Copies copies), copy_band(copies[static_cast<int>(blockIdx.x)]))
 
 RK_UNTYPED(ramp, (Numbers y, Size keep, Size start, Size step),
            each_cell(y.rows, y.cols, [&](Size i, Size j) {

@@ -35,6 +35,10 @@ bool exists(int device) { return device >= 0 && device < emulator::kDevices; }
 }  // namespace
 
 emulator::Call::Call(const char *function, Needs needs) : turn_(machine.mutex) {
+  if (!machine.is_initialised && is_unified()) {
+    machine.is_initialised = true;
+    cuDevicePrimaryCtxRetain(&stack[top], 0);
+  }
   ++machine.calls[function];
   const auto injected = machine.next_faults.extract(function);
   status = injected ? injected.mapped() : machine.lasting_fault;

@@ -41,6 +41,8 @@ inline int __clzll(long long bits) { return bits == 0 ? 64 : __builtin_clzll(bit
 inline void __stwb(uint2 *to, uint2 words) { *to = words; }
 inline void __stwb(uint4 *to, uint4 words) { *to = words; }
 inline float __int_as_float(int bits) { return __builtin_bit_cast(float, bits); }
+inline int __float_as_int(float x) { return __builtin_bit_cast(int, x); }
+inline void __threadfence() {}
 inline double __longlong_as_double(long long bits) { return __builtin_bit_cast(double, bits); }
 inline long long __double_as_longlong(double x) { return __builtin_bit_cast(long long, x); }
 inline int __float2int_rn(float x) {
@@ -50,6 +52,10 @@ inline int __float2int_rn(float x) {
 // NOLINTEND(bugprone-reserved-identifier)
 
 inline float atomicAdd(float *cell, float term) { return std::exchange(*cell, *cell + term); }
+
+inline unsigned atomicInc(unsigned *word, unsigned last) {
+  return std::exchange(*word, *word >= last ? 0 : *word + 1);
+}
 
 inline unsigned long long atomicCAS(unsigned long long *word, unsigned long long expected,
                                     unsigned long long value) {

@@ -1,7 +1,11 @@
 // Modules and launches, with the limits of the real driver.
 //
 // If EMULATOR_LAUNCHES names a file, each kernel's first launch adds a line to it: the name, then
-// the size of each parameter.
+// the size of each parameter. If EMULATOR_SYMBOLS does, each launch adds the name of the symbol of Kaldi
+// that made it.
+
+#include <dlfcn.h>
+#include <execinfo.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -65,6 +69,22 @@ void log_first_launch(const CUkern_st &kernel) {
   log << '\n';
 }
 
+void log_symbol() {
+  const char *path = getenv("EMULATOR_SYMBOLS");
+  if (!path) return;
+  const std::string prefix = "rekern_private_";
+  std::vector<void *> frames(40);
+  frames.resize(backtrace(frames.data(), static_cast<int>(frames.size())));
+  for (void *frame : frames) {
+    Dl_info found;
+    if (dladdr(frame, &found) && found.dli_sname && std::string(found.dli_sname).rfind(prefix, 0) == 0) {
+      std::ofstream(path, std::ios::app) << found.dli_sname + prefix.size() << '\n';
+      return;
+    }
+  }
+  emulator::fault("no symbol of Kaldi made this launch");
+}
+
 }  // namespace
 
 bool emulator::add_kernel(const Kernel &kernel) {
@@ -111,6 +131,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   }
   if (const CUresult status = emulator::enqueue(stream)) return status;
   if (kernel.launches == 0) log_first_launch(kernel);
+  log_symbol();
 
   const auto [variable, bytes] = emulator::module_variable();
   // NOLINTNEXTLINE(performance-no-int-to-ptr)

@@ -218,6 +218,10 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
   if (auto found = allocations.upper_bound(pointer); found != allocations.begin()) {
     if (--found; pointer - found->first < found->second.bytes) std::tie(start, held) = *found;
   }
+  if (emulator::is_unified()) {
+    start = page;
+    held = {~page, emulator::current(), 0, CU_MEMORYTYPE_DEVICE, true, start};
+  }
   for (unsigned k = 0; k < count; ++k) {
     const auto answer = [&](auto value) { *static_cast<decltype(value) *>(answers[k]) = value; };
     switch (attributes[k]) {

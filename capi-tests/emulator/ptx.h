@@ -137,6 +137,8 @@ T fetch_add(T &cell, T term) {
   return std::exchange(cell, cell + term);
 }
 
+inline uint32_t count_up_to(uint32_t &cell, uint32_t last) { return atomicInc(&cell, last); }
+
 template <class T>
 T compare_and_swap(T &cell, T expected, T value) {
   return std::exchange(cell, cell == expected ? value : cell);

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <cstdlib>
 #include <mutex>
 #include <string>
 
@@ -37,6 +38,10 @@ class Call {
   if (call.status != CUDA_SUCCESS) return call.status
 
 CUcontext current();
+
+// With EMULATOR_UNIFIED set, CUDA starts by itself, and all memory counts as managed. So a program whose
+// runtime is hostrt has its kernels run here.
+inline bool is_unified() { return getenv("EMULATOR_UNIFIED") != nullptr; }
 
 // Notes work on a stream, which must be the current context's.
 CUresult enqueue(CUstream stream);

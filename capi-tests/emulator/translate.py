@@ -12,7 +12,7 @@ SPECIAL = {"%tid": "threadIdx", "%ntid": "blockDim", "%ctaid": "blockIdx", "%nct
 
 #: Instructions whose operands all have their type, by name and modifiers.
 PLAIN = {
-    "mov|cvta.local|cvta.to.local": "{0}",
+    "mov|cvta.global|cvta.local|cvta.to.local": "{0}",
     "cvta.to.global": "emulator::rebased({0})",
     "add|add.rn": "{0} + {1}",
     "sub|sub.rn": "{0} - {1}",
@@ -60,6 +60,7 @@ FORMS = {name: form for names, form in PLAIN.items() for name in names.split("|"
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 ROUNDINGS = {"rni": "std::rint", "rzi": "std::trunc", "rmi": "std::floor", "sat": "saturate"}
 ATOMICS = {"add": "fetch_add", "exch": "std::exchange", "cas": "compare_and_swap"}
+ATOMICS |= {"inc": "count_up_to"}
 
 registers: dict[str, str] = {}
 shared: dict[str, int] = {}
@@ -156,6 +157,8 @@ def instruction(opcode: str, text: str) -> str:
             return "return;"
         case ["bra"] | ["bra", "uni"]:
             return f"goto {named(text)};"
+        case ["membar", "gl"]:
+            return ""
         case ["bar", "sync"] if text == "0":
             return "__syncthreads();"
         case ["call", "uni"]:

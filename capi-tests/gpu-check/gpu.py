@@ -113,6 +113,9 @@ class Gpu:
         cells = array("i", random.choices(range(limit), k=min(rows * cols, 1 << 18)))
         return self._matrix(rows, cols, "i", cells.tobytes())
 
+    def records(self, rows: int, cells: array[int]) -> Matrix:
+        return self._matrix(rows, len(cells) // rows, "i", cells.tobytes())
+
     def free_matrices(self) -> None:
         while self._owned:
             self._call("cuMemFree_v2", self._owned.pop())

@@ -3,10 +3,12 @@
 usage: python -m capi-tests.kaldi.check_packaged PREFIX STORE WORK CHECK
 """
 
+import os
 import re
 import subprocess
 import sys
 import wave
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -85,6 +87,35 @@ def chain_model():
     compare(chain.TRAIN)
 
 
+#: What a step of chain training may launch for one call, where that is more than one kernel.
+MORE_LAUNCHES = {}
+
+
+def on_the_emulator():
+    """hostrt is still the runtime, but the emulated driver claims all memory for its device."""
+    network = TdnnF(layers=5, width=32, bottleneck=8, prefinal=16, pdfs=30)
+    chain.prepare_model(KALDI, network)
+    chain.prepare_examples(KALDI, network, RNG, sequences=4, minibatches=2)
+    train = chain.TRAIN_AS_RECIPES_DO
+    on_rekern(train.format("yes", "of_cpu"))
+    drivers = f"{PREFIX}/lib/librekern_hostrt.so.1:{os.environ['EMULATOR']}/libcuda.so.1"
+    settings = {"EMULATOR_UNIFIED": "1", "EMULATOR_SYMBOLS": "launches"}
+    emulated = replace(KALDI, settings=settings, runner=(KALDI.runner[0], "--report", "kaldi"))
+    (WORK / "train.sh").write_text(f"LD_PRELOAD=$LD_PRELOAD:{drivers} {train.format('yes', 'of_gpu')}")
+    calls = dict(re.findall(rf"^({KERNEL}) +(\d+)", emulated.run("sh train.sh")[1], re.MULTILINE))
+    launches = Counter((WORK / "launches").read_text().split())
+    assert launches["cuda_chain_hmm_backward"] > 50 and len(launches) > 20, launches
+    for name, count in launches.items():
+        print(name, calls[name], count)
+        assert count <= int(calls[name]) * MORE_LAUNCHES.get(name, 1), (name, count, calls[name])
+
+    KALDI.write_features("probe", RNG.normal(size=(2, 60, FEATURES)))
+    before, ours, expected = map(outputs, ["raw", "of_gpu", "of_cpu"])
+    difference = np.linalg.norm(ours - expected) / np.linalg.norm(expected - before)
+    print(f"training differs by {difference:.1e}")
+    assert difference < 1e-2
+
+
 def classifier(name):
     labels = RNG.integers(CLASSES, size=(8, 10)).repeat(8, axis=1)
     means = RNG.normal(size=(CLASSES, FEATURES))[labels]
@@ -142,5 +173,5 @@ def missing_kernel():
 
 
 CHECKS = {"symbols": symbols, "chain": chain_model, "bindings": bindings, "missing": missing_kernel}
-CHECKS |= {"report": report, "limited": limited}
+CHECKS |= {"report": report, "limited": limited, "emulator": on_the_emulator}
 CHECKS.get(sys.argv[4], lambda: classifier(sys.argv[4]))()

@@ -43,7 +43,7 @@ def configuration():
         "AuthType=auth/none CredType=cred/none CommunicationParameters=NoCtldInAddrAny,NoInAddrAny",
         "ProctrackType=proctrack/linuxproc SlurmdParameters=config_overrides MailProg=/bin/true",
         "SelectType=select/cons_tres SelectTypeParameters=CR_CPU_Memory",
-        f"StateSaveLocation={WORK} SlurmdSpoolDir={WORK}/%n",
+        f"StateSaveLocation={WORK} SlurmdSpoolDir={WORK}/%n.spool",
         f"SlurmctldPidFile={WORK}/controller.pid SlurmdPidFile={WORK}/%n.pid",
     ]
     settings = [setting for line in lines for setting in line.split()]

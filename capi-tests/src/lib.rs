@@ -16,4 +16,5 @@ pub mod matrix;
 pub mod memory;
 pub mod peer;
 pub mod runner;
+pub mod supervisor;
 pub mod trial;

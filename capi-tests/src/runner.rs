@@ -145,12 +145,12 @@ impl Runner<'_> {
     }
 
     /// One trial in each type at this shape, with no special values.
-    pub fn run_at(&self, case: Case, rows: usize, cols: usize) -> Result<(), String> {
-        [DType::F32, DType::F64].into_iter().try_for_each(|real| {
+    pub fn run_at(&self, case: Case, rows: usize, cols: usize) -> Result<usize, String> {
+        [DType::F32, DType::F64].into_iter().try_fold(0, |trials, real| {
             let plans =
                 (self.seed..).map(|seed| Plan { rows, cols, real, seed, allocations: None });
             let mut plain = plans.filter(|&plan| !Trial::new(plan, self.memory, None).special);
-            self.attempt(case, plain.next().expect("seeds do not end"), 1, None).map(drop)
+            self.attempt(case, plain.next().expect("seeds do not end"), 1, None).map(|_| trials + 1)
         })
     }
 

@@ -308,21 +308,52 @@ fn the_gpu_check_runs_on_the_emulator() {
     run.env("TIMINGS", "--tiny").env_remove("ORIGINAL");
     // Our own library plays Kaldi's, which must then agree in every bit.
     let kaldi = fresh_dir("cuda/kaldi").unwrap();
-    for name in ["libkaldi-cudamatrix.so", "libkaldi-chain.so"] {
-        std::os::unix::fs::symlink(bundle.join("lib/librekern_kaldi.so.1"), kaldi.join(name))
-            .unwrap();
-    }
+    std::os::unix::fs::symlink(bundle.join("lib/librekern_kaldi.so.1"), kaldi.join("kernels.so")).unwrap();
     run.env("KALDI", kaldi).env("ROWS", "3");
     // `calls` needs NVIDIA's own runtime, so it fails here, and must not stop the steps after it.
-    let ran = run.args(["calls", "mixed", "timings", "kaldi"]).output().unwrap();
+    let ran = run.args(["calls", "mixed", "timings", "kaldi", "step"]).output().unwrap();
     let report = std::fs::read_to_string(bundle.join("report.md")).unwrap();
     assert_eq!(ran.status.code(), Some(1), "{report}");
-    for verdict in
-        ["| calls | FAILED", "| mixed | passed", "| timings | passed", "| kaldi | passed"]
-    {
-        assert!(report.contains(verdict), "{report}");
+    for phrase in [
+        "| calls | FAILED",
+        "| mixed | passed",
+        "| timings | passed",
+        "| kaldi | passed",
+        "| step | passed",
+        "device 1 agrees with the host after a reset",
+        "| bitcode_mul_grad_weight | f64 |",
+        "| cudaD_diff_lstm_nonlinearity | 0e0 |",
+        "| **A step** | 7 states |",
+    ] {
+        assert!(report.contains(phrase), "{phrase} is not in {report}");
     }
-    assert!(report.contains("device 1 agrees with the host after a reset"), "{report}");
-    assert!(report.contains("| bitcode_mul_grad_weight | f64 |"), "{report}");
-    assert!(report.contains("| cudaD_diff_lstm_nonlinearity | 0e0 |"), "{report}");
+    let unset = emulator.command(bundle.join("run")).arg("kaldi").env_remove("KALDI").read();
+    assert!(unset.unwrap().contains("| kaldi | not run"));
+}
+
+#[test]
+fn the_comparison_with_kaldi_survives_a_fault_and_fails_on_a_difference() {
+    let dir = fresh_dir("cuda/faulty-kaldi").unwrap();
+    let source = "void cudaF_exp(void) { __builtin_trap(); } void cudaF_tanh(void) {}";
+    fs::write(dir.join("kernels.c"), source).unwrap();
+    Command::new("cc").current_dir(&dir).args(["-shared", "kernels.c", "-okernels.so"]).read().unwrap();
+    let ours = Package::standard().lib_dir().join("librekern_kaldi.so.1");
+    let beside = format!("--beside-kaldi={}/kernels.so:{}", dir.display(), ours.display());
+    let mut table = table(Emulator::standard());
+    table.args([&beside, "--supervised", "--rows=3", "kaldi exp", "kaldi tanh", "kaldi heaviside"]);
+    let Output { status, stdout, stderr } = table.output().unwrap();
+    let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
+    assert!(!status.success(), "{printed}");
+    for phrase in ["kaldi exp (signal", "cudaF_tanh differs from Kaldi's", "| cudaD_heaviside | 0e0"] {
+        assert!(printed.contains(phrase), "{phrase} is not in {printed}");
+    }
+}
+
+#[test]
+fn the_docs_list_each_result_that_may_differ_from_kaldis() {
+    let docs = fs::read_to_string(root().join("docs/kaldi.md")).unwrap();
+    let listed = docs.split_once("## Differences from Kaldi's kernels").unwrap().1;
+    for operation in capi_tests::peer::DIFFERENT {
+        assert!(listed.contains(&format!("`{operation}`")), "{operation}");
+    }
 }

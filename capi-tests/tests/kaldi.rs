@@ -111,6 +111,7 @@ fn check(name: &str) {
     let mut python = tools::python("kaldi", &[("numpy", "numpy==2.3.4")]).unwrap();
     python.current_dir(root()).args(["-m", "capi-tests.kaldi.check_packaged"]);
     python.arg(&Package::standard().prefix).arg(work_dir("bench").unwrap());
+    python.env("EMULATOR", &Emulator::standard().dir);
     python.arg(fresh_dir(&format!("kaldi/{name}")).unwrap()).arg(name);
     println!("{}", python.read().unwrap_or_else(|error| panic!("{error:#}")));
 }
@@ -131,6 +132,7 @@ checks! {
     it_runs_with_many_threads_in_a_small_address_space: "limited",
     a_kernel_that_it_lacks_stops_the_program_by_name: "missing",
     a_chain_tdnn_f_trains_as_on_the_cpu: "chain",
+    a_chain_step_on_the_emulated_gpu_agrees_and_launches_once_for_each_call: "emulator",
     an_lstm_trains_as_on_the_cpu: "lstm",
     a_gru_trains_as_on_the_cpu: "gru",
     a_convolutional_network_trains_as_on_the_cpu: "convolutional",

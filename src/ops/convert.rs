@@ -30,6 +30,21 @@ pub fn cast(y: Output, x: Operand) -> Result<()> {
     dispatch!(untyped y, convert::cast(y, x))
 }
 
+/// Makes some copies between matrices of one type and place, once all have passed their checks.
+pub fn copy_batch<'a>(count: usize, item: &dyn Fn(usize) -> Result<(Output<'a>, Operand<'a>)>) -> Result<()> {
+    let mut lead = None;
+    for at in 0..count {
+        let (y, x) = item(at)?;
+        check::same_shape(*y, [x])?;
+        lead = lead.or((!y.is_empty()).then_some(*y));
+    }
+    match lead {
+        #[cfg(feature = "cuda")]
+        Some(lead) if lead.place() == crate::base::operand::Place::Cuda => crate::cuda::plans::convert::copy_batch(lead, count, item),
+        _ => (0..count).try_for_each(|at| item(at).and_then(|(y, x)| elementwise::copy(y, x))),
+    }
+}
+
 pub fn fill_integers(y: Output, value: f64) -> Result<()> {
     let (dtype, end) = (y.dtype(), (1_u64 << (8 * y.dtype().size() - 1)) as f64);
     let fits = (-end..end).contains(&value) && value.fract() == 0.0;

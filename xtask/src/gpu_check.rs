@@ -33,7 +33,7 @@ pub fn archive() -> Result<PathBuf> {
 pub fn assemble(name: &str, package: &Package, conformance: &Path) -> Result<PathBuf> {
     let (dir, lib) = (fresh_dir(name)?, fresh_dir(&format!("{name}/lib"))?);
     let tests = root().join("capi-tests");
-    let sources = ["run", "calls.cu", "mixed.cpp", "timings.py", "gpu.py", "original"];
+    let sources = ["run", "calls.cu", "mixed.cpp", "timings.py", "step.py", "gpu.py", "original"];
     copy(&sources.map(|name| tests.join("gpu-check").join(name)), &dir)?;
     let trainer = tests.join("hostrt/trainer.cpp");
     copy(&[trainer, conformance.into(), package.prefix.join("include")], &dir)?;

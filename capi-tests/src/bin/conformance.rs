@@ -9,10 +9,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use capi_tests::device::Device;
 use capi_tests::memory::{GuardedHost, Memory};
 use capi_tests::runner::Runner;
-use capi_tests::{cases, host, library, peer};
+use capi_tests::{cases, host, library, peer, supervisor};
 
 const USAGE: &str = "usage: conformance LIBRARY [--device] [--hostile] [--large=0..3] [--variant=N] \
-    [--brief] [--half=0|1] [--skip=PART] [--every-float] [--survey] [--beside-kaldi=FOLDER] [--rows=N] [PART_OF_A_NAME...]";
+    [--brief] [--half=0|1] [--skip=PART] [--every-float] [--survey] [--beside-kaldi=LIBRARY:...] [--rows=N] [--supervised] [PART_OF_A_NAME...]";
 
 /// Names the seed of the random shapes and values. Without it, each run has a new one.
 const SEED: &str = "REKERN_TEST_SEED";
@@ -21,16 +21,25 @@ fn main() -> ExitCode {
     // Otherwise most cases would be too small and too far apart to wake a worker.
     // SAFETY: there is no other thread yet.
     unsafe { std::env::set_var("REKERN_PRIVATE_ALWAYS_SHARE", "1") };
+    let has = |start: &str| std::env::args().any(|argument| argument.starts_with(start));
+    if has("--supervised") && !has("--from=") {
+        if has("--beside-kaldi") {
+            println!("{}", peer::HEADER);
+        }
+        return ExitCode::from(u8::from(supervisor::supervise(!has("--beside-kaldi")) > 0));
+    }
     let mut arguments = std::env::args().skip(1);
     library::load(arguments.next().expect(USAGE).as_ref());
     let mut memory: Box<dyn Memory> = Box::new(GuardedHost);
     let (mut variant, mut filters, mut cases) = (0, Vec::new(), cases::all());
     let (mut surveys, mut kaldi, mut rows) = (false, None, 512);
-    let (mut large_shapes, mut is_brief, mut half) = (usize::MAX, false, None);
+    let (mut large_shapes, mut is_brief, mut half, mut from) = (usize::MAX, false, None, None);
     for argument in arguments {
         match argument.split_once('=') {
             Some(("--variant", value)) => variant = value.parse().expect(USAGE),
-            Some(("--beside-kaldi", folder)) => kaldi = Some(folder.to_owned()),
+            Some(("--beside-kaldi", paths)) => kaldi = Some(paths.to_owned()),
+            Some(("--from", value)) => from = Some(value.parse().expect(USAGE)),
+            None if argument == "--supervised" => {}
             Some(("--rows", value)) => rows = value.parse().expect(USAGE),
             Some(("--half", value)) => half = Some(value == "1"),
             Some(("--large", value)) => large_shapes = value.parse().expect(USAGE),
@@ -54,7 +63,7 @@ fn main() -> ExitCode {
         Err(_) => fastrand::u64(..1_000_000),
     };
     // It is printed first, in case a fault kills the process. A survey prints nothing but symbols.
-    if !surveys {
+    if !surveys && kaldi.is_none() {
         println!("to repeat this run, set {SEED}={chosen}");
     }
     let seed = chosen * 16 + variant;
@@ -69,25 +78,24 @@ fn main() -> ExitCode {
         return ExitCode::SUCCESS;
     }
 
-    if let Some(folder) = kaldi {
-        peer::load(folder.as_ref());
-        println!("{}", peer::HEADER);
+    if let Some(paths) = &kaldi {
+        peer::load(paths);
         cases.retain(|case| case.sweeps && case.name.starts_with("kaldi"));
-        let failures = cases.iter().filter_map(|&case| runner.run_at(case, rows, 2 * rows).err());
-        return ExitCode::from(u8::from(
-            failures.inspect(|trial| println!("FAILED: {trial}")).count() > 0,
-        ));
+    } else {
+        println!("instruction set: {}", library::text("rk_instruction_set"));
+        println!("build: {}", library::text("rk_build_info"));
     }
-
-    println!("instruction set: {}", library::text("rk_instruction_set"));
-    println!("build: {}", library::text("rk_build_info"));
     let (mut trials, mut failures) = (0, 0);
-    for &case in &cases {
-        match runner.run(case) {
+    for (number, &case) in (1..).zip(&cases).filter(|&(number, _)| Some(number) >= from) {
+        from.inspect(|_| supervisor::announce(number, cases.len(), case.name));
+        match if kaldi.is_some() { runner.run_at(case, rows, 2 * rows) } else { runner.run(case) } {
             Ok(count) => trials += count,
             Err(trial) => {
                 println!("FAILED {}: {trial}", case.name);
                 failures += 1;
+                if from.is_some() {
+                    break;
+                }
             }
         }
     }

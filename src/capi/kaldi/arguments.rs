@@ -189,6 +189,12 @@ impl<'a, X: Access<'a>> Pointer<'a, X> {
         Pointer { data, dtype, size: dtype.size(), ..self.with_access() }.located()
     }
 
+    /// Another pointer, which is taken to lie in the same kind of memory.
+    pub fn beside<Y>(self, name: &'static str, address: i64) -> Pointer<'a, Y> {
+        let moved = self.skip_bytes((address as usize).wrapping_sub(self.data.addr()));
+        Pointer { name, data: std::ptr::with_exposed_provenance_mut(address as usize), ..moved.with_access() }
+    }
+
     /// An operand with no cells may point anywhere, so it goes wherever the call's others are.
     pub fn of(self, layout: Layout) -> Result<X> {
         let (name, place) = (self.name, self.call.place.get());

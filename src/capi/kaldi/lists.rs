@@ -75,24 +75,32 @@ impl<'a> Blocks<'a> {
     }
 }
 
-/// The output and the input of one of a batch of copies. `sizes` are the rows, the columns and the strides.
-pub fn batched_copy<'a>(
-    (at, count): (usize, usize),
-    sizes: [Out<'a>; 4],
-    [to, from]: [Out<'a>; 2],
-) -> Result<(Output<'a>, Operand<'a>)> {
-    let item = |list: Out<'a>| list.list(at + 1).map(|list| Indices::from(*list).get(at));
-    let field = |k: usize| size(sizes[k].name(), item(sizes[k])?);
-    let (y, x): (Out, In) =
-        (to.follow(item(to)?, to.dtype())?, from.follow(item(from)?, from.dtype())?);
-    let (rows, cols) = (field(0)?, field(1)?);
-    let (y, x) = (y.shaped(rows, cols, field(2)?)?, x.shaped(rows, cols, field(3)?)?);
-    // The lists are read again after they were checked, so no copy may write them.
-    sizes
-        .into_iter()
-        .chain([to, from])
-        .try_for_each(|list| check::apart(*y, [*list.list(count)?]))?;
-    check::apart_or_same(*y, [x]).map(|()| (y, x))
+/// The arrays that describe a batch of copies.
+pub struct Batch<'a> {
+    /// The rows, the columns, the two strides, the outputs and the inputs.
+    lists: [Operand<'a>; 6],
+    /// The driver is asked where one output lies, and that stands for all the matrices.
+    lead: Out<'a>,
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(count: usize, sizes: [Out<'a>; 4], [to, from]: [Out<'a>; 2]) -> Result<Self> {
+        let [a, b, c, d, e, f] = [sizes[0], sizes[1], sizes[2], sizes[3], to, from].map(|list| list.list(count).map(|list| *list));
+        let lists = [a?, b?, c?, d?, e?, f?];
+        let [rows, cols, .., outputs, _] = lists.map(Indices::from);
+        let first = (0..count).find(|&at| rows.get(at) > 0 && cols.get(at) > 0);
+        Ok(Self { lists, lead: to.follow(first.map_or(0, |at| outputs.get(at)), to.dtype())? })
+    }
+
+    pub fn get(&self, at: usize) -> Result<(Output<'a>, Operand<'a>)> {
+        let item = |k: usize| Indices::from(self.lists[k]).get(at);
+        let field = |k: usize| size(self.lists[k].name(), item(k));
+        let (y, x): (Out, In) = (self.lead.beside(self.lists[4].name(), item(4)), self.lead.beside(self.lists[5].name(), item(5)));
+        let (rows, cols) = (field(0)?, field(1)?);
+        let (y, x) = (y.shaped(rows, cols, field(2)?)?, x.shaped(rows, cols, field(3)?)?);
+        // The lists are read again after they were checked, so no copy may write them.
+        check::apart(*y, self.lists).map(|()| (y, x))
+    }
 }
 
 /// Works on each of `count` items, once all of them have passed their checks.

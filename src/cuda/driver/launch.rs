@@ -27,7 +27,11 @@ impl Device {
         unsafe { self.launch_words(name, dtype, grid, block, Words::of(arguments).as_slice()) }
     }
 
-    unsafe fn launch_words(
+    /// [`Self::launch`], for more arguments than [`Words`] holds.
+    ///
+    /// # Safety
+    /// As for that.
+    pub unsafe fn launch_words(
         &self,
         name: &'static str,
         dtype: DType,

@@ -3,7 +3,7 @@
 use super::{BLOCK, FULL_CHIP, WARP};
 use crate::base::error::Result;
 use crate::base::operand::Operand;
-use crate::cuda::driver::{Device, DeviceMatrix, Extents, Scratch, with_device};
+use crate::cuda::driver::{Device, DeviceMatrix, Extents, RESULT_BYTES, Scratch, with_device};
 
 /// The rows that a thread should have before a second launch pays.
 const ROWS_EACH: usize = 16;
@@ -28,13 +28,20 @@ pub fn sum(
     if y.cols == 0 {
         return Ok(());
     }
-    let ([_, bands], _) = plan(x);
-    if bands == 1 {
-        return sum_bands(device, y, alpha, x, factors, beta);
+    let (grid @ [strips, bands], block @ [lanes, _]) = plan_of_sums(x);
+    let (_scratch, meeting) = device.meeting(if bands > 1 { bands * strips * lanes * 16 } else { 0 })?;
+    let arguments = (meeting, y, alpha, x, beta);
+    match factors {
+        None => unsafe { device.launch(("col_sum", x.dtype), grid, block, arguments) },
+        Some(factors) => unsafe { device.launch(("col_dot", x.dtype), grid, block, (arguments, factors)) },
     }
-    let (_scratch, band_sums) = Scratch::matrix(device, bands, x.cols, x.dtype)?;
-    sum_bands(device, band_sums, 1.0, x, factors, 0.0)?;
-    sum_bands(device, y, alpha, band_sums, None, beta)
+}
+
+/// `y = Σ a · b + beta · y` over all cells, where `beta` is 0 or 1.
+pub fn whole_dot(device: &Device, y: DeviceMatrix, [a, b]: [DeviceMatrix; 2], beta: f64) -> Result<()> {
+    let (grid @ [strips, bands], block) = plan_of_sums(a);
+    let (_scratch, meeting) = device.meeting(if strips * bands > 1 { strips * bands * a.dtype.size() } else { 0 })?;
+    unsafe { device.launch(("whole_dot", a.dtype), grid, block, (meeting, y, a, b, beta)) }
 }
 
 pub fn col_var(y: Operand, x: Operand) -> Result<()> {
@@ -59,23 +66,15 @@ pub fn col_var(y: Operand, x: Operand) -> Result<()> {
     })
 }
 
-/// Cuts `x` into as many bands as `y` has rows, and sums each into its row.
-fn sum_bands(
-    device: &Device,
-    y: DeviceMatrix,
-    alpha: f64,
-    x: DeviceMatrix,
-    factors: Option<DeviceMatrix>,
-    beta: f64,
-) -> Result<()> {
-    let ([strips, _], block) = plan(x);
-    let (grid, arguments) = ([strips, y.rows], (y, alpha, x, beta));
-    match factors {
-        None => unsafe { device.launch(("col_sum", x.dtype), grid, block, arguments) },
-        Some(factors) => unsafe {
-            device.launch(("col_dot", x.dtype), grid, block, (arguments, factors))
-        },
-    }
+/// As [`plan`], where more bands cost no launch. So even a small matrix fills the chip.
+fn plan_of_sums(x: DeviceMatrix) -> (Extents, Extents) {
+    let packs = DeviceMatrix { rows: 1, ..x }.packs().max(1);
+    let lanes = (BLOCK / x.rows.div_ceil(4).next_power_of_two().min(BLOCK)).max(WARP / 2).min(packs.next_power_of_two());
+    let (strips, height) = (packs.div_ceil(lanes), BLOCK / lanes);
+    let most = RESULT_BYTES / (16 * lanes.max(WARP / 2) * strips);
+    // A thread that has all its rows under way at once would gain nothing.
+    let bands = if x.rows <= 4 * height { 1 } else { most.min(x.rows / height).max(1) };
+    ([strips, bands], [lanes, height])
 }
 
 /// The grid, as strips of columns by bands of rows, and the block.

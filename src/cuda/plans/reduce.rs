@@ -6,17 +6,9 @@ use crate::base::operand::Operand;
 use crate::cuda::driver::{Device, DeviceMatrix, Indices, Scratch, with_device};
 
 pub fn add_row_sums(y: Operand, alpha: f64, x: Operand, beta: f64) -> Result<()> {
-    with_device([y, x], |device, [y, x]| sum_rows(device, y, alpha, x, beta))
-}
-
-pub fn sum_rows(
-    device: &Device,
-    y: DeviceMatrix,
-    alpha: f64,
-    x: DeviceMatrix,
-    beta: f64,
-) -> Result<()> {
-    unsafe { rows::launch(device, "row_sum", (x, 1), OneValueForEachRow, (y, x, alpha, beta)) }
+    with_device([y, x], |device, [y, x]| unsafe {
+        rows::launch(device, "row_sum", (x, 1), OneValueForEachRow, (y, x, alpha, beta))
+    })
 }
 
 pub fn add_row_dots(y: Operand, alpha: f64, a: Operand, b: Operand, beta: f64) -> Result<()> {

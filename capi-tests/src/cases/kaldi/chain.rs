@@ -2,6 +2,8 @@ use super::prelude::*;
 
 const LABELS: usize = 7;
 
+const LEAST_OCCUPANCY: f64 = 1.0 / 16384.0;
+
 /// A graph with a state for each of the trial's rows, and what its sequences have in one frame.
 struct Frame {
     states: usize,
@@ -121,14 +123,39 @@ pub const CASES: &[Case] = &[
                     .map(move |term| term.1 * alpha)
             };
             let sum = Sum::of((0..f.states).flat_map(of_state)).plus(occupancy.at(label, s));
-            // A device rounds each term to a multiple of ε.
             if t.on_host() {
-                sum.like_blas()
-            } else {
-                Epsilons(sum.value(), 4.0 * sum.magnitude + sum.terms as f64 / 2.0)
+                return sum.within(16.0);
             }
+            // A device rounds a term to a multiple of ε or, if it is below 2⁻¹⁴, to that or to 0 by chance.
+            let small = (0..f.states).flat_map(of_state).filter(|&term| term < LEAST_OCCUPANCY * 1.001);
+            let deviation = LEAST_OCCUPANCY * (small.sum::<f64>() / LEAST_OCCUPANCY).sqrt();
+            let by_chance = if deviation > 0.0 { 6.0 * (deviation + LEAST_OCCUPANCY) } else { 0.0 };
+            let in_epsilons = 4.0 * sum.magnitude + sum.terms as f64 / 2.0;
+            Epsilons(sum.value(), in_epsilons + by_chance / f64::from(f32::EPSILON))
         });
     }),
+    // Each term is a hundredth of the least that a device adds, and all are the same.
+    Case::once("kaldi keeps the sum of tiny occupancies", |t| {
+        let (states, arcs, sequences, term) = (200, 100, 32, LEAST_OCCUPANCY / 100.0);
+        let ranges = records(t, states, 2, |state, k| ((state + k) * arcs) as i64);
+        let transitions = records(t, states * arcs, 3, |_, k| [(term as f32).to_bits().into(), 0, 0][k]);
+        let [probs, alpha, after, beta, occupancy] = [(1, 1.0), (states + 1, 1.0), (1, 1.0), (states, NAN), (1, 0.0)]
+            .map(|(rows, value)| t.strided(DType::F32, [rows, sequences, sequences], |_, _| value));
+        let (launch, len) = ((Dim3(1, states as u32, 1), Dim3(32, 1, 1)), N(sequences));
+        kaldi!(t, ["cuda_chain_hmm_backward"](..launch, ranges, transitions, len, N(states), probs, len, alpha, after, beta, occupancy, len)).succeeds();
+        beta.expect(|_, _| Ulps(arcs as f64 * term, 16.0));
+        // 6,400 of the terms are expected to count, give or take 80.
+        let share = occupancy.result().iter().sum::<f64>() / (term * (states * arcs * sequences) as f64);
+        assert!((share - 1.0).abs() < 0.06, "{share}");
+    }),
+    Case::once("kaldi skips an arc with a negative state on a device", |t| {
+        let (ranges, weight) = (records(t, 1, 2, |_, k| 9 * k as i64), 1_f32.to_bits().into());
+        let transitions = records(t, 9, 3, |arc, k| [weight, 0, -i64::from(arc == 5)][k]);
+        let [probs, before, alpha] = [1, 2, 1].map(|rows| t.strided(DType::F32, [rows, 1, 1], |_, _| 1.0));
+        let outcome = kaldi!(t, ["cuda_chain_hmm_forward"](..each_row(1), ranges, transitions, N(1), N(1), probs, N(1), before, alpha));
+        assert_eq!((outcome.status, alpha.result()), (RK_ERROR_INDEX, vec![8.0]));
+    })
+    .device_only(),
     case!("penalize_out_of_range", |t| {
         let [x, y] =
             [(); 2].map(|()| t.typed(DType::F32, t.rows, t.cols, |_, _| t.between(-8.0, 8.0)));

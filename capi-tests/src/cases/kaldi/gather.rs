@@ -9,8 +9,9 @@ fn picks(t: &Trial<'_>, len: usize, limit: usize) -> Matrix {
 }
 
 /// On a device, terms for one target land in any order, so they may repeat only where bits are not compared.
+/// In Kaldi's own kernels they would race.
 fn may_repeat(t: &Trial<'_>) -> bool {
-    t.on_host() || t.rows * t.cols < 20_000
+    (t.on_host() || t.rows * t.cols < 20_000) && !crate::peer::is_loaded()
 }
 
 fn ordered_picks(t: &Trial<'_>, len: usize, limit: usize, ascends: bool) -> Matrix {

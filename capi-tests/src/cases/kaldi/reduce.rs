@@ -58,10 +58,13 @@ pub const CASES: &[Case] = &[
         }
     }),
     case!("add_row_sum_mat", |t| {
-        let (x, y, alpha, beta) = (t.input(), vector(t, t.cols), t.between(0.5, 2.0), t.scalar());
-        kaldi!(t, add_row_sum_mat(y, x, vector(t, 0).address(), dim(&x), alpha, beta)).succeeds();
-        y.expect(|_, j| {
-            blended(alpha, (0..t.rows).map(|i| x.at(i, j)), beta, y.at(0, j)).within(16.0)
+        // Kaldi's kernel reads the result in whole warps, and works in the scratch memory.
+        let (y, scratch) = (vector(t, t.cols.next_multiple_of(32)), t.memory.allocate(2 * t.cols * t.real.size(), t.real.size(), true));
+        let (x, alpha, beta) = (t.input(), t.between(0.5, 2.0), t.scalar());
+        kaldi!(t, add_row_sum_mat(y, x, scratch.address(), dim(&x), alpha, beta)).succeeds();
+        y.expect(|_, j| match j < t.cols {
+            true => blended(alpha, (0..t.rows).map(|i| x.at(i, j)), beta, y.at(0, j)).within(16.0),
+            false => Exact(y.at(0, j)),
         });
     }),
     case!("reductions of a vector", |t| {

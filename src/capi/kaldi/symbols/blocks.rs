@@ -59,12 +59,13 @@ symbols! {
         for_all(num_blocks, product, |(y, c, d)| gemm::gemm(y, alpha, c.0, c.1, d.0, d.1, beta))
     }
 
-    /// Overwrites each of num_mats outputs with its input. The six arrays are on the host.
+    /// Overwrites each of num_mats outputs with its input. The six arrays are on the host. All matrices must
+    /// lie where the first output does.
     fn cudaF_batched_copy_mats / cudaD_batched_copy_mats(
         num_mats: c_int, num_rows: *mut c_int, num_cols: *mut c_int, inputs: *mut *const Real, ldi: *mut c_int,
         outputs: *mut *mut Real, ldo: *mut c_int
     ) {
-        let copy = |at| batched_copy((at, num_mats), [num_rows, num_cols, ldo, ldi], [outputs, inputs]);
-        for_all(num_mats, copy, |(y, x)| elementwise::copy(y, x))
+        let batch = Batch::new(num_mats, [num_rows, num_cols, ldo, ldi], [outputs, inputs])?;
+        convert::copy_batch(num_mats, &|at| batch.get(at))
     }
 }
