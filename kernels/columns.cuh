@@ -18,12 +18,13 @@ RK_INLINE Size own_col(Matrix<T> x) {
 constexpr int kGroup = 4;
 
 // Calls `body(packs, count)` for each group of this thread's rows. Packs past `count` are 0.
-// With `Multiplies`, each is the product of that pack of `x` and of `factors`. The block has a band of the
-// rows, unless it works `alone`.
+// With `Multiplies`, each is the product of that pack of `x` and of `factors`. The block has a band
+// of the rows, unless it works `alone`.
 template <bool Multiplies = false, class T, class Body>
 RK_INLINE void for_groups(Matrix<T> x, Body body, Matrix<T> factors = {}, bool alone = false) {
   const Size col = own_col(x), step = Size(alone ? 1 : gridDim.y) * blockDim.y;
-  for (Size row = (alone ? 0 : blockIdx.y) * blockDim.y + threadIdx.y; row < x.rows; row += kGroup * step) {
+  for (Size row = (alone ? 0 : blockIdx.y) * blockDim.y + threadIdx.y; row < x.rows;
+       row += kGroup * step) {
     Array<Pack<T>, kGroup> packs;
     int count = 0;
 #pragma unroll
@@ -73,7 +74,8 @@ RK_INLINE Pack<T> own_sums(Matrix<T> x, Matrix<T> factors = {}, bool alone = fal
 }
 
 template <bool Multiplies, class T>
-RK_INLINE void col_sum(Meeting meeting, Matrix<T> y, T alpha, Matrix<T> x, T beta, Matrix<T> factors = {}) {
+RK_INLINE void col_sum(Meeting meeting, Matrix<T> y, T alpha, Matrix<T> x, T beta,
+                       Matrix<T> factors = {}) {
   Pack<T> sums = join_down(own_sums<Multiplies>(x, factors), Plus());
   const Size col = own_col(x);
   if (gridDim.y > 1) {
@@ -109,10 +111,12 @@ RK_INLINE void whole_dot(Meeting meeting, Matrix<T> y, Matrix<T> a, Matrix<T> b,
   if (own == 0) *y.data = beta == 0 ? sum : *y.data + sum;
 }
 
-RK_KERNEL(col_sum, kBlockWithoutSpills, (Meeting meeting, Matrix<T> y, double alpha, Matrix<T> x, double beta),
+RK_KERNEL(col_sum, kBlockWithoutSpills,
+          (Meeting meeting, Matrix<T> y, double alpha, Matrix<T> x, double beta),
           col_sum<false>(meeting, y, T(alpha), x, T(beta)))
 RK_KERNEL(col_dot, kBlockWithoutSpills,
           (Meeting meeting, Matrix<T> y, double alpha, Matrix<T> a, double beta, Matrix<T> b),
           col_sum<true>(meeting, y, T(alpha), a, T(beta), b))
-RK_KERNEL(whole_dot, kBlockWithoutSpills, (Meeting meeting, Matrix<T> y, Matrix<T> a, Matrix<T> b, double beta),
+RK_KERNEL(whole_dot, kBlockWithoutSpills,
+          (Meeting meeting, Matrix<T> y, Matrix<T> a, Matrix<T> b, double beta),
           whole_dot(meeting, y, a, b, beta))

@@ -55,7 +55,8 @@ struct Copy {
 using Copies = Array<Copy, 128>;
 
 RK_INLINE void copy_band(const Copy copy) {
-  for (Size row = blockIdx.y * blockDim.y + threadIdx.y; row < copy.rows; row += Size(gridDim.y) * blockDim.y) {
+  for (Size row = blockIdx.y * blockDim.y + threadIdx.y; row < copy.rows;
+       row += Size(gridDim.y) * blockDim.y) {
     for (Size col = threadIdx.x; col < copy.width; col += blockDim.x) {
       copy.to[row * copy.to_stride + col] = copy.from[row * copy.from_stride + col];
     }

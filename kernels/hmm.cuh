@@ -9,7 +9,8 @@ struct Arc {
   int label, other;
 };
 
-// A column of a matrix whose rows arcs name, at first its first. With a pitch of 32 bits, an address is one instruction.
+// A column of a matrix whose rows arcs name, at first its first. With a pitch of 32 bits, an
+// address is one instruction.
 struct Column {
   char *first;
   unsigned pitch, unused;
@@ -31,10 +32,12 @@ struct Column {
 
 // Adds weight * likelihood * value for `N` arcs, whose loads are all under way before any is used.
 template <int N, class Visit>
-RK_INLINE void add_arcs(Compensated<float> &sum, const Array<Arc, N> &arcs, Column likelihoods, Column values, Visit &visit) {
+RK_INLINE void add_arcs(Compensated<float> &sum, const Array<Arc, N> &arcs, Column likelihoods,
+                        Column values, Visit &visit) {
   Array<float, N> terms;
 #pragma unroll
-  for (int k = 0; k < N; ++k) terms[k] = values[arcs[k].other] * arcs[k].weight * likelihoods[arcs[k].label];
+  for (int k = 0; k < N; ++k)
+    terms[k] = values[arcs[k].other] * arcs[k].weight * likelihoods[arcs[k].label];
   float run = terms[0];
 #pragma unroll
   for (int k = 1; k < N; ++k) run += terms[k];
@@ -77,7 +80,8 @@ struct Frame {
     in_groups(Array<Arc, 2>{});
 #pragma unroll 1
     for (; left > 0; --left, ++next) {
-      if (is_below(lesser(next->label, next->other), kUnbounded)) add_arcs<1>(sum, {{*next}}, own_likelihoods, values, visit);
+      if (is_below(lesser(next->label, next->other), kUnbounded))
+        add_arcs<1>(sum, {{*next}}, own_likelihoods, values, visit);
     }
     return sum.total() / scales[sequence];
   }
@@ -86,24 +90,29 @@ struct Frame {
 // Threads lie along the sequences, and a block's rows along the states.
 template <class Body>
 RK_INLINE void each_state(Matrix<float> x, Body body) {
-  const Size state = Size(blockIdx.x) * blockDim.y + threadIdx.y, sequence = Size(blockIdx.y) * blockDim.x + threadIdx.x;
+  const Size state = Size(blockIdx.x) * blockDim.y + threadIdx.y,
+             sequence = Size(blockIdx.y) * blockDim.x + threadIdx.x;
   if (state < x.rows && sequence < x.cols) x.row(state)[sequence] = body(state, sequence);
 }
 
 RK_ENTRY(hmm_forward_f32, kBlock, (Matrix<float> alpha, Frame frame),
-         each_state(alpha, [&](Size state, Size sequence) { return frame.sum_arcs(state, sequence, [](int, float) {}); }))
+         each_state(alpha, [&](Size state, Size sequence) {
+           return frame.sum_arcs(state, sequence, [](int, float) {});
+         }))
 
 // Most occupancies are tiny, and an atomic for each would set the pace. As in Kaldi, one below this
 // becomes either this or nothing, with the chance that keeps its mean.
 constexpr float kLeastOccupancy = 0x1p-14F;
 
-// The chance comes from a generator that the inputs seed, and what is added is a multiple of 2^-23. Those add
-// up exactly below 2, and a frame's occupancies sum to 1. So every run gives the same bits.
+// The chance comes from a generator that the inputs seed, and what is added is a multiple of 2^-23.
+// Those add up exactly below 2, and a frame's occupancies sum to 1. So every run gives the same
+// bits.
 RK_INLINE void add_occupancy(float &cell, float term, float share, unsigned &random) {
   random = random * 0x9E3779B1U + 1;
   // It lies evenly between once and twice the least.
   const float bar = __int_as_float(__float_as_int(kLeastOccupancy) + static_cast<int>(random >> 9));
-  if (fma(term, share, kLeastOccupancy) > bar) add_atomically(&cell, fmax(fma(term, share, 1.0F) - 1, kLeastOccupancy));
+  if (fma(term, share, kLeastOccupancy) > bar)
+    add_atomically(&cell, fmax(fma(term, share, 1.0F) - 1, kLeastOccupancy));
 }
 
 RK_ENTRY(hmm_backward_f32, kBlock,
@@ -111,6 +120,9 @@ RK_ENTRY(hmm_backward_f32, kBlock,
          each_state(beta, [&](Size state, Size sequence) {
            const float share = alpha.row(state)[sequence] / frame.scales[sequence];
            const Column own = occupancy.of(sequence);
-           auto random = static_cast<unsigned>(state * beta.cols + sequence + __float_as_int(share));
-           return frame.sum_arcs(state, sequence, [&](int label, float term) { add_occupancy(own[label], term, share, random); });
+           auto random =
+               static_cast<unsigned>(state * beta.cols + sequence + __float_as_int(share));
+           return frame.sum_arcs(state, sequence, [&](int label, float term) {
+             add_occupancy(own[label], term, share, random);
+           });
          }))

@@ -84,7 +84,8 @@ RK_INLINE void cross_entropy(Split split, Matrix<T> loss, Matrix<T> dx, Matrix<T
   if (has_label) *loss.row(segment.row()) = log(row.sum) - (labelled - row.max);
   if (!dx.data) return;
   const T scale = (segment.is_split() ? exp(max - row.max) : 1) / row.sum;
-  segment.store(dx, [&](int p, int k) { return is_ignored ? 0 : cells[p][k] * scale - is_labelled(p, k); });
+  segment.store(
+      dx, [&](int p, int k) { return is_ignored ? 0 : cells[p][k] * scale - is_labelled(p, k); });
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // Runs the methods of Kaldi's CuMatrix and its kin, on the GPU path if it is built with HAVE_CUDA.
 //
-// It prints their names and an empty line. Each line of input is then a method's number, the rows, the
-// columns and a count of calls. The answer is a checksum of the first call on those operands.
+// It prints their names and an empty line. Each line of input is then a method's number, the rows,
+// the columns and a count of calls. The answer is a checksum of the first call on those operands.
 
 #include <cudamatrix/cu-math.h>
 #include <cudamatrix/cu-matrix-lib.h>
@@ -18,7 +18,8 @@ using namespace kaldi;
 using Mat = CuMatrix<float>;
 using Vec = CuVector<float>;
 
-// y, yt, square, sp, tp, the vectors from `row` on and `scalar` are written. The others are only read.
+// y, yt, square, sp, tp, the vectors from `row` on and `scalar` are written. The others are only
+// read.
 struct Operands {
   int rows, cols, side = std::min(rows, cols), group = cols % 4 ? cols : 4;
   std::minstd_rand random{1};
@@ -27,7 +28,8 @@ struct Operands {
   Mat groups = filled(rows, cols / group, 2), outer = filled(64, rows), square = filled(side, side);
   Mat for_groups = groups, product{rows, 64}, other_product{64, cols};
   CuMatrix<double> doubles{rows, cols};
-  Vec across = vector(cols), down = vector(rows), along = vector(side), all = vector(rows * cols, 2);
+  Vec across = vector(cols), down = vector(rows), along = vector(side),
+      all = vector(rows * cols, 2);
   Vec row = across, column = down, edge = along, cells = all;
   CuVector<double> double_cells{rows * cols};
   CuSpMatrix<float> symmetric{square, kTakeMean}, sp{symmetric};
@@ -44,7 +46,7 @@ struct Operands {
     Mat well_conditioned = square;
     well_conditioned.AddToDiag(static_cast<float>(side));
     triangle.CopyFromMat(well_conditioned);
-    std::vector<std::vector<std::pair<int32, float>>> entries(rows);
+    std::vector<std::vector<std::pair<int32, float> > > entries(rows);
     for (auto &entries_of_row : entries) {
       for (int col = 0; col < cols; col++) {
         if (random() % std::min(cols, 20) == 0) entries_of_row.emplace_back(col, value());
@@ -85,11 +87,14 @@ struct Operands {
   }
 
   double checksum() const {
-    double sum = std::abs(scalar) + doubles.FrobeniusNorm() + std::sqrt(VecVec(double_cells, double_cells));
-    for (const Mat &matrix : {y, yt, square, for_groups, product, other_product, Mat(sp), Mat(tp)}) {
+    double sum =
+        std::abs(scalar) + doubles.FrobeniusNorm() + std::sqrt(VecVec(double_cells, double_cells));
+    for (const Mat &matrix :
+         {y, yt, square, for_groups, product, other_product, Mat(sp), Mat(tp)}) {
       sum += Matrix<double>(Matrix<float>(matrix)).FrobeniusNorm();
     }
-    for (const Vec &vector : {row, column, edge, cells}) sum += Vector<double>(Vector<float>(vector)).Norm(2);
+    for (const Vec &vector : {row, column, edge, cells})
+      sum += Vector<double>(Vector<float>(vector)).Norm(2);
     return sum;
   }
 };
@@ -100,7 +105,10 @@ struct Method {
 };
 
 // What works in place starts from a copy, if it would otherwise run away.
-#define METHOD(name, ...) {name, [](Operands &o) { __VA_ARGS__; }}
+#define METHOD(name, ...)                  \
+  {                                        \
+    name, [](Operands &o) { __VA_ARGS__; } \
+  }
 
 // clang-format off
 const Method kMethods[] = {

@@ -62,7 +62,9 @@ def main() -> None:
     print(f"\n{'stage':16}{'with rekern':>12}{'without':>12}{'times faster':>14}")
     for stage, (ours, theirs) in seconds.items():
         print(f"{stage:16}{ours:10.1f} s{theirs:10.1f} s{theirs / ours:14.2f}")
-    print(f"{'word errors':16}", *(f"{side.word_errors:10.1f} %" for side in sides.values()), sep="")
+    print(
+        f"{'word errors':16}", *(f"{side.word_errors:10.1f} %" for side in sides.values()), sep=""
+    )
 
 
 if __name__ == "__main__":

@@ -67,7 +67,9 @@ def prepare(folder: Path) -> Path:
     for name, (count, voices) in SETS.items():
         said = {f"{name}{k:03}": rng.integers(10, size=rng.integers(4, 10)) for k in range(count)}
         for key, digits in said.items():
-            say(folder / f"{key}.wav", " ".join(spelled[d] for d in digits), rng.choice(voices), rng)
+            say(
+                folder / f"{key}.wav", " ".join(spelled[d] for d in digits), rng.choice(voices), rng
+            )
         (folder / f"{name}.scp").write_text("".join(f"{key} speech/{key}.wav\n" for key in said))
         words = (f"{key} {' '.join(map(str, digits + 1))}\n" for key, digits in said.items())
         (folder / f"{name}.words").write_text("".join(words))

@@ -150,10 +150,14 @@ def cases(bench: Bench) -> Iterator[Case]:
         "rk_greater": direct("rk_greater", lambda o: list(o.arrays[1:]), "greater"),
     }
     operations |= {
-        f"rk_{op.__name__}": op for op in (fill, copy, copy_to_int32, affine, add, shrink, mask, gather_cols)
+        f"rk_{op.__name__}": op
+        for op in (fill, copy, copy_to_int32, affine, add, shrink, mask, gather_cols)
     }
     yield from sweep(bench, operations)
-    batches = [(f"{rows}x{cols}", rows, cols, cols) for rows, cols in ((10**6, 1), (10**5, 16), (8192, 256))]
+    batches = [
+        (f"{rows}x{cols}", rows, cols, cols)
+        for rows, cols in ((10**6, 1), (10**5, 16), (8192, 256))
+    ]
     yield from sweep(bench, {"rk_scatter_add_rows": scatter_add_rows}, tuple(batches))
     for stride in (23, 32):
         shape = (f"960x23/{stride} to 1173", 960, 1173, 1173)

@@ -25,7 +25,14 @@ REQUEST_SECONDS = 0.002
 def built(bench: Bench, kaldi: Path, *flags: str) -> Path:
     program = bench.work / f"classes-{kaldi.name}"
     if not program.exists() or program.stat().st_mtime < SOURCE.stat().st_mtime:
-        options = ["-O1", "-std=c++17", "-DHAVE_OPENBLAS", "-DOPENFST_VER=10800", "-o", str(program)]
+        options = [
+            "-O1",
+            "-std=c++17",
+            "-DHAVE_OPENBLAS",
+            "-DOPENFST_VER=10800",
+            "-o",
+            str(program),
+        ]
         options += [f"-I{kaldi}/include", f"-I{kaldi}/include/kaldi", f"-L{kaldi}/lib"]
         options += [f"-lkaldi-{name}" for name in ("cudamatrix", "matrix", "util", "base")]
         options += [f"-Wl,-rpath,{kaldi}/lib", "-Wl,--allow-shlib-undefined"]
@@ -55,7 +62,19 @@ def cases(bench: Bench) -> Iterator[Case]:
                     continue
                 check = partial(agree, sides, *request)
                 check()
-                slowest = max(seconds_per_call(partial(side.ask, *request, 4)) for side in sides.values())
+                slowest = max(
+                    seconds_per_call(partial(side.ask, *request, 4)) for side in sides.values()
+                )
                 calls = math.ceil(4 * REQUEST_SECONDS / slowest)
-                contenders: dict[str, Call] = {name: partial(side.ask, *request, calls) for name, side in sides.items()}
-                yield Case(family, shape, "float32", contenders, check=check, calls=calls, has_threads=False)
+                contenders: dict[str, Call] = {
+                    name: partial(side.ask, *request, calls) for name, side in sides.items()
+                }
+                yield Case(
+                    family,
+                    shape,
+                    "float32",
+                    contenders,
+                    check=check,
+                    calls=calls,
+                    has_threads=False,
+                )

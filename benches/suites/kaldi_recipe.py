@@ -27,4 +27,13 @@ def cases(bench: Bench) -> Iterator[Case]:
             continue
         # Each stage but the last is checked by the one after it.
         check = partial(has_learnt, sides) if stage == STAGES[-1] else lambda: None
-        yield Case("kaldi recipe", stage, "float32", runs, check=check, weight=1, has_threads=False, pace=Pace.PROGRAM)
+        yield Case(
+            "kaldi recipe",
+            stage,
+            "float32",
+            runs,
+            check=check,
+            weight=1,
+            has_threads=False,
+            pace=Pace.PROGRAM,
+        )

@@ -65,7 +65,13 @@ def cases(bench: Bench) -> Iterator[Case]:
 
     for name, shape in wanted:
         on_openblas = replace(tools, settings={"OMP_NUM_THREADS": str(cores // shapes[shape])})
-        theirs = {"openblas": on_openblas, "mkl": replace(on_openblas, prefix=mkl_build(bench.work))}
-        by_hand = {"one-thread": ours(OMP_NUM_THREADS="1"), "serial-blas": ours(OPENBLAS_NUM_THREADS="1")}
+        theirs = {
+            "openblas": on_openblas,
+            "mkl": replace(on_openblas, prefix=mkl_build(bench.work)),
+        }
+        by_hand = {
+            "one-thread": ours(OMP_NUM_THREADS="1"),
+            "serial-blas": ours(OPENBLAS_NUM_THREADS="1"),
+        }
         sides = {"rekern": ours(REKERN_PRECISION="fast") if name.endswith("fast") else ours()}
         yield case(name, shape, shapes[shape], sides | (by_hand if "hand" in name else theirs))

@@ -293,13 +293,16 @@ void calls_to_the_driver_are_few() {
   costs(3 + 2, [&] { cudaF_randomize(dim3(), dim3(2), y, x, reinterpret_cast<int *>(z), d, d); });
   costs(2 + 5, [&] { cudaF_add_col_sum(1, 1, 1, x, 0, y, MatrixDim{kTall, 1, 1}); });
   costs(3 + 2, [&] { kaldi("cudaF_copy_rows", dim3(), dim3(), y, x, z, d, 2); });
-  costs(2 + 2, [&] { kaldi("cudaF_add_row_sum_mat", y, x, nullptr, MatrixDim{kTall, 1, 1}, 1.0F, 0.0F); });
+  costs(2 + 2, [&] {
+    kaldi("cudaF_add_row_sum_mat", y, x, nullptr, MatrixDim{kTall, 1, 1}, 1.0F, 0.0F);
+  });
   costs(3 + 2, [&] { kaldi("cudaF_trace_mat_mat_trans", x, x, MatrixDim{kTall, 1, 1}, 1, y); });
   // The arrays are on the host, and 200 copies take two launches.
   std::vector<int> ones(200, 1);
   std::vector<float *> from(200, x), to(200, y);
   costs(6 + 1 + 3, [&] {
-    kaldi("cudaF_batched_copy_mats", 200, ones.data(), ones.data(), from.data(), ones.data(), to.data(), ones.data());
+    kaldi("cudaF_batched_copy_mats", 200, ones.data(), ones.data(), from.data(), ones.data(),
+          to.data(), ones.data());
   });
   // Two operations: the sum, and the zeros in the other parts.
   costs(2 + 2 * 2, [&] { kaldi("cudaF_vec_sum", 2, 256, x, y, 9, 1); });

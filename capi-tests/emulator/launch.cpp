@@ -1,8 +1,8 @@
 // Modules and launches, with the limits of the real driver.
 //
 // If EMULATOR_LAUNCHES names a file, each kernel's first launch adds a line to it: the name, then
-// the size of each parameter. If EMULATOR_SYMBOLS does, each launch adds the name of the symbol of Kaldi
-// that made it.
+// the size of each parameter. If EMULATOR_SYMBOLS does, each launch adds the name of the symbol of
+// Kaldi that made it.
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -77,7 +77,8 @@ void log_symbol() {
   frames.resize(backtrace(frames.data(), static_cast<int>(frames.size())));
   for (void *frame : frames) {
     Dl_info found;
-    if (dladdr(frame, &found) && found.dli_sname && std::string(found.dli_sname).rfind(prefix, 0) == 0) {
+    if (dladdr(frame, &found) && found.dli_sname &&
+        std::string(found.dli_sname).rfind(prefix, 0) == 0) {
       std::ofstream(path, std::ios::app) << found.dli_sname + prefix.size() << '\n';
       return;
     }

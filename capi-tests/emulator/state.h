@@ -39,8 +39,8 @@ class Call {
 
 CUcontext current();
 
-// With EMULATOR_UNIFIED set, CUDA starts by itself, and all memory counts as managed. So a program whose
-// runtime is hostrt has its kernels run here.
+// With EMULATOR_UNIFIED set, CUDA starts by itself, and all memory counts as managed. So a program
+// whose runtime is hostrt has its kernels run here.
 inline bool is_unified() { return getenv("EMULATOR_UNIFIED") != nullptr; }
 
 // Notes work on a stream, which must be the current context's.

@@ -82,7 +82,9 @@ def load(path: str) -> ctypes.CDLL:
     return ctypes.CDLL(path, handle=dlopen(os.fsencode(path), os.RTLD_LAZY))
 
 
-def seconds(gpu: Gpu, libraries: list[ctypes.CDLL], name: str, arguments: tuple[object, ...]) -> float:
+def seconds(
+    gpu: Gpu, libraries: list[ctypes.CDLL], name: str, arguments: tuple[object, ...]
+) -> float:
     def convert(value: object) -> object:
         if isinstance(value, Matrix):
             return ctypes.c_void_p(value.address)
@@ -100,7 +102,9 @@ def main() -> None:
     options = parser.parse_args()
     gpu = Gpu(copy_size=1 << 16, calls=1) if options.tiny else Gpu(copy_size=1 << 29, calls=20)
     sizes = Sizes(((9, 1),), 8, 5, (7,), 40) if options.tiny else Sizes()
-    sides = [list(map(load, paths.split(":"))) for paths in (options.library, options.kaldi) if paths]
+    sides = [
+        list(map(load, paths.split(":"))) for paths in (options.library, options.kaldi) if paths
+    ]
 
     def show(name: str, size: str, calls: str, times: list[float]) -> None:
         theirs = f"{times[1] * 1e6:.1f} | {times[1] / times[0]:.2f}" if options.kaldi else "- | -"
@@ -116,10 +120,18 @@ def main() -> None:
         return sums
 
     print("| Symbol | Size | Calls | rekern, us | Kaldi, us | Ratio |\n|---|---|---|---|---|---|")
-    layers = [total(of_layers(gpu, rows, sizes.width), f"{rows} x {sizes.width}", share) for rows, share in sizes.layers]
+    layers = [
+        total(of_layers(gpu, rows, sizes.width), f"{rows} x {sizes.width}", share)
+        for rows, share in sizes.layers
+    ]
     for states in sizes.states:
         graph = total(of_denominator(gpu, states, sizes), f"{states} states")
-        show("**A step**", f"{states} states", "all", list(map(sum, zip(graph, *layers, strict=True))))
+        show(
+            "**A step**",
+            f"{states} states",
+            "all",
+            list(map(sum, zip(graph, *layers, strict=True))),
+        )
 
 
 if __name__ == "__main__":

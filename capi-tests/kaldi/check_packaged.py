@@ -101,7 +101,9 @@ def on_the_emulator():
     drivers = f"{PREFIX}/lib/librekern_hostrt.so.1:{os.environ['EMULATOR']}/libcuda.so.1"
     settings = {"EMULATOR_UNIFIED": "1", "EMULATOR_SYMBOLS": "launches"}
     emulated = replace(KALDI, settings=settings, runner=(KALDI.runner[0], "--report", "kaldi"))
-    (WORK / "train.sh").write_text(f"LD_PRELOAD=$LD_PRELOAD:{drivers} {train.format('yes', 'of_gpu')}")
+    (WORK / "train.sh").write_text(
+        f"LD_PRELOAD=$LD_PRELOAD:{drivers} {train.format('yes', 'of_gpu')}"
+    )
     calls = dict(re.findall(rf"^({KERNEL}) +(\d+)", emulated.run("sh train.sh")[1], re.MULTILINE))
     launches = Counter((WORK / "launches").read_text().split())
     assert launches["cuda_chain_hmm_backward"] > 50 and len(launches) > 20, launches

@@ -27,7 +27,9 @@ SETTINGS["PATH"] += ":/usr/sbin"
 
 def free_ports(count):
     with ExitStack() as stack:
-        servers = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [server.getsockname()[1] for server in servers]
 
 
@@ -56,7 +58,9 @@ def train(job, result):
 
 def submit(job, node):
     """Only PATH goes with the job, so path.sh must bring rekern back."""
-    script = f"#!/bin/bash\n. ./path.sh\n. ./path.sh\necho on $SLURMD_NODENAME\n{train(job, node)}\n"
+    script = (
+        f"#!/bin/bash\n. ./path.sh\n. ./path.sh\necho on $SLURMD_NODENAME\n{train(job, node)}\n"
+    )
     (WORK / f"{node}.sh").write_text(script)
     options = ["--wait", "--export=PATH", "--cpus-per-task=1", "--mem-per-cpu=900M", "-w", node]
     command = ["sbatch", *options, "-o", f"{node}.log", f"{node}.sh"]
@@ -66,7 +70,9 @@ def submit(job, node):
 def on_the_cluster():
     (WORK / "slurm.conf").write_text(configuration())
     folders = shlex.quote(f"{KALDI.prefix}/bin:{PREFIX}/bin")
-    (WORK / "path.sh").write_text(f'export PATH={folders}:$PATH\neval "$(rekern-run --env kaldi)"\n')
+    (WORK / "path.sh").write_text(
+        f'export PATH={folders}:$PATH\neval "$(rekern-run --env kaldi)"\n'
+    )
     with ExitStack() as stack:
         for daemon in (["slurmctld"], *(["slurmd", "-N", node] for node in NODES)):
             process = stack.enter_context(subprocess.Popen([*daemon, "-D"], env=SETTINGS))
@@ -90,5 +96,7 @@ for job in range(len(NODES)):
     KALDI.run(train(job, f"here{job}"))
 KALDI.run(f"nnet3-average {' '.join(NODES)} of_cluster")
 KALDI.run("nnet3-average here0 here1 of_machine")
-cluster, machine, *others = ((WORK / name).read_bytes() for name in ("of_cluster", "of_machine", "raw", *NODES))
+cluster, machine, *others = (
+    (WORK / name).read_bytes() for name in ("of_cluster", "of_machine", "raw", *NODES)
+)
 assert cluster == machine and cluster not in others

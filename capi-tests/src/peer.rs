@@ -10,7 +10,16 @@ use crate::trial::Trial;
 const REPEATS: u32 = 20;
 
 /// The operations whose results differ on purpose, as `docs/kaldi.md` lists them.
-pub const DIFFERENT: &[&str] = &["vec_sum", "vec_max", "vec_min", "trace_mat_mat", "add_diag_mat_mat_MTN", "find_row_max_id", "sy_add_tr2", "chain_hmm_backward"];
+pub const DIFFERENT: &[&str] = &[
+    "vec_sum",
+    "vec_max",
+    "vec_min",
+    "trace_mat_mat",
+    "add_diag_mat_mat_MTN",
+    "find_row_max_id",
+    "sy_add_tr2",
+    "chain_hmm_backward",
+];
 
 static LIBRARIES: OnceLock<Vec<libloading::Library>> = OnceLock::new();
 
@@ -48,9 +57,16 @@ pub unsafe fn symbol<F: Copy>(name: &str) -> Option<F> {
 fn difference(t: &Trial<'_>, matrix: &Matrix, ours: &[f64], theirs: &[f64]) -> (f64, bool) {
     let gap = |(a, b): (&f64, &f64)| match (a - b).abs() {
         _ if a == b || a.is_nan() && b.is_nan() => 0.0,
-        gap => if gap.is_nan() { f64::INFINITY } else { gap },
+        gap => {
+            if gap.is_nan() {
+                f64::INFINITY
+            } else {
+                gap
+            }
+        }
     };
-    let size = ours.iter().filter(|x| x.is_finite()).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
+    let size =
+        ours.iter().filter(|x| x.is_finite()).fold(f64::MIN_POSITIVE, |most, x| x.abs().max(most));
     let difference = ours.iter().zip(theirs).map(gap).fold(0.0, f64::max) / size;
     let allowed = match matrix.dtype {
         DType::I32 | DType::I64 => 0.0,
@@ -80,10 +96,16 @@ pub fn beside(trial: &Trial<'_>, name: &str, call: impl Fn(u32)) {
             matrices.iter().zip(&before).for_each(|(matrix, bytes)| matrix.restore(bytes));
             (results, time)
         });
-        let each = (0..matrices.len()).map(|k| difference(trial, &matrices[k], &ours[k], &theirs[k]));
-        let (most, agrees) = each.fold((0.0, true), |(most, all), (own, agrees)| (own.max(most), all && agrees));
-        println!("| {name} | {most:.0e} | {our_time:.1} | {their_time:.1} | {:.2} |", their_time / our_time);
-        let is_listed = name.split_once('_').is_some_and(|(_, operation)| DIFFERENT.contains(&operation));
+        let each =
+            (0..matrices.len()).map(|k| difference(trial, &matrices[k], &ours[k], &theirs[k]));
+        let (most, agrees) =
+            each.fold((0.0, true), |(most, all), (own, agrees)| (own.max(most), all && agrees));
+        println!(
+            "| {name} | {most:.0e} | {our_time:.1} | {their_time:.1} | {:.2} |",
+            their_time / our_time
+        );
+        let is_listed =
+            name.split_once('_').is_some_and(|(_, operation)| DIFFERENT.contains(&operation));
         assert!(agrees || is_listed, "{name} differs from Kaldi's kernel");
     }
     call(1);

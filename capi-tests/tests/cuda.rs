@@ -308,7 +308,8 @@ fn the_gpu_check_runs_on_the_emulator() {
     run.env("TIMINGS", "--tiny").env_remove("ORIGINAL");
     // Our own library plays Kaldi's, which must then agree in every bit.
     let kaldi = fresh_dir("cuda/kaldi").unwrap();
-    std::os::unix::fs::symlink(bundle.join("lib/librekern_kaldi.so.1"), kaldi.join("kernels.so")).unwrap();
+    std::os::unix::fs::symlink(bundle.join("lib/librekern_kaldi.so.1"), kaldi.join("kernels.so"))
+        .unwrap();
     run.env("KALDI", kaldi).env("ROWS", "3");
     // `calls` needs NVIDIA's own runtime, so it fails here, and must not stop the steps after it.
     let ran = run.args(["calls", "mixed", "timings", "kaldi", "step"]).output().unwrap();
@@ -336,7 +337,11 @@ fn the_comparison_with_kaldi_survives_a_fault_and_fails_on_a_difference() {
     let dir = fresh_dir("cuda/faulty-kaldi").unwrap();
     let source = "void cudaF_exp(void) { __builtin_trap(); } void cudaF_tanh(void) {}";
     fs::write(dir.join("kernels.c"), source).unwrap();
-    Command::new("cc").current_dir(&dir).args(["-shared", "kernels.c", "-okernels.so"]).read().unwrap();
+    Command::new("cc")
+        .current_dir(&dir)
+        .args(["-shared", "kernels.c", "-okernels.so"])
+        .read()
+        .unwrap();
     let ours = Package::standard().lib_dir().join("librekern_kaldi.so.1");
     let beside = format!("--beside-kaldi={}/kernels.so:{}", dir.display(), ours.display());
     let mut table = table(Emulator::standard());
@@ -344,7 +349,9 @@ fn the_comparison_with_kaldi_survives_a_fault_and_fails_on_a_difference() {
     let Output { status, stdout, stderr } = table.output().unwrap();
     let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
     assert!(!status.success(), "{printed}");
-    for phrase in ["kaldi exp (signal", "cudaF_tanh differs from Kaldi's", "| cudaD_heaviside | 0e0"] {
+    for phrase in
+        ["kaldi exp (signal", "cudaF_tanh differs from Kaldi's", "| cudaD_heaviside | 0e0"]
+    {
         assert!(printed.contains(phrase), "{phrase} is not in {printed}");
     }
 }

@@ -78,7 +78,11 @@ fn its_lines_for_a_shell_are_safe_for_any_path_and_can_be_repeated() {
     copy.arg("-a").arg(Package::standard().prefix.join(".")).arg(prefix.path()).read().unwrap();
     let after = |times: usize, command: &str| {
         let script = r#"eval "$("$0" --env kaldi)"; "#.repeat(times) + command;
-        Command::new("sh").args(["-ec", &script]).arg(prefix.path().join("bin/rekern-run")).read().unwrap()
+        Command::new("sh")
+            .args(["-ec", &script])
+            .arg(prefix.path().join("bin/rekern-run"))
+            .read()
+            .unwrap()
     };
     assert_eq!(after(1, "env | sort"), after(2, "env | sort"));
     let maps = after(2, "cat /proc/self/maps");
@@ -93,7 +97,9 @@ fn it_names_the_cause_for_a_kaldi_that_it_cannot_serve() {
     let work = outside("builds");
     let source = "void cudaF_add_vec_to_rows(void) {} int main(void) {}";
     let linked = compiled("cc", work.path().join("static"), source, &["-rdynamic"]);
-    assert!(support::failure(run(&["kaldi-gpu"]).arg(&linked)).contains("kernels linked statically"));
+    assert!(
+        support::failure(run(&["kaldi-gpu"]).arg(&linked)).contains("kernels linked statically")
+    );
     run(&["kaldi"]).arg(&linked).read().unwrap();
 
     // As NVIDIA's static runtime finds the driver.
@@ -105,7 +111,10 @@ fn it_names_the_cause_for_a_kaldi_that_it_cannot_serve() {
         }"#;
     let asker = compiled("cc", work.path().join("asker"), source, &["-rdynamic", "-ldl"]);
     let output = run(&["kaldi"]).arg(asker).output().unwrap();
-    assert!(output.status.success() && output.stderr.starts_with(b"rekern: this Kaldi has NVIDIA's runtime"));
+    assert!(
+        output.status.success()
+            && output.stderr.starts_with(b"rekern: this Kaldi has NVIDIA's runtime")
+    );
 }
 
 fn starts_in_each_mode(compiler: &str, flags: &[&str]) {

@@ -215,7 +215,8 @@ void cudaD_block_add_mat_mat(dim3 Gr,
                              double beta);
 
 /**
- * Overwrites each of num_mats outputs with its input. The six arrays are on the host.
+ * Overwrites each of num_mats outputs with its input. The six arrays are on the host. All matrices must
+ * lie where the first output does.
  */
 void cudaF_batched_copy_mats(int num_mats,
                              int *num_rows,
@@ -226,7 +227,8 @@ void cudaF_batched_copy_mats(int num_mats,
                              int *ldo);
 
 /**
- * Overwrites each of num_mats outputs with its input. The six arrays are on the host.
+ * Overwrites each of num_mats outputs with its input. The six arrays are on the host. All matrices must
+ * lie where the first output does.
  */
 void cudaD_batched_copy_mats(int num_mats,
                              int *num_rows,

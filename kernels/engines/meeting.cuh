@@ -1,5 +1,6 @@
-// Lets the blocks of one launch join their results, in an order that does not depend on their timing.
-// Each leaves its own in memory and counts itself in, and the last to arrive reads them all.
+// Lets the blocks of one launch join their results, in an order that does not depend on their
+// timing. Each leaves its own in memory and counts itself in, and the last to arrive reads them
+// all.
 #pragma once
 
 #include "kernel.cuh"

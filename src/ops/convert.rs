@@ -31,7 +31,10 @@ pub fn cast(y: Output, x: Operand) -> Result<()> {
 }
 
 /// Makes some copies between matrices of one type and place, once all have passed their checks.
-pub fn copy_batch<'a>(count: usize, item: &dyn Fn(usize) -> Result<(Output<'a>, Operand<'a>)>) -> Result<()> {
+pub fn copy_batch<'a>(
+    count: usize,
+    item: &dyn Fn(usize) -> Result<(Output<'a>, Operand<'a>)>,
+) -> Result<()> {
     let mut lead = None;
     for at in 0..count {
         let (y, x) = item(at)?;
@@ -40,7 +43,9 @@ pub fn copy_batch<'a>(count: usize, item: &dyn Fn(usize) -> Result<(Output<'a>, 
     }
     match lead {
         #[cfg(feature = "cuda")]
-        Some(lead) if lead.place() == crate::base::operand::Place::Cuda => crate::cuda::plans::convert::copy_batch(lead, count, item),
+        Some(lead) if lead.place() == crate::base::operand::Place::Cuda => {
+            crate::cuda::plans::convert::copy_batch(lead, count, item)
+        }
         _ => (0..count).try_for_each(|at| item(at).and_then(|(y, x)| elementwise::copy(y, x))),
     }
 }

@@ -64,7 +64,12 @@ pub fn extreme(y: Output, x: Operand, sign: f64) -> Result<()> {
 #[inline(always)]
 pub fn row_norm(y: Output, x: Operand, p: f64) -> Result<()> {
     let y = per_row(y, [x])?;
-    require!(!p.is_nan() && p > 0.0, Argument, "p is {}; expected a positive number, or infinity", shown(p));
+    require!(
+        !p.is_nan() && p > 0.0,
+        Argument,
+        "p is {}; expected a positive number, or infinity",
+        shown(p)
+    );
     dispatch!(y, norm::row_norm(y, x, p))
 }
 

@@ -41,7 +41,12 @@ pub fn check<const N: usize>(arguments: [(&str, Role); N]) -> Result<()> {
     };
     for (name, role) in arguments {
         if let (Role::Setting(value), Some(dtype)) = (role, arguments.iter().find_map(float)) {
-            require!(dtype.holds(value), Argument, "{name} is {}; expected a number that {dtype} can hold", shown(value));
+            require!(
+                dtype.holds(value),
+                Argument,
+                "{name} is {}; expected a number that {dtype} can hold",
+                shown(value)
+            );
         }
     }
     Ok(())

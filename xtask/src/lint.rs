@@ -79,6 +79,7 @@ pub fn lint() -> Result<()> {
     crate::abi::check()?;
     // The emulated driver and the programs that run on it include NVIDIA's headers.
     xtask::cuda::runtime_and_cublas()?;
+    tools::conda("kaldi-headers", &["kaldi=5.5.1172=cpu*"])?;
     tidy(files(&["*.c", "*.cpp", "*.cu"])?)?;
     python_tool("ruff", "ruff==0.14.3")?.arg("check").run()?;
     python_tool("mypy", "mypy==1.18.2")?.run()

@@ -40,7 +40,9 @@ const TASKS: &[Task] = &[
     ("hosts", "", "test NumPy, SciPy and PyTorch from conda-forge on it", |_| {
         further_tests("hosts")
     }),
-    ("slurm", "", "train Kaldi on two nodes of a Slurm on this machine", |_| further_tests("slurm")),
+    ("slurm", "", "train Kaldi on two nodes of a Slurm on this machine", |_| {
+        further_tests("slurm")
+    }),
     ("memcheck", "", "run a sample of the cases under valgrind", |_| further_tests("memcheck")),
     ("bench", "[ARG...]", "time the installed library beside its peers", bench::run),
     ("install", "", "build the package into target/package/standard", |_| {

@@ -14,7 +14,9 @@ pub fn picked_col(x: &Matrix, i: usize, index: f64, missing: f64) -> Expected {
 }
 
 pub fn offset(t: &Trial<'_>) -> i64 {
-    t.pick(&[-2, -1, 0, 1, 3, i32::MIN.into(), i32::MAX.into()])
+    // Kaldi's own kernel adds an offset to the row in 32 bits.
+    let far = if crate::peer::is_loaded() { 1 << 20 } else { i32::MAX.into() };
+    t.pick(&[-2, -1, 0, 1, 3, -far - 1, far])
 }
 
 pub fn spliced(x: &Matrix, offsets: &Matrix, i: usize, j: usize) -> Expected {

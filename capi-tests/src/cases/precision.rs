@@ -82,7 +82,10 @@ fn product(
         is_rounded |= !sum.like_blas().admits(t.real, result[i * n + j]);
         // Terms of one sign and size can all round the same way.
         let at_worst = sum.within(2.0 + k as f64 / 2.0);
-        assert!(rounds != Some(false) || at_worst.admits(t.real, result[i * n + j]), "it has lost digits");
+        assert!(
+            rounds != Some(false) || at_worst.admits(t.real, result[i * n + j]),
+            "it has lost digits"
+        );
         Epsilons(value, in_floats + BOUND * alpha.abs() * row_norm * col_norm / t.real.epsilon())
     });
     is_rounded

@@ -39,7 +39,13 @@ impl<'a> Terms<'a> {
 
     /// `compute` must leave `times` the sum in each cell of a matrix of zeros.
     #[track_caller]
-    fn sum(&self, [rows, cols]: [usize; 2], times: f64, epsilons: f64, compute: impl FnOnce(&Matrix)) {
+    fn sum(
+        &self,
+        [rows, cols]: [usize; 2],
+        times: f64,
+        epsilons: f64,
+        compute: impl FnOnce(&Matrix),
+    ) {
         let (y, total) = (self.all(rows, cols, 0.0), times * self.len as f64 * self.value);
         compute(&y);
         for sum in y.result() {
@@ -98,26 +104,54 @@ pub const CASES: &[Case] = &[
         let (len, first) = (terms.len, t.ints(terms.len, |_| 0));
         let [column, pair] = [1, 2].map(|cols| terms.values(len, cols));
         for x in [&column, &pair] {
-            terms.sum([1, x.cols], 1.0, OF_A_SUM, |y| call!(t, rk_scatter_add_rows(*y, 1.0, *x, first)));
+            terms.sum([1, x.cols], 1.0, OF_A_SUM, |y| {
+                call!(t, rk_scatter_add_rows(*y, 1.0, *x, first))
+            });
         }
         terms.sum([1, 2], 1.0, OF_A_SUM, |y| {
-            kaldi!(t, add_to_rows(..cells(&pair), 1.0, *y, pair, first, dim(&pair), N(2))).succeeds();
+            kaldi!(t, add_to_rows(..cells(&pair), 1.0, *y, pair, first, dim(&pair), N(2)))
+                .succeeds();
         });
         terms.sum([1, 2], 1.0, OF_A_SUM, |y| {
             let targets = table(t, &vec![y.address().addr(); len]);
-            kaldi!(t, add_to_rows_direct(..cells(&pair), 1.0, targets.address(), pair, dim(&pair))).succeeds();
+            kaldi!(t, add_to_rows_direct(..cells(&pair), 1.0, targets.address(), pair, dim(&pair)))
+                .succeeds();
         });
         terms.sum([1, 1], 1.0, OF_A_SUM, |y| {
             let pairs = records(t, len, 2, |_, _| 0);
-            kaldi!(t, matrix_add_indexed_values(..items(len), dim(y), 1.0, pairs, column, N(len), *y)).succeeds();
+            kaldi!(
+                t,
+                matrix_add_indexed_values(..items(len), dim(y), 1.0, pairs, column, N(len), *y)
+            )
+            .succeeds();
         });
         if t.real == DType::F32 {
             let weight = (terms.value as f32).to_bits().into();
-            let (ranges, arcs) = (records(t, 1, 2, |_, k| (k * len) as i64), records(t, len, 3, |_, k| [weight, 0, 0][k]));
+            let (ranges, arcs) = (
+                records(t, 1, 2, |_, k| (k * len) as i64),
+                records(t, len, 3, |_, k| [weight, 0, 0][k]),
+            );
             let (one, ones, launch) = (terms.all(1, 1, 1.0), terms.all(2, 1, 1.0), each_row(1));
             terms.sum([1, 1], 1.0, OF_A_SUM, |occupancy| {
                 terms.sum([1, 1], 1.0, OF_A_SUM, |beta| {
-                    kaldi!(t, ["cuda_chain_hmm_backward"](..launch, ranges, arcs, N(1), N(1), one, N(1), ones, one, *beta, *occupancy, N(1))).succeeds();
+                    kaldi!(
+                        t,
+                        ["cuda_chain_hmm_backward"](
+                            ..launch,
+                            ranges,
+                            arcs,
+                            N(1),
+                            N(1),
+                            one,
+                            N(1),
+                            ones,
+                            one,
+                            *beta,
+                            *occupancy,
+                            N(1)
+                        )
+                    )
+                    .succeeds();
                 });
             });
         }
@@ -126,15 +160,37 @@ pub const CASES: &[Case] = &[
     Case::once("repeated terms along tree paths", |t| {
         let terms = Terms::new(t);
         let (len, tree, none) = (terms.len, Tree::balanced(t, 2), RkMatrix::NONE);
-        let (labels, cells, ones) = (t.integers(len, |k| k as i64 % 2), terms.values(len, 1), terms.all(len, 1, 1.0));
-        terms.sum([1, 1], 1.0, OF_A_SUM, |y| call!(t, rk_bitcode_add_grad(*y, 2_usize, labels, cells)));
+        let (labels, cells, ones) =
+            (t.integers(len, |k| k as i64 % 2), terms.values(len, 1), terms.all(len, 1, 1.0));
+        terms.sum([1, 1], 1.0, OF_A_SUM, |y| {
+            call!(t, rk_bitcode_add_grad(*y, 2_usize, labels, cells))
+        });
         terms.sum([1, 1], 1.0, OF_A_SUM, |y| {
             let weight = t.random(1, 1);
-            call!(t, rk_hsigmoid_grad(none, none, *y, tree.handle, labels, ones, weight, cells, none, 1.0));
+            call!(
+                t,
+                rk_hsigmoid_grad(
+                    none,
+                    none,
+                    *y,
+                    tree.handle,
+                    labels,
+                    ones,
+                    weight,
+                    cells,
+                    none,
+                    1.0
+                )
+            );
         });
-        terms.sum([1, 1], 1.0, OF_A_PRODUCT, |y| call!(t, rk_bitcode_mul_grad_weight(*y, 2_usize, labels, cells, ones)));
-        let (label, weight, input) = (t.integers(1, |_| 0), terms.values(1, len), terms.all(1, len, 1.0));
-        terms.sum([1, 1], 1.0, OF_A_PRODUCT, |y| call!(t, rk_bitcode_mul(*y, 2_usize, label, weight, input)));
+        terms.sum([1, 1], 1.0, OF_A_PRODUCT, |y| {
+            call!(t, rk_bitcode_mul_grad_weight(*y, 2_usize, labels, cells, ones))
+        });
+        let (label, weight, input) =
+            (t.integers(1, |_| 0), terms.values(1, len), terms.all(1, len, 1.0));
+        terms.sum([1, 1], 1.0, OF_A_PRODUCT, |y| {
+            call!(t, rk_bitcode_mul(*y, 2_usize, label, weight, input))
+        });
     })
     .host_only(),
     Case::once("repeated terms in products and layers", |t| {
@@ -145,20 +201,30 @@ pub const CASES: &[Case] = &[
             let (left, right) = (factors(terms.value), factors(1.0));
             for (trans_a, trans_b) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
                 let (a, b) = (&left[trans_a as usize], &right[1 - trans_b as usize]);
-                terms.sum([side; 2], 1.0, OF_A_PRODUCT, |y| call!(t, rk_gemm(*y, 1.0, *a, trans_a as u32, *b, trans_b as u32, 0.0)));
+                terms.sum([side; 2], 1.0, OF_A_PRODUCT, |y| {
+                    call!(t, rk_gemm(*y, 1.0, *a, trans_a as u32, *b, trans_b as u32, 0.0))
+                });
             }
         }
         let window = |extent| Window::new(&[extent], &[1], &[0]);
         for (groups, batch) in [(1, 1), (1, len / 8), (2, 1), (2, len / 8)] {
-            let conv = Conv { groups, ..Conv::new(groups, false, Shape::new(groups, &[len / batch]), window(1)) };
-            let [x, dy] = [terms.value, 1.0].map(|value| terms.all(batch, groups * len / batch, value));
-            terms.sum([groups, 1], 1.0, OF_A_PRODUCT, |y| call!(t, rk_conv_grad_filter(*y, x, dy, by_pointer(&conv))));
+            let conv = Conv {
+                groups,
+                ..Conv::new(groups, false, Shape::new(groups, &[len / batch]), window(1))
+            };
+            let [x, dy] =
+                [terms.value, 1.0].map(|value| terms.all(batch, groups * len / batch, value));
+            terms.sum([groups, 1], 1.0, OF_A_PRODUCT, |y| {
+                call!(t, rk_conv_grad_filter(*y, x, dy, by_pointer(&conv)))
+            });
         }
         let (x, ones) = (terms.values(1, len), terms.all(1, len, 1.0));
         let conv = Conv::new(1, false, Shape::new(len / 8, &[8]), window(8));
         terms.sum([1, 1], 1.0, OF_A_PRODUCT, |y| call!(t, rk_conv(*y, x, ones, by_pointer(&conv))));
         let pool = Pool::new(AVERAGE, Shape::new(1, &[len]), window(len));
-        terms.sum([1, 1], 1.0 / len as f64, OF_A_SUM, |y| call!(t, rk_pool(*y, x, by_pointer(&pool))));
+        terms.sum([1, 1], 1.0 / len as f64, OF_A_SUM, |y| {
+            call!(t, rk_pool(*y, x, by_pointer(&pool)))
+        });
     })
     .host_only(),
     Case::once("repeated terms in Kaldi's sums", |t| {
@@ -168,14 +234,55 @@ pub const CASES: &[Case] = &[
         let ones = [terms.all(1, len, 1.0), terms.all(len, 1, 1.0)];
         let (whole, one) = (records(t, 1, 2, |_, k| (k * len) as i64), each_row(1));
         let sum = |compute: &dyn Fn(&Matrix)| terms.sum([1, 1], 1.0, OF_A_SUM, compute);
-        for (x, [like, across]) in [(&row, [0, 1]), (&column, [1, 0])].map(|(x, which)| (x, which.map(|k| &ones[k]))) {
-            sum(&|y| kaldi!(t, trace_mat_mat_trans(*x, *like, dim(x), N(like.stride), *y)).succeeds());
-            sum(&|y| kaldi!(t, trace_mat_mat(..one, *x, *across, dim(x), N(across.stride), *y)).succeeds());
-            sum(&|y| kaldi!(t, add_mat_blocks(..one, 1.0, *x, N(x.rows), N(x.cols), *y, dim(y), N(x.stride), N(0))).succeeds());
+        for (x, [like, across]) in
+            [(&row, [0, 1]), (&column, [1, 0])].map(|(x, which)| (x, which.map(|k| &ones[k])))
+        {
+            sum(&|y| {
+                kaldi!(t, trace_mat_mat_trans(*x, *like, dim(x), N(like.stride), *y)).succeeds()
+            });
+            sum(&|y| {
+                kaldi!(t, trace_mat_mat(..one, *x, *across, dim(x), N(across.stride), *y))
+                    .succeeds()
+            });
+            sum(&|y| {
+                kaldi!(
+                    t,
+                    add_mat_blocks(
+                        ..one,
+                        1.0,
+                        *x,
+                        N(x.rows),
+                        N(x.cols),
+                        *y,
+                        dim(y),
+                        N(x.stride),
+                        N(0)
+                    )
+                )
+                .succeeds()
+            });
         }
-        sum(&|y| kaldi!(t, add_row_ranges(..one, *y, dim(y), column, dim(&column), whole)).succeeds());
+        sum(&|y| {
+            kaldi!(t, add_row_ranges(..one, *y, dim(y), column, dim(&column), whole)).succeeds()
+        });
         sum(&|y| kaldi!(t, sum_column_ranges(..one, *y, dim(y), row, dim(&row), whole)).succeeds());
-        sum(&|y| kaldi!(t, add_diag_mat_mat_MTN(..one, 1.0, column, N(1), ones[1], dim(&column), 0.0, *y, N(1))).succeeds());
+        sum(&|y| {
+            kaldi!(
+                t,
+                add_diag_mat_mat_MTN(
+                    ..one,
+                    1.0,
+                    column,
+                    N(1),
+                    ones[1],
+                    dim(&column),
+                    0.0,
+                    *y,
+                    N(1)
+                )
+            )
+            .succeeds()
+        });
     })
     .host_only(),
 ];

@@ -29,7 +29,9 @@ fn moment(values: &[f64], centre: f64, power: i32) -> f64 {
 pub const CASES: &[Case] = &[
     Case::swept("rk_cross_entropy", |t| {
         let x = if t.cols == 0 { t.random(t.rows, 1) } else { t.input() };
-        let labels = t.integers(t.rows, |_| t.pick(&[t.below(x.cols) as i64, t.below(x.cols) as i64, IGNORE_LABEL]));
+        let labels = t.integers(t.rows, |_| {
+            t.pick(&[t.below(x.cols) as i64, t.below(x.cols) as i64, IGNORE_LABEL])
+        });
         let (rows, cols) = t.pick(&[(t.rows, 1), (1, t.rows)]);
         let loss = t.stale(rows, cols);
         let dx = (t.cols > 0 && t.below(3) > 0).then(|| t.output(&[&x]));
@@ -115,7 +117,9 @@ pub const CASES: &[Case] = &[
         let [y, x] = [0; 2].map(|_| t.typed(DType::F32, 2, 2, |_, _| 1.0));
         let (row, indices) = (t.typed(DType::F32, 1, 2, |_, _| 1.0), t.integers(2, |_| 0));
         for bad in [1e300, -3.5e38, 1e-50] {
-            let refused = |name, outcome: crate::call::Outcome<'_>| outcome.is_refused(RK_ERROR_ARGUMENT, &[name, "f32 can hold"]);
+            let refused = |name, outcome: crate::call::Outcome<'_>| {
+                outcome.is_refused(RK_ERROR_ARGUMENT, &[name, "f32 can hold"])
+            };
             refused("alpha", attempt!(t, rk_scatter_add_rows(y, bad, x, indices)));
             refused("deviation", attempt!(t, rk_normal(y, 0.0, bad, 0_u64)));
             refused("value", attempt!(t, rk_fill(row, bad)));

@@ -192,7 +192,11 @@ impl<'a, X: Access<'a>> Pointer<'a, X> {
     /// Another pointer, which is taken to lie in the same kind of memory.
     pub fn beside<Y>(self, name: &'static str, address: i64) -> Pointer<'a, Y> {
         let moved = self.skip_bytes((address as usize).wrapping_sub(self.data.addr()));
-        Pointer { name, data: std::ptr::with_exposed_provenance_mut(address as usize), ..moved.with_access() }
+        Pointer {
+            name,
+            data: std::ptr::with_exposed_provenance_mut(address as usize),
+            ..moved.with_access()
+        }
     }
 
     /// An operand with no cells may point anywhere, so it goes wherever the call's others are.

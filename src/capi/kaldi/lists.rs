@@ -85,7 +85,8 @@ pub struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub fn new(count: usize, sizes: [Out<'a>; 4], [to, from]: [Out<'a>; 2]) -> Result<Self> {
-        let [a, b, c, d, e, f] = [sizes[0], sizes[1], sizes[2], sizes[3], to, from].map(|list| list.list(count).map(|list| *list));
+        let [a, b, c, d, e, f] = [sizes[0], sizes[1], sizes[2], sizes[3], to, from]
+            .map(|list| list.list(count).map(|list| *list));
         let lists = [a?, b?, c?, d?, e?, f?];
         let [rows, cols, .., outputs, _] = lists.map(Indices::from);
         let first = (0..count).find(|&at| rows.get(at) > 0 && cols.get(at) > 0);
@@ -95,7 +96,10 @@ impl<'a> Batch<'a> {
     pub fn get(&self, at: usize) -> Result<(Output<'a>, Operand<'a>)> {
         let item = |k: usize| Indices::from(self.lists[k]).get(at);
         let field = |k: usize| size(self.lists[k].name(), item(k));
-        let (y, x): (Out, In) = (self.lead.beside(self.lists[4].name(), item(4)), self.lead.beside(self.lists[5].name(), item(5)));
+        let (y, x): (Out, In) = (
+            self.lead.beside(self.lists[4].name(), item(4)),
+            self.lead.beside(self.lists[5].name(), item(5)),
+        );
         let (rows, cols) = (field(0)?, field(1)?);
         let (y, x) = (y.shaped(rows, cols, field(2)?)?, x.shaped(rows, cols, field(3)?)?);
         // The lists are read again after they were checked, so no copy may write them.

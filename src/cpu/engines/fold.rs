@@ -91,7 +91,8 @@ pub fn sums_over<T: Real, S: Simd, I, const N: usize>(
     for item in items {
         if room == 0 {
             for k in 0..N {
-                Compensated { sum: settled[k], error: run[k] } = Compensated::settled(settled[k], run[k]);
+                Compensated { sum: settled[k], error: run[k] } =
+                    Compensated::settled(settled[k], run[k]);
             }
             room = PLAIN_ADDITIONS;
         }

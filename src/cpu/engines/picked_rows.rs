@@ -71,7 +71,10 @@ const CHAIN: usize = 256;
 pub fn dots<T: Real, S: Simd>(simd: S, dots: &mut [T], x: Row<T>, rows: Picked<'_, T>) {
     let Picked { matrix, picks, ahead } = rows;
     if x.len() > 2 * CHAIN * Vector::<T, S>::LANES {
-        return picks.iter().zip(dots).for_each(|(&pick, dot)| *dot = long_dot(x, matrix.row(pick)));
+        return picks
+            .iter()
+            .zip(dots)
+            .for_each(|(&pick, dot)| *dot = long_dot(x, matrix.row(pick)));
     }
     let (fours, rest) = picks.as_chunks::<4>();
     let (four_dots, rest_dots) = dots[..picks.len()].as_chunks_mut::<4>();
@@ -94,7 +97,13 @@ pub fn dots<T: Real, S: Simd>(simd: S, dots: &mut [T], x: Row<T>, rows: Picked<'
 
 #[inline(never)]
 fn long_dot<T: Real>(a: Row<T>, b: Row<T>) -> T {
-    with_simd!(|simd| fold::sum(simd, [a, b], a.len(), #[inline(always)] |[a, b], at| a.load(at) * b.load(at)))
+    with_simd!(|simd| fold::sum(
+        simd,
+        [a, b],
+        a.len(),
+        #[inline(always)]
+        |[a, b], at| a.load(at) * b.load(at)
+    ))
 }
 
 /// Each load of `x` serves `N` rows. Two sums for each row keep both FMA units busy.

@@ -122,7 +122,8 @@ impl<T: Real> Cells<'_, T> {
         let mut cell = self.y.get(row, col);
         if let Some(crowd) = self.tally.count(row * self.y.cols() + col).expect("it has room") {
             let Compensated { sum, error } = Compensated::two_sum(self.sides[crowd], cell);
-            (self.sides[crowd], cell) = (sum, if error.to_f64().is_nan() { T::ZERO } else { error });
+            (self.sides[crowd], cell) =
+                (sum, if error.to_f64().is_nan() { T::ZERO } else { error });
         }
         self.y.set(row, col, cell + term);
     }
@@ -151,8 +152,17 @@ pub struct Spills<'a> {
 impl Spills<'_> {
     /// To be called before term number `term` is added to `y`.
     #[inline(always)]
-    pub fn before<T: Real, S: Simd>(&mut self, simd: S, term: usize, y: RowMut<T>, sides: GridMut<T>) {
-        let Some((spill, later)) = self.due.split_first().filter(|(spill, _)| spill.term == term) else { return };
+    pub fn before<T: Real, S: Simd>(
+        &mut self,
+        simd: S,
+        term: usize,
+        y: RowMut<T>,
+        sides: GridMut<T>,
+    ) {
+        let Some((spill, later)) = self.due.split_first().filter(|(spill, _)| spill.term == term)
+        else {
+            return;
+        };
         let side = sides.row(spill.crowd);
         for_vectors!(at: T, simd, 0..y.len() => {
             let Compensated { sum, error } = Compensated::settled(side.load(at), y.load(at));
@@ -163,7 +173,11 @@ impl Spills<'_> {
     }
 
     /// Adds each sum on the side to its row, which `row_of` finds from a term and its target.
-    pub fn finish<'y, T: Real>(self, sides: GridMut<T>, row_of: impl Fn(usize, usize) -> RowMut<'y, T>) {
+    pub fn finish<'y, T: Real>(
+        self,
+        sides: GridMut<T>,
+        row_of: impl Fn(usize, usize) -> RowMut<'y, T>,
+    ) {
         let mut done = 0;
         // A crowd spills when it forms, so they first turn up in their order.
         for &Spill { term, crowd } in self.due {

@@ -39,10 +39,16 @@ impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
         // Of indices, the greatest stands for all in the check of sizes.
         let check = |pick| rows.check(pick, dense, X::Access::WRITES);
         picks.bounds().map_or(Ok(()), |(_, most)| check(most))?;
-        let (bytes, others) = (dense.cols() * size_of::<T>(), [dense, rows.picks()].map(Operand::addresses));
+        let (bytes, others) =
+            (dense.cols() * size_of::<T>(), [dense, rows.picks()].map(Operand::addresses));
         let is_plainly_sound = |row: *mut u8| {
-            let is_clear = |other: &Range<usize>| row.addr().wrapping_sub(other.start).wrapping_add(bytes) > other.len() + bytes;
-            row.cast::<T>().is_aligned() & is_clear(&others[0]) & is_clear(&others[1]) & (row.addr() as isize > 0)
+            let is_clear = |other: &Range<usize>| {
+                row.addr().wrapping_sub(other.start).wrapping_add(bytes) > other.len() + bytes
+            };
+            row.cast::<T>().is_aligned()
+                & is_clear(&others[0])
+                & is_clear(&others[1])
+                & (row.addr() as isize > 0)
         };
         for pick in picks.iter() {
             if !rows.address(pick).is_none_or(is_plainly_sound) {
@@ -63,7 +69,9 @@ impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
     pub fn key(&self, at: usize) -> Option<usize> {
         let pick = self.picks.get(at);
         let scrambled = (pick as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(24);
-        self.rows.address(pick).map(|_| if self.rows.matrix().is_some() { pick as usize } else { scrambled as usize })
+        self.rows
+            .address(pick)
+            .map(|_| if self.rows.matrix().is_some() { pick as usize } else { scrambled as usize })
     }
 
     /// Whether each row lies beyond the one before, which shows that no two share a cell.

@@ -28,10 +28,16 @@ pub fn look_up<T: Real>(
     Ok(())
 }
 
-pub fn add<T: Real>(y: GridMut<T>, alpha: f64, values: Grid<T>, [rows, cols]: [Indices; 2]) -> Result<()> {
+pub fn add<T: Real>(
+    y: GridMut<T>,
+    alpha: f64,
+    values: Grid<T>,
+    [rows, cols]: [Indices; 2],
+) -> Result<()> {
     let mut memory = ScatterMemory::new();
     let mut sums = memory.for_cells(y, values.rows())?;
-    named(Some(rows), cols).for_each(|(at, row, col)| sums.add(row, col, T::of(alpha) * values.get(at, 0)));
+    named(Some(rows), cols)
+        .for_each(|(at, row, col)| sums.add(row, col, T::of(alpha) * values.get(at, 0)));
     sums.finish();
     Ok(())
 }

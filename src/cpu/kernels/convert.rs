@@ -34,7 +34,13 @@ pub fn saturated(x: f32) -> i32 {
     let within = if x.abs() < END { x } else { 0.0 };
     // SAFETY: it is finite, and fits.
     let whole: i32 = unsafe { within.to_int_unchecked() };
-    if x >= END { i32::MAX } else if x <= -END { i32::MIN } else { whole }
+    if x >= END {
+        i32::MAX
+    } else if x <= -END {
+        i32::MIN
+    } else {
+        whole
+    }
 }
 
 /// `x` broadcasts.
@@ -46,7 +52,9 @@ fn each_cell<Y: Element, X: Element>(y: Output, x: Operand, cast: impl Fn(X) -> 
     parallel::for_tiles((y, x), [y.rows(), y.cols()], 3 * size_of::<Y>(), |_, _, (y, x)| {
         let x = x.repeated(y.rows());
         if x.cols() != y.cols() {
-            return (0..y.rows()).for_each(|row| (0..y.cols()).for_each(|col| y.set(row, col, cast(x.get(row, 0)))));
+            return (0..y.rows()).for_each(|row| {
+                (0..y.cols()).for_each(|col| y.set(row, col, cast(x.get(row, 0))))
+            });
         }
         with_simd!(row_bytes: y.row_bytes(), move |_simd| for row in 0..y.rows() {
             let (y, x) = (y.row(row), x.row(row).first(y.cols()));

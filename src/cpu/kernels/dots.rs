@@ -48,7 +48,13 @@ fn diagonal<T: Real>(a: Grid<T>, b: Grid<T>, take: &mut dyn FnMut(usize, &[T])) 
     });
 }
 
-pub fn add_product_diagonal<T: Real>(y: GridMut<T>, alpha: f64, a: Grid<T>, b: Grid<T>, beta: f64) -> Result<()> {
+pub fn add_product_diagonal<T: Real>(
+    y: GridMut<T>,
+    alpha: f64,
+    a: Grid<T>,
+    b: Grid<T>,
+    beta: f64,
+) -> Result<()> {
     diagonal(a, b, &mut |first, cells| {
         (first..).zip(cells).for_each(|(at, cell)| blend(y, at, alpha * cell.to_f64(), beta));
     });
@@ -57,7 +63,9 @@ pub fn add_product_diagonal<T: Real>(y: GridMut<T>, alpha: f64, a: Grid<T>, b: G
 
 pub fn product_trace<T: Real>(y: GridMut<T>, a: Grid<T>, b: Grid<T>) -> Result<()> {
     let mut sums = [Compensated::<f64>::default(); MAX_LANES];
-    diagonal(a, b, &mut |_, cells| sums.iter_mut().zip(cells).for_each(|(sum, cell)| *sum = sum.plus(cell.to_f64())));
+    diagonal(a, b, &mut |_, cells| {
+        sums.iter_mut().zip(cells).for_each(|(sum, cell)| *sum = sum.plus(cell.to_f64()))
+    });
     y.set(0, 0, T::of(Compensated::of(sums.map(Compensated::<f64>::total))));
     Ok(())
 }

@@ -19,14 +19,19 @@ type ReduceRows<'a, T> = dyn Fn(GridMut<T>, Grid<T>) -> Result<()> + Sync + 'a;
 fn reduce_groups<T: Real>(y: GridMut<T>, x: Grid<T>, reduce_rows: &ReduceRows<T>) -> Result<()> {
     let (groups @ 1.., work) = (y.cols(), 4 * x.row_bytes()) else { return Ok(()) };
     // The same for every band, whatever the threads.
-    let (by_columns, height) = if groups < 32 && y.rows() > groups { (true, 256) } else { (false, 1) };
+    let (by_columns, height) =
+        if groups < 32 && y.rows() > groups { (true, 256) } else { (false, 1) };
     parallel::for_row_groups((y, x), y.rows(), height, height * work, |_, (y, x)| {
         let size = x.cols() / groups;
         let reduce = |y, x| reduce_rows(y, x).expect("it allocates nothing");
         if by_columns {
-            (0..groups).for_each(|at| reduce(y.col_range(at..at + 1), x.col_range(at * size..(at + 1) * size)));
+            (0..groups).for_each(|at| {
+                reduce(y.col_range(at..at + 1), x.col_range(at * size..(at + 1) * size))
+            });
         } else {
-            (0..y.rows()).for_each(|row| reduce(y.row(row).as_grid(groups, 1), x.row(row).as_grid(groups, size)));
+            (0..y.rows()).for_each(|row| {
+                reduce(y.row(row).as_grid(groups, 1), x.row(row).as_grid(groups, size))
+            });
         }
     });
     Ok(())
@@ -93,7 +98,9 @@ pub fn norm_grad<T: Real>(
         );
     }
     if p == 1.0 {
-        let sign = |x: T| T::from(u8::from(x >= T::ZERO)) - T::from(u8::from(x <= T::ZERO || x.to_f64().is_nan()));
+        let sign = |x: T| {
+            T::from(u8::from(x >= T::ZERO)) - T::from(u8::from(x <= T::ZERO || x.to_f64().is_nan()))
+        };
         return spread(dx, x, [dy], |x, [dy]| sign(x) * dy);
     }
     spread(dx, x, [y, dy], |x, [y, dy]| {
@@ -109,7 +116,12 @@ pub fn norm_grad<T: Real>(
 
 /// `y += alpha · Σ rows`
 #[inline(always)]
-fn add_rows<'a, T: Real, S: Simd>(simd: S, y: RowMut<T>, alpha: f64, rows: impl Iterator<Item = Row<'a, T>> + Clone) {
+fn add_rows<'a, T: Real, S: Simd>(
+    simd: S,
+    y: RowMut<T>,
+    alpha: f64,
+    rows: impl Iterator<Item = Row<'a, T>> + Clone,
+) {
     for_blocks!(first: [T; N: while 4], simd, y.len() => {
         let (cols, at) = (first.index..first.index + N * first.count, |k| first.moved_to(k * first.count));
         let sums = fold::sums_over(simd, rows.clone(), #[inline(always)] |x, sums: &mut [_; N]| {
@@ -144,22 +156,33 @@ pub fn sum_col_ranges<T: Real>(y: GridMut<T>, x: Grid<T>, ranges: Indices) -> Re
     /// Rows that share one reading of a range.
     const GROUP: usize = 4;
     let views = (y, x, Whole(ranges));
-    parallel::for_row_groups(views, y.rows(), GROUP, 4 * GROUP * x.row_bytes(), |_, (y, x, Whole(ranges))| {
-        for group in parallel::pieces(y.rows(), GROUP) {
-            // A short group does its last row again.
-            let rows: [_; GROUP] = std::array::from_fn(|k| (group.start + k).min(group.end - 1));
-            for col in 0..y.cols() {
-                let x = x.col_range(ranges.range(col));
-                let (cells, mut sums) = (rows.map(|row| x.row(row)), [T::ZERO; GROUP]);
-                if x.cols() <= PLAIN_ADDITIONS {
-                    (0..x.cols()).for_each(|from| (0..GROUP).for_each(|k| sums[k] += cells[k].get(from)));
-                } else {
-                    sums = cells.map(|cells| T::of(with_simd!(|simd| reduce::Product.sum(simd, [cells]))));
+    parallel::for_row_groups(
+        views,
+        y.rows(),
+        GROUP,
+        4 * GROUP * x.row_bytes(),
+        |_, (y, x, Whole(ranges))| {
+            for group in parallel::pieces(y.rows(), GROUP) {
+                // A short group does its last row again.
+                let rows: [_; GROUP] =
+                    std::array::from_fn(|k| (group.start + k).min(group.end - 1));
+                for col in 0..y.cols() {
+                    let x = x.col_range(ranges.range(col));
+                    let (cells, mut sums) = (rows.map(|row| x.row(row)), [T::ZERO; GROUP]);
+                    if x.cols() <= PLAIN_ADDITIONS {
+                        (0..x.cols()).for_each(|from| {
+                            (0..GROUP).for_each(|k| sums[k] += cells[k].get(from))
+                        });
+                    } else {
+                        sums = cells.map(|cells| {
+                            T::of(with_simd!(|simd| reduce::Product.sum(simd, [cells])))
+                        });
+                    }
+                    (0..GROUP).for_each(|k| y.set(rows[k], col, sums[k]));
                 }
-                (0..GROUP).for_each(|k| y.set(rows[k], col, sums[k]));
             }
-        }
-    });
+        },
+    );
     Ok(())
 }
 
@@ -186,7 +209,8 @@ pub fn add_blocks<T: Real>(
         }
         for (y, row) in rows {
             for col in 0..y.len() {
-                let terms = corners.clone().map(|(top, left)| x.get(top + col, left + row).to_f64());
+                let terms =
+                    corners.clone().map(|(top, left)| x.get(top + col, left + row).to_f64());
                 y.set(col, T::of(y.get(col).to_f64() + alpha * Compensated::of(terms)));
             }
         }

@@ -30,17 +30,24 @@ fn sum_arcs<S: Simd, const N: usize>(
     let cols = first.index..first.index + N * first.count;
     let (likelihoods, values) = (likelihoods.col_range(cols.clone()), values.col_range(cols));
     let (weights, ends) = (weights.block(arcs.clone(), 0..1), ends.block(arcs.clone(), 0..2));
-    fold::sums_over(first.simd, 0..arcs.len(), #[inline(always)] |arc, sums: &mut [_; N]| {
-        let (label, weight) = (ends.get(arc, 0) as usize, Vector::splat(first.simd, weights.get(arc, 0)));
-        let (likelihoods, values) = (likelihoods.row(label), values.row(ends.get(arc, 1) as usize));
-        let mut terms = [weight; N];
-        for vector in 0..N {
-            let at = first.moved_to(vector * first.count);
-            terms[vector] = values.load(at) * weight * likelihoods.load(at);
-            sums[vector] = sums[vector] + terms[vector];
-        }
-        visit(label, terms);
-    })
+    fold::sums_over(
+        first.simd,
+        0..arcs.len(),
+        #[inline(always)]
+        |arc, sums: &mut [_; N]| {
+            let (label, weight) =
+                (ends.get(arc, 0) as usize, Vector::splat(first.simd, weights.get(arc, 0)));
+            let (likelihoods, values) =
+                (likelihoods.row(label), values.row(ends.get(arc, 1) as usize));
+            let mut terms = [weight; N];
+            for vector in 0..N {
+                let at = first.moved_to(vector * first.count);
+                terms[vector] = values.load(at) * weight * likelihoods.load(at);
+                sums[vector] = sums[vector] + terms[vector];
+            }
+            visit(label, terms);
+        },
+    )
 }
 
 /// One more than the greatest label and state of the arcs in use. A negative one counts as huge.
@@ -96,12 +103,20 @@ pub fn backward(
     let threads =
         workspace::threads_for(lines, 2 * beta.rows() * work(beta, (weights, ends)) / lines);
     let across = Cut { len, step: lines.div_ceil(threads) * line };
-    let labels = (0..beta.rows()).flat_map(|state| ranges.range(state)).map(|arc| Some(ends.get(arc, 0) as usize));
-    let (mut memory, terms) = (ScatterMemory::new(), (0..beta.rows()).map(|state| ranges.range(state).len()).sum());
+    let labels = (0..beta.rows())
+        .flat_map(|state| ranges.range(state))
+        .map(|arc| Some(ends.get(arc, 0) as usize));
+    let (mut memory, terms) =
+        (ScatterMemory::new(), (0..beta.rows()).map(|state| ranges.range(state).len()).sum());
     let (spills, sides) = memory.for_rows(labels, terms, [occupancy.rows(), len])?;
-    let views = ([beta, occupancy, sides], [likelihoods, after, scales, alpha], Whole(((weights, ends), ranges)));
+    let views = (
+        [beta, occupancy, sides],
+        [likelihoods, after, scales, alpha],
+        Whole(((weights, ends), ranges)),
+    );
     parallel::for_each_tile(views, Cut::NONE, across, parallel::MUCH_WORK, &|_, _, views| {
-        let ([beta, occupancy, sides], [likelihoods, after, scales, alpha], Whole((arcs, ranges))) = views;
+        let ([beta, occupancy, sides], [likelihoods, after, scales, alpha], Whole((arcs, ranges))) =
+            views;
         with_simd!(move |simd| for_blocks!(first: [f32; N: while 4, if 2], simd, beta.cols() => {
             let cols = first.index..first.index + N * first.count;
             let at = |vector: usize| first.moved_to(vector * first.count);

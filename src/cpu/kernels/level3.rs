@@ -19,11 +19,22 @@ use crate::cpu::simd::{Real, Vector, for_blocks};
 const BAND: usize = 16;
 
 /// Some rows and columns of a matrix or of its transpose, as they are stored.
-fn block_in<T: Real, A: Access>(x: Grid<'_, T, A>, transpose: Transpose, rows: Range<usize>, cols: Range<usize>) -> Grid<'_, T, A> {
+fn block_in<T: Real, A: Access>(
+    x: Grid<'_, T, A>,
+    transpose: Transpose,
+    rows: Range<usize>,
+    cols: Range<usize>,
+) -> Grid<'_, T, A> {
     if transpose == Transpose::No { x.block(rows, cols) } else { x.block(cols, rows) }
 }
 
-pub fn solve<T: Real>(x: GridMut<T>, trans_x: Transpose, alpha: f64, a: Grid<T>, factor: Triangular) -> Result<()> {
+pub fn solve<T: Real>(
+    x: GridMut<T>,
+    trans_x: Transpose,
+    alpha: f64,
+    a: Grid<T>,
+    factor: Triangular,
+) -> Result<()> {
     let ((size, width), transpose) = (trans_x.apply(x.rows(), x.cols()), factor.transpose);
     if alpha == 0.0 {
         (0..x.rows()).for_each(|row| x.row(row).clear());
@@ -37,14 +48,27 @@ pub fn solve<T: Real>(x: GridMut<T>, trans_x: Transpose, alpha: f64, a: Grid<T>,
         };
         let unknown = block_in(x, trans_x, band.clone(), 0..width);
         if alpha != 1.0 {
-            (0..unknown.rows()).for_each(|row| (0..unknown.cols()).for_each(|col| unknown.set(row, col, T::of(alpha) * unknown.get(row, col))));
+            (0..unknown.rows()).for_each(|row| {
+                (0..unknown.cols())
+                    .for_each(|col| unknown.set(row, col, T::of(alpha) * unknown.get(row, col)))
+            });
         }
         if !known.is_empty() {
             let found = block_in(x, trans_x, known.clone(), 0..width).read_only();
             let beside = block_in(a, transpose, band.clone(), known);
             match trans_x {
-                Transpose::No => gemm::embedded(unknown, -1.0, beside, transpose, found, trans_x, 1.0),
-                Transpose::Yes => gemm::embedded(unknown, -1.0, found, Transpose::No, beside, transpose.flipped(), 1.0),
+                Transpose::No => {
+                    gemm::embedded(unknown, -1.0, beside, transpose, found, trans_x, 1.0)
+                }
+                Transpose::Yes => gemm::embedded(
+                    unknown,
+                    -1.0,
+                    found,
+                    Transpose::No,
+                    beside,
+                    transpose.flipped(),
+                    1.0,
+                ),
             }?;
         }
         substitute_in(unknown, trans_x, a.block(band.clone(), band), factor);
@@ -94,7 +118,14 @@ fn substitute<T: Real>(x: GridMut<T>, a: Grid<T>, factor: Triangular) {
 
 /// Halves the square until it is small. One on the diagonal then goes through scratch memory, as its other
 /// half must stay as it is.
-pub fn add_square<T: Real>(c: GridMut<T>, half: Triangle, alpha: f64, a: Grid<T>, transpose: Transpose, beta: f64) -> Result<()> {
+pub fn add_square<T: Real>(
+    c: GridMut<T>,
+    half: Triangle,
+    alpha: f64,
+    a: Grid<T>,
+    transpose: Transpose,
+    beta: f64,
+) -> Result<()> {
     const SMALL: usize = 48;
     let (size, depth) = transpose.apply(a.rows(), a.cols());
     let mut scratch = Scratch::<T, 2048>::new();
@@ -115,12 +146,14 @@ pub fn add_square<T: Real>(c: GridMut<T>, half: Triangle, alpha: f64, a: Grid<T>
         let square = GridMut::over(spare, band.len(), band.len());
         product(square, band.clone(), band.clone(), 0.0)?;
         for row in 0..band.len() {
-            half.columns(row, band.len()).for_each(|col| blend(band.start + row, band.start + col, square.get(row, col)));
+            half.columns(row, band.len())
+                .for_each(|col| blend(band.start + row, band.start + col, square.get(row, col)));
         }
         if number > 0 {
             // The halves that meet here have as many bands as the greatest power of two in this one's number.
             let reach = step << number.trailing_zeros();
-            let (before, after) = (band.start - reach..band.start, band.start..size.min(band.start + reach));
+            let (before, after) =
+                (band.start - reach..band.start, band.start..size.min(band.start + reach));
             let (rows, cols) = if half == Lower { (after, before) } else { (before, after) };
             product(c.block(rows.clone(), cols.clone()), rows, cols, beta)?;
         }

@@ -39,20 +39,24 @@ pub fn write<T: Real>(y: Picked<Output>, x: Operand, update: Update) -> Result<(
     let mut memory = ScatterMemory::new();
     let is_ordered = y.ascend();
     let terms = if matches!(update, Update::Add(_)) && !is_ordered { x.rows() } else { 0 };
-    let (spills, sides) = memory.for_rows((0..terms).map(|at| y.key(at)), terms, [usize::MAX, x.cols()])?;
-    let write_rows = |y: PickedRows<T, Output>, rows: Range<usize>, x: Grid<T>, sides: GridMut<T>| {
-        let mut spills = spills;
-        with_simd!(row_bytes: x.row_bytes(), move |simd| for row in 0..x.rows() {
-            if let Some(y) = y.row(rows.start + row) {
-                spills.before(simd, row, y, sides);
-                update_row(simd, y, x.row(row), update);
-            }
-        });
-    };
+    let (spills, sides) =
+        memory.for_rows((0..terms).map(|at| y.key(at)), terms, [usize::MAX, x.cols()])?;
+    let write_rows =
+        |y: PickedRows<T, Output>, rows: Range<usize>, x: Grid<T>, sides: GridMut<T>| {
+            let mut spills = spills;
+            with_simd!(row_bytes: x.row_bytes(), move |simd| for row in 0..x.rows() {
+                if let Some(y) = y.row(rows.start + row) {
+                    spills.before(simd, row, y, sides);
+                    update_row(simd, y, x.row(row), update);
+                }
+            });
+        };
     if is_ordered {
         // SAFETY: no two of the rows share a cell, and there are no sums on the side.
         let shared = unsafe { AssertSync::new((y, sides)) };
-        parallel::for_rows(x, x.rows(), 3 * x.row_bytes(), |rows, x| write_rows(shared.get().0, rows, x, shared.get().1));
+        parallel::for_rows(x, x.rows(), 3 * x.row_bytes(), |rows, x| {
+            write_rows(shared.get().0, rows, x, shared.get().1)
+        });
     } else {
         // Rows that may repeat are written serially, in order.
         write_rows(y, 0..x.rows(), x, sides);
@@ -98,7 +102,8 @@ fn add_to_column<T: Real>(y: GridMut<T>, alpha: f64, x: Grid<T>, indices: Indice
         // For floats, a double is precise enough.
         *sum = if T::SINGLE { Compensated { sum: sum.sum + term, ..*sum } } else { sum.plus(term) };
     }
-    for (row, sum) in sums.iter().map(|sum| sum.total()).enumerate().filter(|&(_, sum)| sum != 0.0) {
+    for (row, sum) in sums.iter().map(|sum| sum.total()).enumerate().filter(|&(_, sum)| sum != 0.0)
+    {
         y.set(row, 0, T::of(y.get(row, 0).to_f64() + sum));
     }
     Ok(())
@@ -109,10 +114,20 @@ fn update_row<T: Real, S: Simd>(simd: S, y: RowMut<T>, x: Row<T>, update: Update
     let x = x.first(y.len());
     match update {
         // A partial vector is stored in pieces, which takes longer than so few cells do.
-        _ if y.len() < 4 => (0..y.len()).for_each(|col| y.set(col, T::of(update.apply(y.get(col).to_f64(), x.get(col).to_f64())))),
+        _ if y.len() < 4 => (0..y.len()).for_each(|col| {
+            y.set(col, T::of(update.apply(y.get(col).to_f64(), x.get(col).to_f64())))
+        }),
         Update::Assign => copy(simd, y, x),
-        Update::Add(alpha) => y.write_with(simd, #[inline(always)] |at| x.load(at).mul_add(alpha, y.load(at))),
-        Update::Multiply => y.write_with(simd, #[inline(always)] |at| y.load(at) * x.load(at)),
+        Update::Add(alpha) => y.write_with(
+            simd,
+            #[inline(always)]
+            |at| x.load(at).mul_add(alpha, y.load(at)),
+        ),
+        Update::Multiply => y.write_with(
+            simd,
+            #[inline(always)]
+            |at| y.load(at) * x.load(at),
+        ),
     }
 }
 
@@ -129,17 +144,31 @@ pub fn read_cols<T: Real>(
         return gather_cols(y, x, indices.into(), 0.0);
     };
     let views = (y, x, Whole(Grid::<i32>::from(indices)));
-    parallel::for_row_groups(views, y.rows(), GROUP, 6 * GROUP * y.row_bytes(), |_, (y, x, Whole(indices))| {
-        let grouped = y.rows() / GROUP * GROUP;
-        (0..grouped).step_by(GROUP).for_each(|first| add_cols::<T, GROUP>(y, T::of(alpha), x, first, indices));
-        (grouped..y.rows()).for_each(|row| add_cols::<T, 1>(y, T::of(alpha), x, row, indices));
-    });
+    parallel::for_row_groups(
+        views,
+        y.rows(),
+        GROUP,
+        6 * GROUP * y.row_bytes(),
+        |_, (y, x, Whole(indices))| {
+            let grouped = y.rows() / GROUP * GROUP;
+            (0..grouped)
+                .step_by(GROUP)
+                .for_each(|first| add_cols::<T, GROUP>(y, T::of(alpha), x, first, indices));
+            (grouped..y.rows()).for_each(|row| add_cols::<T, 1>(y, T::of(alpha), x, row, indices));
+        },
+    );
     Ok(())
 }
 
 /// Does `N` rows from `first` on.
 #[inline(always)]
-fn add_cols<T: Real, const N: usize>(y: GridMut<T>, alpha: T, x: Grid<T>, first: usize, indices: Grid<i32>) {
+fn add_cols<T: Real, const N: usize>(
+    y: GridMut<T>,
+    alpha: T,
+    x: Grid<T>,
+    first: usize,
+    indices: Grid<i32>,
+) {
     let (y, x) = (y.block(first..first + N, 0..indices.rows()), x.row_range(first..first + N));
     for col in 0..indices.rows() {
         // A negative index becomes a huge one.

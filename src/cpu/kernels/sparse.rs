@@ -50,19 +50,33 @@ impl Rows<'_> {
     }
 }
 
-pub fn to_dense<T: Real>(y: GridMut<T>, x: Rows, transpose: Transpose, update: Update) -> Result<()> {
+pub fn to_dense<T: Real>(
+    y: GridMut<T>,
+    x: Rows,
+    transpose: Transpose,
+    update: Update,
+) -> Result<()> {
     match update {
         Update::Add(alpha) => x.for_entries(transpose, move |_, (row, col), value| {
             y.set(row, col, y.get(row, col) + T::of(alpha) * T::of(value));
         }),
-        Update::Assign => x.for_entries(transpose, move |_, (row, col), value| y.set(row, col, T::of(value))),
+        Update::Assign => {
+            x.for_entries(transpose, move |_, (row, col), value| y.set(row, col, T::of(value)))
+        }
         Update::Multiply => unreachable!("no symbol asks for it"),
     }
     Ok(())
 }
 
-pub fn entry_products<T: Real>(y: GridMut<T>, dense: Grid<T>, x: Rows, transpose: Transpose) -> Result<()> {
-    x.for_entries(transpose, move |entry, (row, col), value| y.set(entry, 0, dense.get(row, col) * T::of(value)));
+pub fn entry_products<T: Real>(
+    y: GridMut<T>,
+    dense: Grid<T>,
+    x: Rows,
+    transpose: Transpose,
+) -> Result<()> {
+    x.for_entries(transpose, move |entry, (row, col), value| {
+        y.set(entry, 0, dense.get(row, col) * T::of(value))
+    });
     Ok(())
 }
 
@@ -117,7 +131,8 @@ pub fn multiply<T: Real>(
     let (mut integers, mut floats) = (Scratch::<i64, 4224>::new(), Scratch::<T, 4096>::new());
     let room = |transpose, cells| if transpose == Transpose::Yes { cells } else { 0 };
     let mut integers = RowMut::over(integers.zeroed(room(trans_a, rows + 1 + entries))?);
-    let mut floats = RowMut::over(floats.zeroed(room(trans_b, b.rows() * b.cols()) + room(trans_a, entries))?);
+    let mut floats =
+        RowMut::over(floats.zeroed(room(trans_b, b.rows() * b.cols()) + room(trans_a, entries))?);
     let b = match trans_b {
         Transpose::No => b,
         Transpose::Yes => {
@@ -129,32 +144,61 @@ pub fn multiply<T: Real>(
     let (starts, columns, values, base) = match trans_a {
         Transpose::No => (a.starts, a.columns, a.values.typed(), a.base),
         Transpose::Yes => {
-            let ([starts, columns], values) = ([rows + 1, entries].map(|len| integers.take(len, 1)), floats.take(entries, 1));
+            let ([starts, columns], values) =
+                ([rows + 1, entries].map(|len| integers.take(len, 1)), floats.take(entries, 1));
             let [y_starts, y_columns] = [starts, columns].map(Indices::I64);
-            transpose(Sparse { starts: y_starts, columns: y_columns, values: values.into(), base: 0 }, a)?;
-            (Indices::I64(starts.read_only()), Indices::I64(columns.read_only()), values.read_only(), 0)
+            transpose(
+                Sparse { starts: y_starts, columns: y_columns, values: values.into(), base: 0 },
+                a,
+            )?;
+            (
+                Indices::I64(starts.read_only()),
+                Indices::I64(columns.read_only()),
+                values.read_only(),
+                0,
+            )
         }
     };
-    let (a, work) = (Whole((([starts, columns], values), b)), (2 + entries / rows.max(1)) * b.row_bytes());
+    let (a, work) =
+        (Whole((([starts, columns], values), b)), (2 + entries / rows.max(1)) * b.row_bytes());
     if trans_c == Transpose::No {
-        parallel::for_rows((c, a), rows, work, |band, (c, Whole((a, b)))| add_products(c, alpha, a, base, band.start, b, beta));
+        parallel::for_rows((c, a), rows, work, |band, (c, Whole((a, b)))| {
+            add_products(c, alpha, a, base, band.start, b, beta)
+        });
         return Ok(());
     }
-    parallel::for_col_groups((c, a), rows, MAX_LANES, MAX_LANES * work, |band, (c, Whole((a, b)))| {
-        const BYTES: usize = 4096;
-        let mut stack = Stack::<BYTES>::new();
-        let cells = stack.zeroed(BYTES / size_of::<T>());
-        for rows in parallel::pieces(c.cols(), MAX_LANES) {
-            for cols in parallel::pieces(c.rows(), cells.len() / MAX_LANES) {
-                let (c, block) = (c.block(cols.clone(), rows.clone()), GridMut::over(cells, rows.len(), cols.len()));
-                if beta != 0.0 {
-                    transpose_block(block, c.read_only());
+    parallel::for_col_groups(
+        (c, a),
+        rows,
+        MAX_LANES,
+        MAX_LANES * work,
+        |band, (c, Whole((a, b)))| {
+            const BYTES: usize = 4096;
+            let mut stack = Stack::<BYTES>::new();
+            let cells = stack.zeroed(BYTES / size_of::<T>());
+            for rows in parallel::pieces(c.cols(), MAX_LANES) {
+                for cols in parallel::pieces(c.rows(), cells.len() / MAX_LANES) {
+                    let (c, block) = (
+                        c.block(cols.clone(), rows.clone()),
+                        GridMut::over(cells, rows.len(), cols.len()),
+                    );
+                    if beta != 0.0 {
+                        transpose_block(block, c.read_only());
+                    }
+                    add_products(
+                        block,
+                        alpha,
+                        a,
+                        base,
+                        band.start + rows.start,
+                        b.col_range(cols),
+                        beta,
+                    );
+                    transpose_block(c, block.read_only());
                 }
-                add_products(block, alpha, a, base, band.start + rows.start, b.col_range(cols), beta);
-                transpose_block(c, block.read_only());
             }
-        }
-    });
+        },
+    );
     Ok(())
 }
 

@@ -70,12 +70,14 @@ pub fn cells(half: Triangle, size: usize) -> impl Iterator<Item = (usize, usize)
 
 pub fn mirror<T: Real>(y: GridMut<T>, from: Triangle) -> Result<()> {
     for band in pieces(y.rows(), MAX_LANES) {
-        let (left, above) = (y.block(band.clone(), 0..band.start), y.block(0..band.start, band.clone()));
+        let (left, above) =
+            (y.block(band.clone(), 0..band.start), y.block(0..band.start, band.clone()));
         let (target, source) = if from == Lower { (above, left) } else { (left, above) };
         transpose_block(target, source.read_only());
         let square = y.block(band.clone(), band.clone());
         for row in 0..band.len() {
-            from.columns(row, band.len()).for_each(|col| square.set(col, row, square.get(row, col)));
+            from.columns(row, band.len())
+                .for_each(|col| square.set(col, row, square.get(row, col)));
         }
     }
     Ok(())
@@ -122,7 +124,10 @@ pub fn add_multiple<T: Real, S: Simd>(simd: S, y: RowMut<T>, factor: T, x: Row<T
 }
 
 /// Two rows: a copy of the column `x`, and zeros.
-fn beside_zeros<'a, T: Real>(scratch: &'a mut Scratch<T, 4096>, x: Grid<T>) -> Result<(Row<'a, T>, RowMut<'a, T>)> {
+fn beside_zeros<'a, T: Real>(
+    scratch: &'a mut Scratch<T, 4096>,
+    x: Grid<T>,
+) -> Result<(Row<'a, T>, RowMut<'a, T>)> {
     let rows = GridMut::over(scratch.zeroed(2 * x.rows())?, 2, x.rows());
     (0..x.rows()).for_each(|at| rows.set(0, at, x.get(at, 0)));
     Ok((rows.row(0).read_only(), rows.row(1)))
@@ -130,12 +135,22 @@ fn beside_zeros<'a, T: Real>(scratch: &'a mut Scratch<T, 4096>, x: Grid<T>) -> R
 
 /// Adds to `y` the product with `x` of a packed half as it is `stored`, and of its `mirrored` image. The
 /// diagonal counts once.
-fn add_halves<T: Real>(y: RowMut<T>, packed: Grid<T>, half: Triangle, x: Row<T>, [stored, mirrored, is_unit]: [bool; 3]) {
+fn add_halves<T: Real>(
+    y: RowMut<T>,
+    packed: Grid<T>,
+    half: Triangle,
+    x: Row<T>,
+    [stored, mirrored, is_unit]: [bool; 3],
+) {
     with_simd!(move |simd| for (row, cols, cells) in packed_rows(packed, half, y.len()) {
         let others = if half == Lower { 0..row } else { row + 1..y.len() };
         let diagonal = if is_unit { T::ONE } else { cells.get(row - cols.start) };
         let cells = cells.slice(others.start - cols.start..others.end - cols.start);
-        let dot = if stored { T::of(Product.sum(simd, [cells, x.slice(others.clone())])) } else { T::ZERO };
+        let dot = if stored {
+            T::of(Product.sum(simd, [cells, x.slice(others.clone())]))
+        } else {
+            T::ZERO
+        };
         if mirrored {
             add_multiple(simd, y.slice(others), x.get(row), cells);
         }
@@ -160,7 +175,11 @@ pub fn add_packed_product<T: Real>(
     Ok(())
 }
 
-pub fn multiply_by_packed<T: Real>(x: GridMut<T>, packed: Grid<T>, factor: Triangular) -> Result<()> {
+pub fn multiply_by_packed<T: Real>(
+    x: GridMut<T>,
+    packed: Grid<T>,
+    factor: Triangular,
+) -> Result<()> {
     let (mut scratch, is_stored) = (Scratch::new(), factor.transpose == Transpose::No);
     let (before, sums) = beside_zeros(&mut scratch, x.read_only())?;
     add_halves(sums, packed, factor.stored, before, [is_stored, !is_stored, factor.is_unit]);
@@ -168,7 +187,12 @@ pub fn multiply_by_packed<T: Real>(x: GridMut<T>, packed: Grid<T>, factor: Trian
     Ok(())
 }
 
-pub fn add_packed_outer<T: Real>(packed: GridMut<T>, half: Triangle, alpha: f64, x: Grid<T>) -> Result<()> {
+pub fn add_packed_outer<T: Real>(
+    packed: GridMut<T>,
+    half: Triangle,
+    alpha: f64,
+    x: Grid<T>,
+) -> Result<()> {
     let mut scratch = Scratch::new();
     let (x, _) = beside_zeros(&mut scratch, x)?;
     with_simd!(move |simd| for (row, cols, cells) in packed_rows(packed, half, x.len()) {

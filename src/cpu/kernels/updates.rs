@@ -32,7 +32,12 @@ pub fn two_slopes<T: Real>(
     Ok(())
 }
 
-pub fn limit_and_mark<T: Real>(y: GridMut<T>, marks: GridMut<f32>, limit: f64, sign: f64) -> Result<()> {
+pub fn limit_and_mark<T: Real>(
+    y: GridMut<T>,
+    marks: GridMut<f32>,
+    limit: f64,
+    sign: f64,
+) -> Result<()> {
     let (limit, sign) = (T::of(limit), T::of(sign));
     with_simd!(move |_simd| for row in 0..y.rows() {
         let (y, marks) = (y.row(row), marks.row(row).first(y.cols()));

@@ -38,9 +38,10 @@ pub fn start_up() -> &'static StartUp {
 
 fn parallelism() -> usize {
     // A scheduler that does not confine its jobs still says what it has given them.
-    let granted = [c"SLURM_CPUS_PER_TASK", c"SLURM_CPUS_ON_NODE", c"NSLOTS"]
-        .into_iter()
-        .find_map(|name| environment::setting(name, &"a number of CPUs", |count| count.parse().ok()));
+    let granted =
+        [c"SLURM_CPUS_PER_TASK", c"SLURM_CPUS_ON_NODE", c"NSLOTS"].into_iter().find_map(|name| {
+            environment::setting(name, &"a number of CPUs", |count| count.parse().ok())
+        });
     available_parallelism().map_or(1, |all| all.min(granted.unwrap_or(all)).get())
 }
 

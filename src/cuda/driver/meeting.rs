@@ -30,7 +30,9 @@ impl Device {
         if bytes == 0 {
             return Ok((None, (0, 0)));
         }
-        if let Some(number) = (self.stream == stream::PER_THREAD && bytes <= RESULT_BYTES).then(own_room).flatten() {
+        if let Some(number) =
+            (self.stream == stream::PER_THREAD && bytes <= RESULT_BYTES).then(own_room).flatten()
+        {
             return Ok((None, (0, number)));
         }
         let scratch = Scratch::new(self, COUNTER_BYTES + bytes.next_multiple_of(16))?;

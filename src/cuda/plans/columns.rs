@@ -29,18 +29,27 @@ pub fn sum(
         return Ok(());
     }
     let (grid @ [strips, bands], block @ [lanes, _]) = plan_of_sums(x);
-    let (_scratch, meeting) = device.meeting(if bands > 1 { bands * strips * lanes * 16 } else { 0 })?;
+    let (_scratch, meeting) =
+        device.meeting(if bands > 1 { bands * strips * lanes * 16 } else { 0 })?;
     let arguments = (meeting, y, alpha, x, beta);
     match factors {
         None => unsafe { device.launch(("col_sum", x.dtype), grid, block, arguments) },
-        Some(factors) => unsafe { device.launch(("col_dot", x.dtype), grid, block, (arguments, factors)) },
+        Some(factors) => unsafe {
+            device.launch(("col_dot", x.dtype), grid, block, (arguments, factors))
+        },
     }
 }
 
 /// `y = Σ a · b + beta · y` over all cells, where `beta` is 0 or 1.
-pub fn whole_dot(device: &Device, y: DeviceMatrix, [a, b]: [DeviceMatrix; 2], beta: f64) -> Result<()> {
+pub fn whole_dot(
+    device: &Device,
+    y: DeviceMatrix,
+    [a, b]: [DeviceMatrix; 2],
+    beta: f64,
+) -> Result<()> {
     let (grid @ [strips, bands], block) = plan_of_sums(a);
-    let (_scratch, meeting) = device.meeting(if strips * bands > 1 { strips * bands * a.dtype.size() } else { 0 })?;
+    let (_scratch, meeting) =
+        device.meeting(if strips * bands > 1 { strips * bands * a.dtype.size() } else { 0 })?;
     unsafe { device.launch(("whole_dot", a.dtype), grid, block, (meeting, y, a, b, beta)) }
 }
 
@@ -69,7 +78,9 @@ pub fn col_var(y: Operand, x: Operand) -> Result<()> {
 /// As [`plan`], where more bands cost no launch. So even a small matrix fills the chip.
 fn plan_of_sums(x: DeviceMatrix) -> (Extents, Extents) {
     let packs = DeviceMatrix { rows: 1, ..x }.packs().max(1);
-    let lanes = (BLOCK / x.rows.div_ceil(4).next_power_of_two().min(BLOCK)).max(WARP / 2).min(packs.next_power_of_two());
+    let lanes = (BLOCK / x.rows.div_ceil(4).next_power_of_two().min(BLOCK))
+        .max(WARP / 2)
+        .min(packs.next_power_of_two());
     let (strips, height) = (packs.div_ceil(lanes), BLOCK / lanes);
     let most = RESULT_BYTES / (16 * lanes.max(WARP / 2) * strips);
     // A thread that has all its rows under way at once would gain nothing.

@@ -127,7 +127,8 @@ pub const CASES: &[Case] = &[
                 return sum.within(16.0);
             }
             // A device rounds a term to a multiple of ε or, if it is below 2⁻¹⁴, to that or to 0 by chance.
-            let small = (0..f.states).flat_map(of_state).filter(|&term| term < LEAST_OCCUPANCY * 1.001);
+            let small =
+                (0..f.states).flat_map(of_state).filter(|&term| term < LEAST_OCCUPANCY * 1.001);
             let deviation = LEAST_OCCUPANCY * (small.sum::<f64>() / LEAST_OCCUPANCY).sqrt();
             let by_chance = if deviation > 0.0 { 6.0 * (deviation + LEAST_OCCUPANCY) } else { 0.0 };
             let in_epsilons = 4.0 * sum.magnitude + sum.terms as f64 / 2.0;
@@ -138,21 +139,56 @@ pub const CASES: &[Case] = &[
     Case::once("kaldi keeps the sum of tiny occupancies", |t| {
         let (states, arcs, sequences, term) = (200, 100, 32, LEAST_OCCUPANCY / 100.0);
         let ranges = records(t, states, 2, |state, k| ((state + k) * arcs) as i64);
-        let transitions = records(t, states * arcs, 3, |_, k| [(term as f32).to_bits().into(), 0, 0][k]);
-        let [probs, alpha, after, beta, occupancy] = [(1, 1.0), (states + 1, 1.0), (1, 1.0), (states, NAN), (1, 0.0)]
-            .map(|(rows, value)| t.strided(DType::F32, [rows, sequences, sequences], |_, _| value));
+        let transitions =
+            records(t, states * arcs, 3, |_, k| [(term as f32).to_bits().into(), 0, 0][k]);
+        let [probs, alpha, after, beta, occupancy] =
+            [(1, 1.0), (states + 1, 1.0), (1, 1.0), (states, NAN), (1, 0.0)].map(
+                |(rows, value)| t.strided(DType::F32, [rows, sequences, sequences], |_, _| value),
+            );
         let (launch, len) = ((Dim3(1, states as u32, 1), Dim3(32, 1, 1)), N(sequences));
-        kaldi!(t, ["cuda_chain_hmm_backward"](..launch, ranges, transitions, len, N(states), probs, len, alpha, after, beta, occupancy, len)).succeeds();
+        kaldi!(
+            t,
+            ["cuda_chain_hmm_backward"](
+                ..launch,
+                ranges,
+                transitions,
+                len,
+                N(states),
+                probs,
+                len,
+                alpha,
+                after,
+                beta,
+                occupancy,
+                len
+            )
+        )
+        .succeeds();
         beta.expect(|_, _| Ulps(arcs as f64 * term, 16.0));
         // 6,400 of the terms are expected to count, give or take 80.
-        let share = occupancy.result().iter().sum::<f64>() / (term * (states * arcs * sequences) as f64);
+        let share =
+            occupancy.result().iter().sum::<f64>() / (term * (states * arcs * sequences) as f64);
         assert!((share - 1.0).abs() < 0.06, "{share}");
     }),
     Case::once("kaldi skips an arc with a negative state on a device", |t| {
         let (ranges, weight) = (records(t, 1, 2, |_, k| 9 * k as i64), 1_f32.to_bits().into());
         let transitions = records(t, 9, 3, |arc, k| [weight, 0, -i64::from(arc == 5)][k]);
-        let [probs, before, alpha] = [1, 2, 1].map(|rows| t.strided(DType::F32, [rows, 1, 1], |_, _| 1.0));
-        let outcome = kaldi!(t, ["cuda_chain_hmm_forward"](..each_row(1), ranges, transitions, N(1), N(1), probs, N(1), before, alpha));
+        let [probs, before, alpha] =
+            [1, 2, 1].map(|rows| t.strided(DType::F32, [rows, 1, 1], |_, _| 1.0));
+        let outcome = kaldi!(
+            t,
+            ["cuda_chain_hmm_forward"](
+                ..each_row(1),
+                ranges,
+                transitions,
+                N(1),
+                N(1),
+                probs,
+                N(1),
+                before,
+                alpha
+            )
+        );
         assert_eq!((outcome.status, alpha.result()), (RK_ERROR_INDEX, vec![8.0]));
     })
     .device_only(),

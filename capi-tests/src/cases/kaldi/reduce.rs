@@ -59,7 +59,10 @@ pub const CASES: &[Case] = &[
     }),
     case!("add_row_sum_mat", |t| {
         // Kaldi's kernel reads the result in whole warps, and works in the scratch memory.
-        let (y, scratch) = (vector(t, t.cols.next_multiple_of(32)), t.memory.allocate(2 * t.cols * t.real.size(), t.real.size(), true));
+        let (y, scratch) = (
+            vector(t, t.cols.next_multiple_of(32)),
+            t.memory.allocate(2 * t.cols * t.real.size(), t.real.size(), true),
+        );
         let (x, alpha, beta) = (t.input(), t.between(0.5, 2.0), t.scalar());
         kaldi!(t, add_row_sum_mat(y, x, scratch.address(), dim(&x), alpha, beta)).succeeds();
         y.expect(|_, j| match j < t.cols {

@@ -19,7 +19,9 @@ type Binary = fn(f64, f64) -> f64;
 
 pub const CASES: &[Case] = &[
     case!("set_diag and set_zero_above_diag", |t| {
-        let (y, z) = (t.input(), t.input());
+        // Kaldi's own kernel writes below the last row of a wide matrix.
+        let cols = if crate::peer::is_loaded() { t.cols.min(t.rows) } else { t.cols };
+        let (y, z) = (t.input(), t.matrix(t.rows, cols, |_, _| t.value()));
         kaldi!(t, set_diag(..line(t.rows), y, 2.5, dim(&y))).succeeds();
         y.expect(|i, j| Exact(if i == j { 2.5 } else { y.at(i, j) }));
         kaldi!(t, set_zero_above_diag(..cells(&z), z, dim(&z))).succeeds();

@@ -134,13 +134,30 @@ pub const CASES: &[Case] = &[
         }
     }),
     Case::large("layer rk_conv in many groups of few channels", |t| {
-        let shapes: [(&[usize], &[usize]); 5] =
-            [(&[7, 7], &[7, 7]), (&[4400], &[9]), (&[70, 45], &[3, 2]), (&[9, 6, 5], &[3, 1, 2]), (&[300, 1], &[4, 1])];
+        let shapes: [(&[usize], &[usize]); 5] = [
+            (&[7, 7], &[7, 7]),
+            (&[4400], &[9]),
+            (&[70, 45], &[3, 2]),
+            (&[9, 6, 5], &[3, 1, 2]),
+            (&[300, 1], &[4, 1]),
+        ];
         for (extents, window) in shapes {
-            let (groups, channels, filters) = t.pick(&[(2, 1, 1), (19, 1, 1), (5, 1, 2), (9, 3, 2)]);
-            let each = |value: &dyn Fn(usize) -> usize| window.iter().map(|&extent| value(extent)).collect::<Vec<_>>();
-            let window = Window::new(window, &each(&|_| 1 + t.below(3)), &each(&|extent| t.below(extent + 2)));
-            let conv = Conv::new(groups * filters, t.below(2) == 0, Shape::new(groups * channels, extents), window);
+            let (groups, channels, filters) =
+                t.pick(&[(2, 1, 1), (19, 1, 1), (5, 1, 2), (9, 3, 2)]);
+            let each = |value: &dyn Fn(usize) -> usize| {
+                window.iter().map(|&extent| value(extent)).collect::<Vec<_>>()
+            };
+            let window = Window::new(
+                window,
+                &each(&|_| 1 + t.below(3)),
+                &each(&|extent| t.below(extent + 2)),
+            );
+            let conv = Conv::new(
+                groups * filters,
+                t.below(2) == 0,
+                Shape::new(groups * channels, extents),
+                window,
+            );
             let dilation = [1 + usize::from(extents[0] > 7) * t.below(3), 1, 1];
             Conv { dilation, groups, ..conv }.check(t, 1 + t.below(3));
         }

@@ -170,7 +170,8 @@ impl<T: Real> Running<'_, T> {
         let before = self.before.expect("there is more than one run");
         for index in (0..self.run.len()).step_by(Vector::<T, S>::LANES) {
             let at = At::full(simd, index);
-            let Compensated { sum, error } = Compensated::settled(before.load(at), self.run.load(at));
+            let Compensated { sum, error } =
+                Compensated::settled(before.load(at), self.run.load(at));
             before.store(at, sum);
             self.run.store(at, error);
         }

@@ -86,9 +86,8 @@ pub fn grad<T: Real>(
     let paths = Paths::by_leaf(tree, labels, weight.row_bytes())?;
     let of_weight = d_weight.map(|_| WeightGradient::new(&paths, input.cols())).transpose()?;
     let mut scratch = ScatterMemory::new();
-    let d_bias = d_bias
-        .map(|d_bias| scratch.for_cells(d_bias, saved.rows() * saved.cols()))
-        .transpose()?;
+    let d_bias =
+        d_bias.map(|d_bias| scratch.for_cells(d_bias, saved.rows() * saved.cols())).transpose()?;
     let factors = Factors { cells: saved, by_sample: d_loss, scale: T::of(scale) };
     // The input's gradient goes first, because the weight's may be the weight itself.
     if let Some(d_input) = d_input {

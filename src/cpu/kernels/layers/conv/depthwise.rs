@@ -13,7 +13,9 @@ use crate::cpu::gemm::even_step;
 use crate::cpu::grid::{Access, Grid, GridMut, Row, RowMut};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::Heap;
-use crate::cpu::simd::{At, Compensated, MAX_LANES, Real, Simd, Vector, each, for_vectors, lanes, transpose_square};
+use crate::cpu::simd::{
+    At, Compensated, MAX_LANES, Real, Simd, Vector, each, for_vectors, lanes, transpose_square,
+};
 
 /// The vectors in a slab, which stay in the L2 cache, and the most if a few of its rows are more than that.
 const SLAB: usize = 2048;
@@ -37,7 +39,8 @@ fn axes(sweep: &Sweep) -> &[Axis] {
 
 pub fn suits(sweep: &Sweep) -> bool {
     let (channels, filters, axes) = (sweep.input.channels(), sweep.output.channels(), axes(sweep));
-    let least_slab = axes[1..].iter().map(padded).chain([2 * (span(&axes[0]) + axes[0].stride), channels]);
+    let least_slab =
+        axes[1..].iter().map(padded).chain([2 * (span(&axes[0]) + axes[0].stride), channels]);
     channels.saturating_mul(filters) <= 64
         && sweep.groups >= (channels * filters).clamp(2, 8)
         && least_slab.fold(1, usize::saturating_mul) <= LARGEST_SLAB
@@ -72,7 +75,8 @@ fn lattice(axes: impl DoubleEndedIterator<Item = [usize; 3]> + Clone) -> Result<
     let (offsets, mut len) = (heap.cells(), 1);
     for [count, start, step] in axes.rev() {
         for copy in (0..count).rev() {
-            (0..len).for_each(|k| offsets[copy * len + k] = offsets[k] + (start + copy * step) as u32);
+            (0..len)
+                .for_each(|k| offsets[copy * len + k] = offsets[k] + (start + copy * step) as u32);
         }
         len *= count;
     }
@@ -97,13 +101,28 @@ impl<'a> Plan<'a> {
             axes.iter().enumerate().map(cells)
         };
         let tap = |axis: &Axis| [axis.window, 0, axis.dilation];
-        let mut taps = lattice([[channels, 0, height * pitch]].into_iter().chain(along(tap, tap(&axis))))?;
+        let mut taps =
+            lattice([[channels, 0, height * pitch]].into_iter().chain(along(tap, tap(&axis))))?;
         if flip {
             taps.cells()[..channels * sweep.taps].chunks_mut(sweep.taps).for_each(<[u32]>::reverse);
         }
         let inputs = lattice(along(|axis| [axis.input, axis.padding, 1], [height, 0, 1]))?;
-        let windows = lattice(along(|axis| [axis.output, 0, axis.stride], [axis.output.min(rows + halo), 0, axis.stride]))?;
-        Ok(Self { sweep, lanes, axis, rows, halo, pitch, slab: height * pitch, inputs, windows, taps })
+        let windows = lattice(along(
+            |axis| [axis.output, 0, axis.stride],
+            [axis.output.min(rows + halo), 0, axis.stride],
+        ))?;
+        Ok(Self {
+            sweep,
+            lanes,
+            axis,
+            rows,
+            halo,
+            pitch,
+            slab: height * pitch,
+            inputs,
+            windows,
+            taps,
+        })
     }
 
     /// The vectors' worth of groups.
@@ -136,22 +155,45 @@ impl<'a> Plan<'a> {
             true => padded(&axis),
             false => (own.end - 1) * axis.stride + span(&axis),
         };
-        let [start, end] = [own.start * axis.stride, end].map(|row| row.saturating_sub(axis.padding).min(axis.input));
-        let [inputs, outputs] = [self.sweep.input.plane() / axis.input, self.sweep.output.plane() / axis.output];
-        let top = if start < end { (start + axis.padding - first * axis.stride) * self.pitch } else { 0 };
-        Tile { inputs: start * inputs..end * inputs, outputs: first * outputs..own.end * outputs, top }
+        let [start, end] = [own.start * axis.stride, end]
+            .map(|row| row.saturating_sub(axis.padding).min(axis.input));
+        let [inputs, outputs] =
+            [self.sweep.input.plane() / axis.input, self.sweep.output.plane() / axis.output];
+        let top =
+            if start < end { (start + axis.padding - first * axis.stride) * self.pitch } else { 0 };
+        Tile {
+            inputs: start * inputs..end * inputs,
+            outputs: first * outputs..own.end * outputs,
+            top,
+        }
     }
 
     /// A row for each group of a block, with some cells of one of its channels.
     #[inline(always)]
-    fn planes<'x, T: Real, A: Access>(&self, x: Row<'x, T, A>, block: usize, start: usize, cells: &Range<usize>) -> Grid<'x, T, A> {
+    fn planes<'x, T: Real, A: Access>(
+        &self,
+        x: Row<'x, T, A>,
+        block: usize,
+        start: usize,
+        cells: &Range<usize>,
+    ) -> Grid<'x, T, A> {
         let groups = self.sweep.groups;
-        x.as_grid(groups, x.len() / groups).block(piece(block, self.lanes, groups), start + cells.start..start + cells.end)
+        x.as_grid(groups, x.len() / groups)
+            .block(piece(block, self.lanes, groups), start + cells.start..start + cells.end)
     }
 
     /// A row for each group of a block, with one of its filters.
-    fn filters<'x, T: Real, A: Access>(&self, filter: Grid<'x, T, A>, block: usize, number: usize) -> Grid<'x, T, A> {
-        filter.every(number, self.sweep.output.channels()).row_range(piece(block, self.lanes, self.sweep.groups))
+    fn filters<'x, T: Real, A: Access>(
+        &self,
+        filter: Grid<'x, T, A>,
+        block: usize,
+        number: usize,
+    ) -> Grid<'x, T, A> {
+        filter.every(number, self.sweep.output.channels()).row_range(piece(
+            block,
+            self.lanes,
+            self.sweep.groups,
+        ))
     }
 
     /// Lends `body` each item, a slab for each channel, and `copies` of a vector for each weight of a group.
@@ -164,22 +206,31 @@ impl<'a> Plan<'a> {
         [items, work, copies]: [usize; 3],
         body: &dyn Fn(usize, RowMut<T>, GridMut<T>),
     ) -> Result<()> {
-        let (slabs, rows) = (self.sweep.input.channels() * self.slab, copies * self.sweep.output.channels());
+        let (slabs, rows) =
+            (self.sweep.input.channels() * self.slab, copies * self.sweep.output.channels());
         let some_items = |some: Range<usize>, mut scratch: RowMut<T>| {
-            let (slabs, weights) = (scratch.take(1, slabs).row(0), scratch.take(rows, self.depth() * self.lanes));
+            let (slabs, weights) =
+                (scratch.take(1, slabs).row(0), scratch.take(rows, self.depth() * self.lanes));
             slabs.clear();
             some.for_each(|item| body(item, slabs, weights));
             Ok(())
         };
         // SAFETY: the caller's promise.
-        unsafe { workspace::for_items(items, work, slabs + rows * self.depth() * self.lanes, &some_items) }
+        unsafe {
+            workspace::for_items(items, work, slabs + rows * self.depth() * self.lanes, &some_items)
+        }
     }
 
     /// Runs `body` on each tile of each block of each sample, with the block's weights.
     ///
     /// # Safety
     /// It may write only what is that tile's.
-    unsafe fn for_tiles<T: Real>(&self, batch: usize, filter: Grid<T>, body: &dyn Fn([usize; 3], RowMut<T>, Grid<T>)) -> Result<()> {
+    unsafe fn for_tiles<T: Real>(
+        &self,
+        batch: usize,
+        filter: Grid<T>,
+        body: &dyn Fn([usize; 3], RowMut<T>, Grid<T>),
+    ) -> Result<()> {
         let (blocks, cuts) = (self.blocks(), self.cuts());
         let one_tile = |item: usize, slabs: RowMut<T>, weights: GridMut<T>| {
             let block = item / cuts % blocks;
@@ -200,15 +251,29 @@ impl<'a> Plan<'a> {
         }
         for channel in 0..self.sweep.input.channels() {
             let x = self.planes(x, block, channel * self.sweep.input.plane(), &tile.inputs);
-            to_lanes(slabs.slice(channel * self.slab + tile.top..slabs.len()), x, Some(self.inputs.values()));
+            to_lanes(
+                slabs.slice(channel * self.slab + tile.top..slabs.len()),
+                x,
+                Some(self.inputs.values()),
+            );
         }
     }
 
     /// The windows of some outputs, all cut to one length, so that one check of a tap serves them all.
     #[inline(always)]
-    fn windows<'s, T: Real, A: Access>(&self, slabs: Row<'s, T, A>, first: usize, reach: usize) -> [Row<'s, T, A>; CHAINS] {
-        let starts: [u32; CHAINS] = self.windows.values()[first..first + CHAINS].try_into().expect("so many");
-        each(starts, #[inline(always)] |start| slabs.slice(start as usize..slabs.len()).first(reach))
+    fn windows<'s, T: Real, A: Access>(
+        &self,
+        slabs: Row<'s, T, A>,
+        first: usize,
+        reach: usize,
+    ) -> [Row<'s, T, A>; CHAINS] {
+        let starts: [u32; CHAINS] =
+            self.windows.values()[first..first + CHAINS].try_into().expect("so many");
+        each(
+            starts,
+            #[inline(always)]
+            |start| slabs.slice(start as usize..slabs.len()).first(reach),
+        )
     }
 
     /// A filter's taps, and the cells from the first to the end of the last.
@@ -223,7 +288,12 @@ impl<'a> Plan<'a> {
             let tile = self.tile(cut, false);
             self.fill(slabs, x.row(sample), block, &tile);
             with_simd!(|simd| for number in 0..weights.rows() {
-                let y = self.planes(y.row(sample), block, number * self.sweep.output.plane(), &tile.outputs);
+                let y = self.planes(
+                    y.row(sample),
+                    block,
+                    number * self.sweep.output.plane(),
+                    &tile.outputs,
+                );
                 let (lanes, weights) = (lanes::<T, _>(simd), weights.row(number));
                 for outputs in pieces(y.cols(), lanes) {
                     let mut square = [Vector::zero(simd); MAX_LANES];
@@ -233,7 +303,9 @@ impl<'a> Plan<'a> {
                         for (at, &tap) in taps.iter().enumerate() {
                             let weight = weights.load(At::full(simd, at * lanes));
                             for k in 0..CHAINS.min(lanes) {
-                                sums[k] = windows[k].load(At::full(simd, tap as usize)).mul_add(weight, sums[k]);
+                                sums[k] = windows[k]
+                                    .load(At::full(simd, tap as usize))
+                                    .mul_add(weight, sums[k]);
                             }
                         }
                         square[first..first + CHAINS].copy_from_slice(&sums);
@@ -251,21 +323,37 @@ impl<'a> Plan<'a> {
         let one_tile = |[sample, block, cut]: [usize; 3], slabs: RowMut<T>, weights: Grid<T>| {
             let tile = self.tile(cut, true);
             with_simd!(|simd| for number in 0..weights.rows() {
-                let dy = self.planes(dy.row(sample), block, number * self.sweep.output.plane(), &tile.outputs);
+                let dy = self.planes(
+                    dy.row(sample),
+                    block,
+                    number * self.sweep.output.plane(),
+                    &tile.outputs,
+                );
                 let (lanes, weights) = (lanes::<T, _>(simd), weights.row(number));
                 for outputs in pieces(dy.cols(), lanes) {
-                    let square = dy.load_transposed(At::up_to(simd, 0..dy.rows()), At::up_to(simd, outputs.clone()));
+                    let square = dy.load_transposed(
+                        At::up_to(simd, 0..dy.rows()),
+                        At::up_to(simd, outputs.clone()),
+                    );
                     for (&start, &dy) in self.windows.values()[outputs].iter().zip(&square) {
                         let window = slabs.slice(start as usize..slabs.len()).first(reach);
                         for (number, &tap) in taps.iter().enumerate() {
-                            let (at, weight) = (At::full(simd, tap as usize), weights.load(At::full(simd, number * lanes)));
+                            let (at, weight) = (
+                                At::full(simd, tap as usize),
+                                weights.load(At::full(simd, number * lanes)),
+                            );
                             window.store(at, dy.mul_add(weight, window.load(at)));
                         }
                     }
                 }
             });
             for channel in 0..self.sweep.input.channels() {
-                let dx = self.planes(dx.row(sample), block, channel * self.sweep.input.plane(), &tile.inputs);
+                let dx = self.planes(
+                    dx.row(sample),
+                    block,
+                    channel * self.sweep.input.plane(),
+                    &tile.inputs,
+                );
                 let slab = slabs.slice(channel * self.slab + tile.top..slabs.len());
                 from_lanes(dx, slab.read_only(), Some(self.inputs.values()));
             }
@@ -276,8 +364,15 @@ impl<'a> Plan<'a> {
     }
 
     /// Overwrites `sum_of` each of some parts with the gradient over its share of the tiles.
-    pub fn grad_filter<'s, T: Real>(&self, parts: usize, sum_of: &dyn Fn(usize) -> GridMut<'s, T>, x: Grid<T>, dy: Grid<T>) -> Result<()> {
-        let ((taps, reach), cuts, filters) = (self.taps(), self.cuts(), self.sweep.output.channels());
+    pub fn grad_filter<'s, T: Real>(
+        &self,
+        parts: usize,
+        sum_of: &dyn Fn(usize) -> GridMut<'s, T>,
+        x: Grid<T>,
+        dy: Grid<T>,
+    ) -> Result<()> {
+        let ((taps, reach), cuts, filters) =
+            (self.taps(), self.cuts(), self.sweep.output.channels());
         let one_part = |item: usize, slabs: RowMut<T>, sums: GridMut<T>| {
             let (block, part) = (item / parts, item % parts);
             let (runs, totals) = (sums.row_range(0..filters), sums.row_range(filters..2 * filters));
@@ -286,24 +381,38 @@ impl<'a> Plan<'a> {
                 let (sample, tile) = (index / cuts, self.tile(index % cuts, false));
                 self.fill(slabs, x.row(sample), block, &tile);
                 with_simd!(|simd| for number in 0..filters {
-                    let dy = self.planes(dy.row(sample), block, number * self.sweep.output.plane(), &tile.outputs);
-                    let (lanes, run, total) = (lanes::<T, _>(simd), runs.row(number), totals.row(number));
+                    let dy = self.planes(
+                        dy.row(sample),
+                        block,
+                        number * self.sweep.output.plane(),
+                        &tile.outputs,
+                    );
+                    let (lanes, run, total) =
+                        (lanes::<T, _>(simd), runs.row(number), totals.row(number));
                     for outputs in pieces(dy.cols(), lanes) {
-                        let square = dy.load_transposed(At::up_to(simd, 0..dy.rows()), At::up_to(simd, outputs.clone()));
+                        let square = dy.load_transposed(
+                            At::up_to(simd, 0..dy.rows()),
+                            At::up_to(simd, outputs.clone()),
+                        );
                         for some in pieces(outputs.len(), CHAINS) {
                             let windows = self.windows(slabs, outputs.start + some.start, reach);
-                            let dy: [_; CHAINS] = square[some.start..][..CHAINS].try_into().ok().expect("so many");
+                            let dy: [_; CHAINS] =
+                                square[some.start..][..CHAINS].try_into().ok().expect("so many");
                             for (number, &tap) in taps.iter().enumerate() {
-                                let (at, mut sum) = (At::full(simd, number * lanes), Vector::zero(simd));
+                                let (at, mut sum) =
+                                    (At::full(simd, number * lanes), Vector::zero(simd));
                                 for k in (0..CHAINS.min(lanes)).filter(|&k| k < some.len()) {
-                                    sum = windows[k].load(At::full(simd, tap as usize)).mul_add(dy[k], sum);
+                                    sum = windows[k]
+                                        .load(At::full(simd, tap as usize))
+                                        .mul_add(dy[k], sum);
                                 }
                                 run.store(at, run.load(at) + sum);
                             }
                         }
                         if outputs.end == dy.cols() || outputs.end.is_multiple_of(32 * CHAINS) {
                             for at in (0..taps.len()).map(|number| At::full(simd, number * lanes)) {
-                                let Compensated { sum, error } = Compensated::settled(total.load(at), run.load(at));
+                                let Compensated { sum, error } =
+                                    Compensated::settled(total.load(at), run.load(at));
                                 total.store(at, sum);
                                 run.store(at, error);
                             }
@@ -312,7 +421,11 @@ impl<'a> Plan<'a> {
                 });
             }
             for number in 0..filters {
-                from_lanes(self.filters(sum_of(part), block, number), totals.row(number).read_only(), None);
+                from_lanes(
+                    self.filters(sum_of(part), block, number),
+                    totals.row(number).read_only(),
+                    None,
+                );
             }
         };
         let work = self.work().saturating_mul(x.rows() * cuts / parts);
@@ -349,7 +462,11 @@ fn place<T: Real, S: Simd>(simd: S, places: Option<&[u32]>, col: usize) -> At<T,
 
 /// Stores a square's vectors as columns.
 #[inline(always)]
-fn store_transposed<T: Real, S: Simd>(x: GridMut<T>, at: At<T, S>, square: [Vector<T, S>; MAX_LANES]) {
+fn store_transposed<T: Real, S: Simd>(
+    x: GridMut<T>,
+    at: At<T, S>,
+    square: [Vector<T, S>; MAX_LANES],
+) {
     for (row, &vector) in transpose_square(square)[..Vector::<T, S>::LANES].iter().enumerate() {
         if row < x.rows() {
             x.row(row).store(at, vector);

@@ -199,8 +199,11 @@ pub fn conv_grad_filter<T: Real>(
     if depthwise::suits(sweep) {
         let plan = depthwise::Plan::new::<T>(sweep, flip)?;
         let (most_parts, tiles) = (PIECES.div_ceil(plan.blocks()), x.rows() * plan.cuts());
-        let parts = most_parts.min(tiles).min(plan.work().saturating_mul(tiles).div_ceil(PARALLEL_WORK));
-        return in_parts(d_filter, [parts, most_parts], &|sum_of| plan.grad_filter(parts, sum_of, x, dy));
+        let parts =
+            most_parts.min(tiles).min(plan.work().saturating_mul(tiles).div_ceil(PARALLEL_WORK));
+        return in_parts(d_filter, [parts, most_parts], &|sum_of| {
+            plan.grad_filter(parts, sum_of, x, dy)
+        });
     }
     let plan = Plan::new::<T>(sweep, flip, x.rows(), GRADIENT_ROWS);
     let group_filters = sweep.output.channels();
@@ -244,7 +247,9 @@ fn in_parts<T: Real>(
     let rows = total.rows();
     let with_sums = |sums: RowMut<T>| {
         let sums = sums.as_grid((parts - 1) * rows, total.cols());
-        let sum_of = |part: usize| part.checked_sub(1).map_or(total, |k| sums.row_range(k * rows..(k + 1) * rows));
+        let sum_of = |part: usize| {
+            part.checked_sub(1).map_or(total, |k| sums.row_range(k * rows..(k + 1) * rows))
+        };
         write(&sum_of)?;
         for part in 1..parts {
             map(Add, total, [total, sum_of(part)].map(GridMut::read_only), [1.0, 1.0]);
