@@ -41,8 +41,12 @@ static rk_matrix read_idx(const char *path, size_t axes, size_t extents[3]) {
   append_file(&file, path);
   const size_t header = 4 + 4 * axes;
   const unsigned char *at = file.bytes;
-  if (file.size < header || at[0] || at[1] || at[2] != 8 || at[3] != axes)
-    fail("%s is not an IDX file of bytes with %zu axes; unpack it if it is a .gz", path, axes);
+  if (file.size < 4 || at[0] || at[1] || at[2] != 8) fail("%s is not an IDX file of bytes", path);
+  if (at[3] != axes) {
+    fail("%s has rank %d; expected %s, of rank %zu. Images come before their labels", path, at[3],
+         axes == 1 ? "labels" : "images", axes);
+  }
+  if (file.size < header) fail("%s ends inside its header, after %zu bytes", path, file.size);
   double promised = 1;
   for (size_t axis = 0; at += 4, axis < axes; axis++)
     promised *= (double)(extents[axis] = (size_t)at[0] << 24 | at[1] << 16 | at[2] << 8 | at[3]);

@@ -38,6 +38,8 @@ void append_file(Text *text, const char *path) {
   }
   fclose(file);
   if (text->size == start) fail("%s is empty", path);
+  if (text->bytes[start] == 0x1f && text->bytes[start + 1] == 0x8b)
+    fail("%s is compressed with gzip; unpack it with gunzip", path);
 }
 
 Text fold_words(const char *bytes, size_t size, const char *name) {

@@ -26,7 +26,7 @@ fn version(text: &str) -> Vec<u32> {
 }
 
 /// Unpacks the archive, reads what its libraries ask of the system, and builds and runs a user's project.
-fn check_archive(linux: Linux) {
+fn check_archive(linux: Linux) -> tempfile::TempDir {
     let (package, dir) = (Package::portable(linux, Kernels::One).unwrap(), outside("archive"));
     let mut tar = Command::new("tar");
     tar.arg("-xf").arg(package.archive("archives/portable").unwrap()).arg("--strip-components=1");
@@ -38,7 +38,9 @@ fn check_archive(linux: Linux) {
     for library in files.iter().filter(|file| file.to_string_lossy().contains(".so")) {
         let elf = Command::new("readelf").arg("-dV").arg(prefix.join(library)).read().unwrap();
         let paths = elf.lines().filter(|line| line.contains("PATH)"));
-        paths.for_each(|line| assert!(line.ends_with("[$ORIGIN]"), "{library:?}: {line}"));
+        let is_relative =
+            |line: &str| line.ends_with("[$ORIGIN]") || line.ends_with("[$ORIGIN/../..]");
+        paths.for_each(|line| assert!(is_relative(line), "{library:?}: {line}"));
         needed.extend(
             elf.split("Name: GLIBC_").skip(1).map(|rest| version(rest.split(' ').next().unwrap())),
         );
@@ -55,12 +57,13 @@ fn check_archive(linux: Linux) {
     {
         assert_eq!(linux.loader().unwrap().arg(build.join(program)).read().unwrap(), prints);
     }
+    dir
 }
 
 #[test]
 #[ignore = "a cross build"]
-fn the_archive_for_x86_64_runs_on_the_oldest_glibc() {
-    check_archive(Linux::X86_64);
+fn the_archive_for_x86_64_runs_on_the_oldest_glibc_and_trains_kaldi() {
+    support::check_kaldi(check_archive(Linux::X86_64).path(), "chain");
 }
 
 #[test]

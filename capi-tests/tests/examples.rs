@@ -133,6 +133,7 @@ fn word_vectors_read_utf8_and_refuse_anything_else() {
         let message = failure(&mut run(&bytes));
         assert!(message.starts_with(&format!("text is not UTF-8 text: {cause}")), "{message}");
     }
+    assert!(failure(&mut run(&[0x1f, 0x8b, 8, 0])).starts_with("text is compressed with gzip"));
 }
 
 /// An IDX file of bytes.
@@ -167,11 +168,16 @@ fn the_cnn_learns_the_direction_of_a_stroke_and_refuses_other_files() {
     assert!(last.trim_end_matches('%').parse::<f64>().unwrap() > 95.0, "{report}");
 
     write("zipped", &[0x1f, 0x8b, 8, 8, 0, 0, 0, 0]);
+    write("text", b"label,pixel");
+    write("short", &idx(&[2, 12, 14], &[])[..9]);
     write("cut", &idx(&[2, 12, 14], &[0; 100]));
     write("square", &idx(&[499, 2, 2], &[0; 499 * 4]));
     for (images, labels, message) in [
-        ("zipped", "train-labels", "zipped is not an IDX file of bytes with 3 axes"),
-        ("train-labels", "train-images", "train-labels is not an IDX file of bytes with 3 axes"),
+        ("zipped", "train-labels", "zipped is compressed with gzip"),
+        ("text", "train-labels", "text is not an IDX file of bytes"),
+        ("train-labels", "train-images", "train-labels has rank 1; expected images, of rank 3"),
+        ("train-images", "train-images", "train-images has rank 3; expected labels, of rank 1"),
+        ("short", "train-labels", "short ends inside its header, after 9 bytes"),
         ("cut", "train-labels", "cut has 100 cells; its header promises 336"),
         ("train-images", "test-labels", "train-images has 3001 images, but test-labels has 499"),
         ("square", "test-labels", "the test images are 12 x 14; expected 2 x 2"),

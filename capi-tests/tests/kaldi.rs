@@ -7,7 +7,7 @@ use std::process::Command;
 
 use xtask::emulator::Emulator;
 use xtask::package::Package;
-use xtask::{Run, declarations, fresh_dir, lock, root, tools, work_dir};
+use xtask::{Run, declarations, root, tools};
 
 const RIGHT: &str = "0.953 0.136 0.731\n0.953 0.136 0.731\n";
 
@@ -105,22 +105,11 @@ fn no_stand_in_lies_beside_the_libraries() {
     assert_eq!(found.lines().count(), 10, "{found}");
 }
 
-fn check(name: &str) {
-    // The first to come installs Kaldi.
-    let _alone = lock("kaldi").unwrap();
-    let mut python = tools::python("kaldi", &[("numpy", "numpy==2.3.4")]).unwrap();
-    python.current_dir(root()).args(["-m", "capi-tests.kaldi.check_packaged"]);
-    python.arg(&Package::standard().prefix).arg(work_dir("bench").unwrap());
-    python.env("EMULATOR", &Emulator::standard().dir);
-    python.arg(fresh_dir(&format!("kaldi/{name}")).unwrap()).arg(name);
-    println!("{}", python.read().unwrap_or_else(|error| panic!("{error:#}")));
-}
-
 macro_rules! checks {
     ($($test:ident: $name:literal,)*) => {$(
         #[test]
         fn $test() {
-            check($name);
+            support::check_kaldi(&Package::standard().prefix, $name);
         }
     )*};
 }

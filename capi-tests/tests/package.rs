@@ -145,6 +145,27 @@ fn the_archive_works_wherever_it_is_unpacked() {
 }
 
 #[test]
+fn the_documented_link_commands_give_programs_that_start_from_a_private_prefix() {
+    let (dir, pkg_config) = (outside("linked"), tools::pkg_config().unwrap());
+    for (page, file, source) in [
+        ("hostrt", "trainer.cpp", "capi-tests/hostrt/trainer.cpp"),
+        ("blas", "program.c", "capi-tests/consumer/outer.c"),
+    ] {
+        let page = fs::read_to_string(root().join(format!("docs/{page}.md"))).unwrap();
+        let mut blocks =
+            page.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        let command = blocks.find(|block| block.contains(file)).unwrap();
+        fs::copy(root().join(source), dir.path().join(file)).unwrap();
+        // The machine may have no OpenBLAS, and this program needs none.
+        let command = command.replace("pkg-config", "\"$0\"").replace(" -lopenblas", "");
+        let mut shell = Command::new("sh");
+        shell.current_dir(&dir).args(["-ec", &(command + "./a.out")]).arg(pkg_config.get_program());
+        shell.env("PKG_CONFIG_PATH", Package::standard().lib_dir().join("pkgconfig"));
+        assert_ne!(shell.env_remove("LD_LIBRARY_PATH").read().unwrap(), "");
+    }
+}
+
+#[test]
 fn the_static_library_links_beside_another_rust_archive() {
     let other = work_dir("programs").unwrap().join("libother.a");
     let source = other.with_extension("rs");
@@ -215,7 +236,9 @@ fn fetch_content_works_from_a_git_url_in_someone_elses_set_up() {
         }
     }
     cmake(&["--install", "build", "--config", "Release", "--prefix", "/opt/my rekern"]);
-    consume("staged", &[format!("-DWHERE={}/staged/opt/my rekern", project.path().display())]);
+    let prefix = project.path().join("staged/opt/my rekern");
+    consume("staged", &[format!("-DWHERE={}", prefix.display())]);
+    support::check_kaldi(&prefix, "chain");
 }
 
 #[test]

@@ -4,8 +4,8 @@
 //! Coaster's native device, so it goes wherever a `Backend<Native>` or a `Backend<Cuda>` did.
 //!
 //! ```
-//! use coaster::{IBackend, SharedTensor};
-//! use coaster_nn::ReluPointwise;
+//! use rekern_coaster::coaster::{self, IBackend, SharedTensor};
+//! use rekern_coaster::coaster_nn::ReluPointwise;
 //!
 //! let backend = rekern_coaster::Rekern::new();
 //! let mut x = SharedTensor::<f32>::new(&[2]);
@@ -27,6 +27,7 @@ use coaster_nn::NN;
 pub use layers::{ConvConfig, DropoutConfig, LrnConfig, PoolConfig};
 use rekern::Float;
 pub use rnn::RnnConfig;
+pub use {coaster, coaster_blas, coaster_nn};
 
 type Result<T = ()> = std::result::Result<T, coaster::Error>;
 

@@ -5,11 +5,11 @@ mod support;
 use std::rc::Rc;
 use std::sync::{Arc, RwLock};
 
-use coaster_nn::{DirectionMode, RnnInputMode, RnnNetworkMode};
 use juice::layer::{LayerConfig, LayerType};
 use juice::layers::*;
 use juice::solver::{Solver, SolverConfig};
 use rekern_coaster::Rekern;
+use rekern_coaster::coaster_nn::{DirectionMode, RnnInputMode, RnnNetworkMode};
 use support::{noise, tensor, values};
 
 const BATCH: usize = 32;

@@ -5,8 +5,9 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use xtask::emulator::Emulator;
 use xtask::package::Package;
-use xtask::{Run, work_dir};
+use xtask::{Run, fresh_dir, lock, tools, work_dir};
 
 /// Compiles and links against the standard package into `target/programs/<name>`.
 pub fn program(name: &str, compiler: &str, standard: &str, arguments: &[&str]) -> PathBuf {
@@ -92,4 +93,18 @@ pub fn reported(output: &Output, name: &str) -> [usize; 2] {
         table.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' ')).expect(&table);
     let cells: Vec<_> = row.split_whitespace().collect();
     [cells[0], cells[2]].map(|count| count.parse().unwrap())
+}
+
+/// Runs one check of `kaldi/check_packaged.py`: conda-forge's Kaldi under the `rekern-run` of an install.
+pub fn check_kaldi(prefix: &Path, name: &str) {
+    // The first to come installs Kaldi.
+    let _alone = lock("kaldi").unwrap();
+    let mut python = tools::python("kaldi", &[("numpy", "numpy==2.3.4")]).unwrap();
+    python.current_dir(xtask::root()).args(["-m", "capi-tests.kaldi.check_packaged"]);
+    python.arg(prefix).arg(work_dir("bench").unwrap());
+    if name == "emulator" {
+        python.env("EMULATOR", &Emulator::standard().dir);
+    }
+    python.arg(fresh_dir(&format!("kaldi/{name}")).unwrap()).arg(name);
+    println!("{}", python.read().unwrap_or_else(|error| panic!("{error:#}")));
 }

@@ -4,7 +4,6 @@
 use super::{Access, Grid, ReadOnly, Writable};
 use crate::base::element::{DType, Element, Float};
 use crate::base::operand::{Operand, Output};
-use crate::base::settings::Transpose;
 
 #[derive(Clone, Copy)]
 pub enum Floats<'a, A = ReadOnly> {

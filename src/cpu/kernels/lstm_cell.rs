@@ -133,8 +133,8 @@ pub fn backward<T: Real>(
             for (gate, &sum) in sums.d_peepholes.iter().enumerate() {
                 d_peepholes.row(gate).store(at, sum);
             }
-            for unit in 0..5 {
-                repaired.row(unit).store(at, weak[unit] * rows as f64);
+            for (unit, &weak) in weak.iter().enumerate() {
+                repaired.row(unit).store(at, weak * rows as f64);
                 for (total, sum) in totals.iter().zip([sums.values[unit], sums.slopes[unit]]) {
                     for (col, sum) in (index..index + at.count).zip(sum.lanes()) {
                         total.set(unit, col, total.get(unit, col) + sum.to_f64());

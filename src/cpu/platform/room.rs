@@ -80,8 +80,8 @@ mod worker {
 
     pub fn prepare() -> Option<libc::pthread_key_t> {
         let mut key = 0;
-        // SAFETY: it writes one key.
         *KEY.get_or_init(|| {
+            // SAFETY: it writes one key.
             (unsafe { libc::pthread_key_create(&mut key, None) } == 0).then_some(key)
         })
     }
@@ -99,10 +99,10 @@ mod worker {
 
     impl Drop for Room {
         fn drop(&mut self) {
-            // SAFETY: no block is left.
-            self.start
-                .get()
-                .inspect(|start| _ = unsafe { libc::munmap(start.as_ptr().cast(), ROOM_BYTES) });
+            if let Some(start) = self.start.get() {
+                // SAFETY: no block is left.
+                unsafe { libc::munmap(start.as_ptr().cast(), ROOM_BYTES) };
+            }
         }
     }
 

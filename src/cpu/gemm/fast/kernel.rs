@@ -20,8 +20,8 @@ pub const PAIRS: usize = DEPTH / 2;
 
 /// `None`, with nothing written, if the heap is exhausted.
 pub fn multiply(product: &Product<f32>, depth_step: usize) -> Option<()> {
-    // SAFETY: the CPU has that set, and with AVX-512 it has VNNI, or its integers would not be faster.
     match isa::has_faster_integers().then(isa::for_products)? {
+        // SAFETY: the CPU has that set, and with AVX-512 it has VNNI, or its integers would not be faster.
         Products::Avx512 => with_room(unsafe { Avx512::new() }, product, depth_step),
         // SAFETY: as above.
         Products::Avx2 => with_room(unsafe { Avx2::new() }, product, depth_step),

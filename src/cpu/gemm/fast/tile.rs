@@ -157,11 +157,11 @@ impl Tile<'_> {
                 unrolled!(j < VECTORS => sums[i][j] = isa.mul_add(load(c.address_of(i), j), isa.splat(beta), sums[i][j]));
             }
         });
-        // SAFETY: the vector is in the tile, or its tail is.
         unrolled!(i < HEIGHT => if i < c.rows() {
-            unrolled!(j < VECTORS => unsafe {
-                let to = c.address_of(i).add(j * R::LANES).cast_mut();
-                if is_tail(j) { isa.store_masked(to, tail, sums[i][j]) } else { isa.store(to, sums[i][j]) }
+            unrolled!(j < VECTORS => {
+                let (to, sum) = (c.address_of(i).wrapping_add(j * R::LANES).cast_mut(), sums[i][j]);
+                // SAFETY: the vector is in the tile, or its tail is.
+                unsafe { if is_tail(j) { isa.store_masked(to, tail, sum) } else { isa.store(to, sum) } };
             });
         });
     }

@@ -111,8 +111,8 @@ unsafe fn add_transposed<T: Real, R: Registers<T>>(isa: R, small: &Small<T>, sum
         #[inline(always)]
         |row: usize, cells: usize, col: usize, cols: usize| {
             let mut vectors = [isa.zero(); 4];
-            // SAFETY: the caller's promise.
             unrolled!(i < segment_cells::<T>() => if i < cells {
+                // SAFETY: the caller's promise.
                 vectors[i] = unsafe { isa.load_masked(sums.at(row + i, col), isa.first(cols)) };
             });
             // Each vector now has every `side`th column, a segment for each.

@@ -83,6 +83,11 @@ fn lattice(axes: impl DoubleEndedIterator<Item = [usize; 3]> + Clone) -> Result<
     Ok(heap)
 }
 
+/// Takes an item's number, its slabs, and room for weights.
+type ItemBody<'a, T> = dyn Fn(usize, RowMut<T>, GridMut<T>) + 'a;
+/// Takes a tile's place, its slabs, and its block's weights.
+type TileBody<'a, T> = dyn Fn([usize; 3], RowMut<T>, Grid<T>) + 'a;
+
 impl<'a> Plan<'a> {
     pub fn new<T: Real>(sweep: &'a Sweep, flip: bool) -> Result<Self> {
         let (axes, channels) = (axes(sweep), sweep.input.channels());
@@ -204,7 +209,7 @@ impl<'a> Plan<'a> {
     unsafe fn for_items<T: Real>(
         &self,
         [items, work, copies]: [usize; 3],
-        body: &dyn Fn(usize, RowMut<T>, GridMut<T>),
+        body: &ItemBody<T>,
     ) -> Result<()> {
         let (slabs, rows) =
             (self.sweep.input.channels() * self.slab, copies * self.sweep.output.channels());
@@ -229,7 +234,7 @@ impl<'a> Plan<'a> {
         &self,
         batch: usize,
         filter: Grid<T>,
-        body: &dyn Fn([usize; 3], RowMut<T>, Grid<T>),
+        body: &TileBody<T>,
     ) -> Result<()> {
         let (blocks, cuts) = (self.blocks(), self.cuts());
         let one_tile = |item: usize, slabs: RowMut<T>, weights: GridMut<T>| {
@@ -397,7 +402,7 @@ impl<'a> Plan<'a> {
                         for some in pieces(outputs.len(), CHAINS) {
                             let windows = self.windows(slabs, outputs.start + some.start, reach);
                             let dy: [_; CHAINS] =
-                                square[some.start..][..CHAINS].try_into().ok().expect("so many");
+                                *square[some.start..].first_chunk().expect("so many");
                             for (number, &tap) in taps.iter().enumerate() {
                                 let (at, mut sum) =
                                     (At::full(simd, number * lanes), Vector::zero(simd));
