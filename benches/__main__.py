@@ -2,31 +2,41 @@
 
 import importlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 # OpenBLAS's idle workers otherwise spin through the next contender's turn.
 os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "22")
 
-from . import blas, chart, machine, report, suites
+import numpy as np
+
+from . import blas, machine, report, suites
 from .harness import Bench, Case, Result, check
 from .library import Library
 from .options import parse
-from .timing import Pace, Timer
+from .timing import Pace, Timer, median
 
 
-def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Result:
+def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Iterator[Result]:
     probes = limits.memory if case.bytes > limits.CACHE_BYTES else {}
-    times = timer.medians(case.contenders | probes, case.pace)
-    seconds = {contender: times[contender].wall / case.calls for contender in case.contenders}
-    cpu = {contender: times[contender].cpu / case.calls for contender in case.contenders}
+    turns = timer.every_turn(case.contenders | probes, case.pace)
+    times = {contender: median(each) for contender, each in turns.items()}
     floors = {probe: times[probe].wall * case.bytes / limits.PROBE_BYTES for probe in probes}
     if case.flops:
         floors["FMA"] = case.flops / limits.flops(timer) * (2 if case.dtype == "float64" else 1)
     if case.floor:
-        floors[case.floor] = seconds.pop(case.floor)
+        floors[case.floor] = times[case.floor].wall / case.calls
     threads = timer.threads if case.has_threads else 1
-    named = (suite, case.name, case.shape, case.dtype, threads)
-    return Result(*named, seconds, cpu, case.bytes, case.weight, floors)
+    ours = [contender for contender in case.contenders if contender.startswith("rekern,")]
+    peers = {peer: peer for peer in case.contenders if peer not in ("rekern", case.floor, *ours)}
+    for mode in ("rekern", *ours):
+        sides = ({"rekern": mode} | peers).items()
+        seconds = {name: times[side].wall / case.calls for name, side in sides}
+        cpu = {name: times[side].cpu / case.calls for name, side in sides}
+        walls = {name: np.array([turn.wall for turn in turns[side]]) for name, side in sides}
+        named = (suite, case.name + mode.removeprefix("rekern"), case.shape, case.dtype, threads)
+        ranged = walls if case.pace is Pace.PROGRAM else {}
+        yield Result(*named, seconds, cpu, ranged, case.bytes, case.weight, floors)
 
 
 def main() -> None:
@@ -44,7 +54,7 @@ def main() -> None:
     limits, timers = machine.Limits(bench), {}
     for threads in options.threads:
         bench.use_threads(threads)
-        timer = timers[threads] = limits.timer(threads, 1 if options.headline else 3)
+        timer = timers[threads] = limits.timer(threads)
         rates = (
             f"{probe} {limits.PROBE_BYTES / seconds.wall / 1e9:.1f} GB/s"
             for probe, seconds in timer.medians(limits.memory).items()
@@ -61,10 +71,11 @@ def main() -> None:
                 check(case, rekern)
             for threads in options.threads if case.has_threads else options.threads[:1]:
                 bench.use_threads(threads)
-                results.append(run(suite, case, timers[threads], limits))
+                found = list(run(suite, case, timers[threads], limits))
                 if case.pace is Pace.PROGRAM:
                     check(case, rekern)
-                print(report.line(results[-1]), flush=True)
+                print(*map(report.line, found), sep="\n", flush=True)
+                results += found
     for suite in options.suite:
         print(*report.summary(suite, [r for r in results if r.suite == suite]), sep="\n")
     for timer in timers.values():
@@ -72,8 +83,6 @@ def main() -> None:
             f"\n{timer.threads} threads: {timer.repeated_turns} turns lost a core and were redone. "
             f"{timer.doubtful_turns} of the {timer.turns} that count lost one too."
         )
-    if options.chart:
-        chart.draw(results, described, options.chart)
 
 
 main()

@@ -16,7 +16,10 @@ from .timing import Pace
 
 @dataclass
 class Case:
-    """One operation at one shape. `contenders` starts with "rekern"; the rest are its peers."""
+    """One operation at one shape. `contenders` starts with "rekern"; the rest are its peers.
+
+    One that is named "rekern, MODE" is no peer, but is set against them too.
+    """
 
     name: str
     shape: str
@@ -50,6 +53,8 @@ class Result:
     threads: int
     seconds: dict[str, float]
     cpu_seconds: dict[str, float]
+    #: The seconds of each turn, for whole programs.
+    turns: dict[str, Array]
     bytes: int
     weight: int
     #: The seconds that each limit of the machine would allow.

@@ -55,10 +55,10 @@ class Limits:
             "read": self.probes.plain("read_bytes", source, source.size),
         }
 
-    def timer(self, threads: int, program_turns: int) -> Timer:
+    def timer(self, threads: int) -> Timer:
         probe = self.probes.plain("multiply_add", self.PROBE_STEPS)
         best = min(seconds_per_call(probe) for _ in range(2000))
-        return Timer(threads, program_turns, probe, best)
+        return Timer(threads, probe, best)
 
     def flops(self, timer: Timer) -> float:
         """The peak in float; double has half."""

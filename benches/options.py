@@ -7,8 +7,8 @@ from pathlib import Path
 
 from . import suites
 
-HEADLINE_SUITES = ("kaldi", "kaldi_training", "tnet_training", "word_vectors", "legacy", "bitcode")
-HEADLINE_CASES = "^(?!kaldi jobs|bitcode_(add|su)).*float32"
+HEADLINE_SUITES = ("kaldi_training", "kaldi_recipe", "kaldi", "programs", "word_vectors", "legacy")
+HEADLINE_CASES = "^(?!.*(by hand|one job|float64))"
 
 
 def parse() -> argparse.Namespace:
@@ -20,7 +20,6 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--suite", nargs="+", choices=names, default=names)
     parser.add_argument("--only", default="", help="a pattern for 'operation shape type'")
     parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, cores}))
-    parser.add_argument("--chart", type=Path, help="where to draw the chart")
     parser.add_argument("--headline", action="store_true", help="only the README's figures")
     if parser.parse_args().headline:
         parser.set_defaults(suite=HEADLINE_SUITES, only=HEADLINE_CASES, threads=[cores])

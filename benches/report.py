@@ -13,7 +13,7 @@ ARRAYS, BLAS = ("torch", "numpy"), ("openblas", "mkl", "blis", "onednn")
 
 HEADER = (
     f"{'operation':28}{'shape':26}{'type':8}{'thr':>3}{'rekern':>12}{'its CPU':>11}"
-    f"  {'share of the limits':21}times faster than (and in CPU time)"
+    f"  {'share of the limits':21}times faster than [over the turns] (and in CPU time)"
 )
 
 
@@ -32,7 +32,11 @@ def line(result: Result) -> str:
     def against(peer: str) -> str:
         in_cpu_time = result.cpu_seconds[peer] / result.cpu_seconds["rekern"]
         is_the_same = abs(in_cpu_time / (result.ratio(peer) or 1) - 1) < 0.1
-        return f"{peer} {result.ratio(peer):.2f}" + ("" if is_the_same else f" ({in_cpu_time:.2f})")
+        text = f"{peer} {result.ratio(peer):.2f}"
+        if result.turns:
+            each = result.turns[peer] / result.turns["rekern"]
+            text += f" [{each.min():.2f} to {each.max():.2f}]"
+        return text + ("" if is_the_same else f" ({in_cpu_time:.2f})")
 
     peers = "  ".join(against(peer) for peer in result.seconds if peer != "rekern")
     case = f"{result.name:28}{result.shape:26}{result.dtype:8}{result.threads:3} "
@@ -47,7 +51,7 @@ def totals(results: list[Result]) -> Iterable[Result]:
         jobs[result.name, result.dtype, result.threads].append(result)
     for job in jobs.values():
         sums: dict[str, Any] = {"bytes": sum(each.weight * each.bytes for each in job)}
-        for field in ("seconds", "cpu_seconds", "floors"):
+        for field in ("seconds", "cpu_seconds", "turns", "floors"):
             keys = [k for k in vars(job[0])[field] if all(k in vars(r)[field] for r in job)]
             sums[field] = {k: sum(r.weight * vars(r)[field][k] for r in job) for k in keys}
         yield replace(job[0], shape="all, by their calls", **sums)

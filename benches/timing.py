@@ -3,7 +3,7 @@
 import resource
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -43,6 +43,10 @@ class Seconds(NamedTuple):
 Turn = Callable[[], Seconds]
 
 
+def median(turns: Sequence[Seconds]) -> Seconds:
+    return Seconds(*map(statistics.median, zip(*turns, strict=True)))
+
+
 def cpu_seconds() -> float:
     ended = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + ended.ru_utime + ended.ru_stime + Server.cpu_seconds()
@@ -69,7 +73,6 @@ def seconds_per_call(call: Call, repeats: int = 1) -> float:
 @dataclass
 class Timer:
     threads: int
-    program_turns: int
     #: Keeps every thread busy for a fraction of a millisecond, and its best time.
     probe: Call
     best_probe: float
@@ -80,10 +83,13 @@ class Timer:
 
     def medians(self, contenders: dict[str, Call], pace: Pace = Pace.STEADY) -> dict[str, Seconds]:
         """The time of one call, for each contender."""
+        return {name: median(turns) for name, turns in self.every_turn(contenders, pace).items()}
+
+    def every_turn(self, contenders: dict[str, Call], pace: Pace) -> dict[str, Sequence[Seconds]]:
         calls = contenders.values()
         turns: list[Turn]
         if pace is Pace.PROGRAM:
-            count, patience, turns = self.program_turns, 1, [partial(timed, c, 0) for c in calls]
+            count, patience, turns = 3, 1, [partial(timed, c, 0) for c in calls]
         elif pace is Pace.JOB:
             count, patience, turns = 9, 5, [partial(timed, c, LONG_PAUSE_SECONDS) for c in calls]
         elif pace is Pace.BURST:
@@ -107,10 +113,7 @@ class Timer:
                 patience -= 1
                 self.repeated_turns += 1
         self.turns += count
-        return {
-            contender: Seconds(*map(statistics.median, zip(*times, strict=True)))
-            for contender, times in zip(contenders, zip(*kept, strict=True), strict=True)
-        }
+        return dict(zip(contenders, zip(*kept, strict=True), strict=True))
 
     def has_every_core(self) -> bool:
         # The first calls wake the probe's threads, and bring the cores' clocks back up.

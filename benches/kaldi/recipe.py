@@ -45,7 +45,7 @@ def both_sides(rekern: Path, store: Path) -> dict[str, Recipe]:
     spoken = speech.prepare(store / "speech")
     ours = Kaldi(cuda_build(store), store / "recipe-rekern", settings={}).under(rekern, "kaldi")
     theirs = Kaldi(cpu_build(store), store / "recipe-cpu")
-    return {"rekern": Recipe(ours, spoken), "own-cpu-code": Recipe(theirs, spoken)}
+    return {"rekern": Recipe(ours, spoken), "openblas": Recipe(theirs, spoken)}
 
 
 def main() -> None:

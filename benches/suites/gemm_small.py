@@ -1,4 +1,4 @@
-"""Products with sides of 1 to 64, and with one long side, against the OpenBLAS that they replace."""
+"""Products with sides of 1 to 64, and with one long side, against the OpenBLAS they replace."""
 
 from collections.abc import Iterator
 from dataclasses import replace

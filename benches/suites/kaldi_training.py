@@ -52,7 +52,7 @@ def case(name: str, shape: str, jobs: int, sides: dict[str, Kaldi]) -> Case:
 
 def cases(bench: Bench) -> Iterator[Case]:
     cores, work = len(os.sched_getaffinity(0)), bench.work / "kaldi-training"
-    names = ("kaldi training", "kaldi training, fast", "kaldi training by hand")
+    names = ("kaldi training", "kaldi training by hand")
     shapes = {"a job on each core": cores, "one job": 1}
     if not (wanted := [(n, s) for n in names for s in shapes if bench.wants(n, s, "float32")]):
         return
@@ -73,5 +73,6 @@ def cases(bench: Bench) -> Iterator[Case]:
             "one-thread": ours(OMP_NUM_THREADS="1"),
             "serial-blas": ours(OPENBLAS_NUM_THREADS="1"),
         }
-        sides = {"rekern": ours(REKERN_PRECISION="fast") if name.endswith("fast") else ours()}
-        yield case(name, shape, shapes[shape], sides | (by_hand if "hand" in name else theirs))
+        theirs["rekern, fast"] = ours(REKERN_PRECISION="fast")
+        sides = {"rekern": ours()} | (by_hand if "hand" in name else theirs)
+        yield case(name, shape, shapes[shape], sides)

@@ -1,7 +1,7 @@
 """Times Kaldi's symbols as one step of chain training calls them, beside Kaldi's own kernels.
 
-The calls and sizes are those of mini_librispeech's TDNN-F on 64 sequences of 150 frames. Its products
-go to cuBLAS on both sides, and are left out.
+The calls and sizes are those of mini_librispeech's TDNN-F on 64 sequences of 150 frames. Its
+products go to cuBLAS on both sides, and are left out.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Trains a job on each of two Slurm nodes, as Kaldi's slurm.pl submits them, and both on one machine.
+"""Trains a job on each of two Slurm nodes, as slurm.pl submits them, and both on one machine.
 
 usage: python -m capi-tests.kaldi.on_slurm PREFIX STORE WORK
 """
@@ -36,11 +36,13 @@ def free_ports(count):
 def configuration():
     controller, *ports = free_ports(1 + len(NODES))
     nodes = (
-        f"NodeName={node} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port} CPUs=2 RealMemory=4000"
+        f"NodeName={node} NodeHostname=localhost NodeAddr=127.0.0.1 Port={port} "
+        "CPUs=2 RealMemory=4000"
         for node, port in zip(NODES, ports, strict=True)
     )
     lines = [
-        f"ClusterName=test SlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1) SlurmctldPort={controller}",
+        f"ClusterName=test SlurmctldHost={socket.gethostname().split('.')[0]}(127.0.0.1)",
+        f"SlurmctldPort={controller}",
         f"SlurmUser={getpass.getuser()} SlurmdUser={getpass.getuser()}",
         "AuthType=auth/none CredType=cred/none CommunicationParameters=NoCtldInAddrAny,NoInAddrAny",
         "ProctrackType=proctrack/linuxproc SlurmdParameters=config_overrides MailProg=/bin/true",

@@ -9,7 +9,6 @@ use xtask::{Run, root, tools};
 const MODULES: &[(&str, &str)] = &[
     ("numpy", "numpy"),
     ("torch", "torch"),
-    ("matplotlib", "matplotlib"),
     ("threadpoolctl", "threadpoolctl"),
     ("Cython", "cython"),
     ("cymem", "cymem"),
