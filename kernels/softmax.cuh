@@ -79,9 +79,9 @@ RK_INLINE void cross_entropy(Split split, Matrix<T> loss, Matrix<T> dx, Matrix<T
   const Normaliser<T> own{max, segment.sum(raise)};
   if (segment.hands_over(own)) return;
   const Normaliser<T> row = of_whole_row(segment, own);
-  if (is_ignored && segment.leads()) *loss.row(segment.row()) = 0;
   if (label < 0 && !is_ignored) return;
-  if (has_label) *loss.row(segment.row()) = log(row.sum) - (labelled - row.max);
+  if (is_ignored ? segment.leads() : has_label)
+    *loss.row(segment.row()) = is_ignored ? 0 : log(row.sum) - (labelled - row.max);
   if (!dx.data) return;
   const T scale = (segment.is_split() ? exp(max - row.max) : 1) / row.sum;
   segment.store(

@@ -122,10 +122,10 @@ void instructions() {
   multiply(c, a, b, {1, 2, 2, false, false});
   std::printf("%s", c[0] == e * e ? "fused" : "unfused");
 
-  // The 1 survives only in a lane of its own.
-  Cells terms(32), ones(32, 1);
+  // The 1 survives only in a lane of its own. A very short row would get narrower vectors.
+  Cells terms(256), ones(256, 1);
   terms[0] = large, terms[8] = 1, terms[16] = -large;
-  multiply(c, terms, ones, {1, 1, 32, false, true});
+  multiply(c, terms, ones, {1, 1, 256, false, true});
   std::puts(c[0] == 1 ? ", 16 lanes" : "");
 }
 

@@ -18,7 +18,7 @@ fn python(name: &str, packages: &[&str]) -> PathBuf {
 fn scipy() -> PathBuf {
     python(
         "scipy",
-        &["numpy", "scipy", "libblas=*=*openblas", "pytest", "hypothesis", "threadpoolctl"],
+        &["numpy", "scipy-tests", "libblas=*=*openblas", "pytest", "hypothesis", "threadpoolctl"],
     )
 }
 

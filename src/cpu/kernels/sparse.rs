@@ -101,7 +101,7 @@ pub fn transpose(y: RowsMut, x: Rows) -> Result<()> {
     let add = |row: usize, amount: i64| y.starts.set(row, y.starts.get(row) + amount);
     let rows = y.starts.len() - 1;
     (0..=rows).for_each(|row| y.starts.set(row, 0));
-    x.for_entries(Transpose::Yes, |_, (row, _), _| add(row, 1));
+    (0..x.rows()).flat_map(|row| x.row(row)).for_each(|entry| add(x.column(entry), 1));
     (0..rows).for_each(|row| add(row + 1, y.starts.get(row)));
     // Each counter now runs back from its row's end to its start.
     for col in (0..x.rows()).rev() {
