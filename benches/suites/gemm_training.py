@@ -68,5 +68,5 @@ def cases(bench: Bench) -> Iterator[Case]:
                 yield replace(case, weight=weight)
             for case in blas.cases(bench, f"{name}, fast", [product], replace(floats, peers=())):
                 full = case.contenders["rekern"]
-                sides = {"rekern": partial(in_fast_precision, bench, full), "full": full}
-                yield replace(case, contenders=sides, weight=weight)
+                fast: Call = partial(in_fast_precision, bench, full)
+                yield replace(case, contenders={"rekern": fast, "full": full}, weight=weight)

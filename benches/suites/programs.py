@@ -43,7 +43,7 @@ def agree(contenders: dict[str, Call]) -> None:
 
 def jobs(bench: Bench, blas: str, program: str) -> Iterator[Case]:
     name, cpus = f"{program} on {blas}", sorted(os.sched_getaffinity(0))
-    runners = {"rekern": [bench.prefix / "bin/rekern-run", "blas"], "without": []}
+    runners = {"rekern": [str(bench.prefix / "bin/rekern-run"), "blas"], "without": []}
     servers: dict[tuple[str, int], Server] = {}
     with ExitStack() as stack:
 

@@ -198,7 +198,7 @@ void OwnCallsLeakNothing() {
 // They are longer than the room on the stack, so they go in pieces.
 void ReversedVectorsNeedNoHeap() {
   const int len = 3000;
-  std::vector<float> a(2 * len), x(len), y(2, 1);
+  std::vector<float> a(2UL * len), x(len), y(2, 1);
   for (int j = 0; j < len; ++j) a[2 * j + 1] = x[len - 1 - j] = static_cast<float>(j % 7);
   allowance = 0;
   cublasSger(2, len, 1, &y[0], -1, &x[0], -1, &a[0], 2);

@@ -10,9 +10,7 @@ use xtask::package::Package;
 use xtask::{Run, root, tools};
 
 fn python(name: &str, packages: &[&str]) -> PathBuf {
-    tools::conda_with_dependencies(name, &[&["python=3.12"], packages].concat())
-        .unwrap()
-        .join("bin/python")
+    tools::conda_with_dependencies(name, packages).unwrap().join("bin/python")
 }
 
 fn scipy() -> PathBuf {
@@ -71,7 +69,7 @@ for limit in 1, 2:
 #[test]
 #[ignore = "installs PyTorch"]
 fn pytorch_prints_the_same() {
-    let python = python("pytorch", &["pytorch=*=cpu_mkl*", "numpy"]);
+    let python = python("pytorch", &["python=3.12", "pytorch=*=cpu_mkl*", "numpy"]);
     let script = root().join("capi-tests/hosts/pytorch.py");
     for (check, is_passed_on) in
         [("unaligned_weights", true), ("product_in_place", true), ("threads", false)]

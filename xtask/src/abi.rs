@@ -14,6 +14,8 @@ const HEADER_DIRS: [(&str, &str); 2] =
     [("include/rekern", "include/rekern"), ("hostrt/include", "adapters/hostrt/include")];
 /// Opaque types that 1.0.0 declared by mistake. No function took them.
 const WITHDRAWN: [&str; 2] = ["DType", "Matrix"];
+/// Constants that say which release this is.
+const COUNTERS: [&str; 2] = ["RK_VERSION_MINOR", "RK_VERSION_PATCH"];
 
 /// Fails if a program that builds or runs with the release would not with this tree.
 pub fn check() -> Result<()> {
@@ -39,7 +41,7 @@ fn breaks(old: &Path, new: &Path) -> Result<Vec<String>> {
         for (key @ (name, _), was) in &declarations::read(&header, "c")? {
             let file = file.display();
             match current.get(key) {
-                Some(is) if keeps(was, is) => {}
+                Some(is) if keeps(was, is) || COUNTERS.contains(&name.as_str()) => {}
                 Some(is) => broken.push(format!("{file}: {name} was {was}; it is now {is}")),
                 None if WITHDRAWN.contains(&name.as_str()) => {}
                 None => broken.push(format!("{file}: {name} is gone")),

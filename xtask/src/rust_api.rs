@@ -14,6 +14,8 @@ const REWRITTEN: &[(&str, &str)] = &[
     // Private fields, and the path of a private trait.
     ("pub struct rekern::Error(_)", "pub struct rekern::Error"),
     ("rekern::element::Tagged", "rekern::base::element::Tagged"),
+    // A layout that was left to the compiler.
+    ("pub enum rekern::Transpose", "#[repr(u8)] pub enum rekern::Transpose"),
     // These are no longer derived. No constant of the type can be made, so none was a pattern.
     ("Error::clone(&self) -> rekern::Error", "Error::clone(&self) -> Self"),
     ("Error::eq(&self, &rekern::Error)", "Error::eq(&self, &Self)"),
