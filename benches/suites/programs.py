@@ -32,7 +32,7 @@ def command(bench: Bench, blas: str, program: str) -> list[str | Path]:
     tools = conda.environment(bench.work / f"programs-{blas}", *packages) / "bin"
     if program == "R":
         return [tools / "Rscript", JOBS / "jobs.R"]
-    return [tools / "python", "-Wignore", JOBS / "jobs.py", program]
+    return [tools / "python", "-I", "-Wignore", JOBS / "jobs.py", program]
 
 
 def agree(contenders: dict[str, Call]) -> None:
