@@ -35,7 +35,7 @@ def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Iterato
         cpu = {name: times[side].cpu / case.calls for name, side in sides}
         walls = {name: np.array([turn.wall for turn in turns[side]]) for name, side in sides}
         named = (suite, case.name + mode.removeprefix("rekern"), case.shape, case.dtype, threads)
-        ranged = walls if case.pace is Pace.PROGRAM else {}
+        ranged = walls if case.pace in (Pace.PROGRAM, Pace.JOB) else {}
         yield Result(*named, seconds, cpu, ranged, case.bytes, case.weight, floors)
 
 

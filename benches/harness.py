@@ -53,7 +53,7 @@ class Result:
     threads: int
     seconds: dict[str, float]
     cpu_seconds: dict[str, float]
-    #: The seconds of each turn, for whole programs.
+    #: The seconds of each turn, for whole programs and their jobs.
     turns: dict[str, Array]
     bytes: int
     weight: int

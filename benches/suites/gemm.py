@@ -49,6 +49,10 @@ SMALL = (
     ("TN", 1622, 1024, 1),
 )
 
+MATRIX_AND_VECTOR = tuple(
+    (flags, 1, side, side) for side in (700, 2000, 4000) for flags in ("NN", "NT")
+)
+
 AFTER_A_PAUSE = (
     ("NN", 24, 800, 200),
     ("TN", 200, 800, 24),
@@ -62,6 +66,7 @@ def cases(bench: Bench) -> Iterator[Case]:
     yield from blas.cases(bench, "gemm thin", KALDI_INFERENCE + RNN_STEPS)
     network = blas.Setup(weight_bytes=20 << 20)
     yield from blas.cases(bench, "gemm thin, in a network", KALDI_INFERENCE + RNN_STEPS, network)
+    yield from blas.cases(bench, "gemv large", MATRIX_AND_VECTOR)
     yield from blas.cases(bench, "gemm small", SMALL)
     for case in blas.cases(bench, "gemm after a pause", AFTER_A_PAUSE, blas.Setup(work=10**8)):
         alone = partial(bench.on_one_thread, case.contenders["rekern"])

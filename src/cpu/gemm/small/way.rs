@@ -95,8 +95,15 @@ impl Way {
     #[inline(never)]
     fn in_steps<T: Real, R: Registers<T>>(self, isa: R, small: &Small<T>) {
         let small = small.copy();
-        for terms in pieces(small.k, self.depth_step) {
-            self.kernel.run(isa, &small.terms(terms.start, terms.len()));
+        // Where `b` is read only once, each of its columns should be one stream from memory.
+        let streams = matches!(self.kernel, Kernel::Dots)
+            && small.m <= dots::most_rows::<T, R>()
+            && small.a.has_rows(small.k);
+        for cols in pieces(small.n, if streams { dots::WIDTH } else { small.n }) {
+            let block = small.cols(cols.start, cols.len());
+            for terms in pieces(small.k, self.depth_step) {
+                self.kernel.run(isa, &block.terms(terms.start, terms.len()));
+            }
         }
     }
 }
