@@ -18,11 +18,17 @@ const fn most_to_split<T: Real, R: Registers<T>>() -> usize {
 /// Whether the product has so few sums that each multiply-add would wait for the one before.
 #[inline(always)]
 pub fn splits<T: Real, R: Registers<T>>(&Small { m, n, k, .. }: &Small<T>) -> bool {
-    k >= 2 * CHAINS && m * n.div_ceil(R::LANES) <= most_to_split::<T, R>()
+    k >= 2 * CHAINS && (m == 1 || m * n.div_ceil(R::LANES) <= most_to_split::<T, R>())
 }
 
 const fn widest<T: Real, R: Registers<T>>(rows: usize) -> usize {
     if rows <= 2 { 4 } else { most_vectors::<T, R>(rows) }
+}
+
+/// The most columns of a tile.
+#[inline(always)]
+fn width<T: Real, R: Registers<T>>(rows: usize, splits: bool) -> usize {
+    R::LANES * if splits { most_to_split::<T, R>() } else { widest::<T, R>(rows) }
 }
 
 /// Whether narrower vectors would hold the rows, and give the same bits.
@@ -44,7 +50,7 @@ pub fn multiply<T: Real, R: Registers<T>>(isa: R, small: &Small<T>, splits: bool
 
 #[inline(always)]
 fn on<T: Real, R: Registers<T>>(isa: R, small: &Small<T>, splits: bool) {
-    if small.m <= HEIGHT && small.n <= widest::<T, R>(small.m) * R::LANES {
+    if small.m <= HEIGHT && small.n <= width::<T, R>(small.m, splits) {
         Tiles { small, row: 0, end: small.m, col: 0, splits }.multiply(isa, [small.m, small.n]);
     } else {
         in_panels(isa, small, splits);
@@ -55,7 +61,7 @@ fn on<T: Real, R: Registers<T>>(isa: R, small: &Small<T>, splits: bool) {
 fn in_panels<T: Real, R: Registers<T>>(isa: R, small: &Small<T>, splits: bool) {
     /// So many rows stay in the cache for every panel.
     const BAND: usize = 16 * HEIGHT;
-    let width = widest::<T, R>(small.m) * R::LANES;
+    let width = width::<T, R>(small.m, splits);
     for band in pieces(small.m, BAND) {
         let (row, end, rest) = (band.start, band.end, band.len() % HEIGHT);
         for cols in pieces(small.n, width) {
