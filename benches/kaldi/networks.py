@@ -39,6 +39,8 @@ class TdnnF:
     bottleneck: int = 128
     prefinal: int = 192
     pdfs: int = 3000
+    #: Recipes start the output layers at zero. Otherwise the first steps amplify any rounding.
+    starts_at_zero: bool = False
 
     def steps(self) -> list[int]:
         return [1 if layer < 3 else 0 if layer == 3 else 3 for layer in range(self.layers)]
@@ -52,6 +54,8 @@ class TdnnF:
 
         def linear(name: str, source: str, inputs: int, outputs: int, offsets: str = "0") -> str:
             dims = f"input-dim={inputs} output-dim={outputs} time-offsets={offsets}"
+            if self.starts_at_zero and name.endswith("scores"):
+                dims += " param-stddev=0 bias-stddev=0"
             return net.add(name, source, "Tdnn", f"{dims} max-change=0.75")
 
         def activated(source: str) -> str:

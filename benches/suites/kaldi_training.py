@@ -8,6 +8,7 @@ with the settings that a user might try.
 import os
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -19,32 +20,27 @@ from ..library import Call
 from ..timing import Pace
 
 SEQUENCES, MINIBATCHES = 64, 6
-NETWORK = TdnnF(width=768, bottleneck=96, pdfs=2300)
+NETWORK = TdnnF(width=768, bottleneck=96, pdfs=2300, starts_at_zero=True)
 
 
-def train(kaldi: Kaldi, jobs: int) -> tuple[float, int]:
-    """The last job's objective, and its peak memory in MiB."""
+def train(kaldi: Kaldi, jobs: int) -> float:
+    """The last job's objective."""
     command = partial(chain.TRAIN_AS_RECIPES_DO.format, "yes" if kaldi.runner else "no")
-    for process in [kaldi.start(command(f"trained{job}")) for job in range(jobs)]:
-        log = process.stderr.read() if process.stderr else ""
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            raise RuntimeError(log)
-    objective = re.findall(r"Overall average objective function for 'output' is (\S+)", log)
-    return float(objective[0]), usage.ru_maxrss >> 10
+    with ThreadPoolExecutor(jobs) as pool:
+        *_, (_, log) = pool.map(kaldi.run, (command(f"trained{job}") for job in range(jobs)))
+    return float(re.findall(r"Overall average objective function for 'output' is (\S+)", log)[0])
 
 
 def case(name: str, shape: str, jobs: int, sides: dict[str, Kaldi]) -> Case:
-    outcomes: dict[str, tuple[float, int]] = {}
+    objectives: dict[str, float] = {}
 
     def run(side: str) -> None:
-        outcomes[side] = train(sides[side], jobs)
+        objectives[side] = train(sides[side], jobs)
 
     def agree() -> None:
         """Kaldi's two paths draw different random numbers, so they agree only roughly."""
-        for objective, _ in outcomes.values():
-            assert abs(objective / outcomes["rekern"][0] - 1) < 0.01, outcomes
-        print("peak MiB:", {side: memory for side, (_, memory) in outcomes.items()})
+        ratios = (objective / objectives["rekern"] for objective in objectives.values())
+        assert all(abs(ratio - 1) < 0.01 for ratio in ratios), objectives
 
     runs: dict[str, Call] = {side: partial(run, side) for side in sides}
     return Case(name, shape, "float32", runs, check=agree, has_threads=False, pace=Pace.PROGRAM)

@@ -20,7 +20,7 @@ use crate::cpu::simd::registers::Registers;
 /// Whether a product of m, n and k is to be computed in this way now.
 pub fn is_fast<T: Real>([m, n, k]: [usize; 3]) -> bool {
     // Rounding a cell costs about as much as using it eight times.
-    let gains = m.min(n) >= 24 && m.max(n) >= 48 && k >= 16;
+    let gains = m.min(n) >= 24 && m.max(n) >= 48 && k >= 32;
     T::SINGLE && Precision::current() == Precision::Fast && gains && isa::has_faster_integers()
 }
 
