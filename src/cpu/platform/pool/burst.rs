@@ -24,7 +24,7 @@ pub struct Burst {
     /// When the latest ended. The first job of all starts the workers, whatever its size.
     ended: Option<Instant>,
     /// For the tests, which want threads on small operands.
-    always_shares: bool,
+    pub always_shares: bool,
 }
 
 impl Default for Burst {

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
+use super::crowding::Watch;
 use super::worker::{Worker, spin_until};
 use crate::base::lent::Lender;
 use crate::cpu::platform::float_mode::FloatMode;
@@ -43,6 +44,7 @@ pub struct Job<'a> {
     helpers: &'a [&'static Worker],
     callers_next_task: Cursor,
     has_panicked: AtomicBool,
+    watch: Option<&'a Watch>,
     /// The caller's, so that no bit depends on which thread takes a task.
     pub float_mode: FloatMode,
     /// How long its workers stay awake afterwards.
@@ -56,10 +58,25 @@ impl<'a> Job<'a> {
         task: &'a (dyn Fn(usize) + Sync),
         helpers: &'a [&'static Worker],
         linger: Duration,
+        watch: Option<&'a Watch>,
     ) -> Self {
         let (callers_next_task, has_panicked) = Default::default();
         let float_mode = FloatMode::current();
-        Self { task, first, count, helpers, callers_next_task, has_panicked, float_mode, linger }
+        Self {
+            task,
+            first,
+            count,
+            helpers,
+            callers_next_task,
+            has_panicked,
+            watch,
+            float_mode,
+            linger,
+        }
+    }
+
+    fn watch(&self, part: &dyn Fn()) {
+        self.watch.map_or_else(part, |watch| watch.over(part));
     }
 
     /// Runs the job with whichever helpers come. Returns whether every task ended without a panic.
@@ -76,12 +93,12 @@ impl<'a> Job<'a> {
     #[inline(never)]
     pub fn lead_on(&self, lender: Lender) -> bool {
         lender.fork(self.helpers.len() + 1, &|share| match share.checked_sub(1) {
-            None => self.work(0),
+            None => self.watch(&|| self.work(0)),
             Some(helper) => {
                 let Some(helper) = self.helpers.get(helper) else { return };
                 let own_mode = FloatMode::current();
                 self.float_mode.adopt();
-                helper.in_room(|| self.work(share));
+                helper.in_room(|| self.watch(&|| self.work(share)));
                 own_mode.adopt();
             }
         });
@@ -99,15 +116,17 @@ impl<'a> Job<'a> {
             // thread is the caller, or is awaited in the same way.
             unsafe { helper.invite(self, share, cpu, start_on) };
         }
-        if any_is_asleep {
-            // It may have woken on this CPU, which it can leave only once it runs. Nothing here blocks,
-            // so that would take a time slice.
-            std::thread::yield_now();
-        }
-        self.work(share);
-        for (_, helper) in below {
-            while !spin_until(&|| helper.mailbox.withdraw()) {}
-        }
+        self.watch(&|| {
+            if any_is_asleep {
+                // It may have woken on this CPU, which it can leave only once it runs. Nothing here
+                // blocks, so that would take a time slice.
+                std::thread::yield_now();
+            }
+            self.work(share);
+            for (_, helper) in below.clone() {
+                while !spin_until(&|| helper.mailbox.withdraw()) {}
+            }
+        });
     }
 
     fn work(&self, own_share: usize) {

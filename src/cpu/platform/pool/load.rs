@@ -1,15 +1,21 @@
-//! How many cores are free, for work that costs more when it is cut up. It is only a hint.
+//! How many cores are free. It is only a hint, so nothing orders its changes.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::time::Duration;
 
 use super::count::allowance;
 use crate::base::lent::Allowance;
+use crate::cpu::platform::thread;
 
 static POOL_IS_BUSY: AtomicBool = AtomicBool::new(false);
 static CALLERS: AtomicUsize = AtomicUsize::new(0);
 
-/// A thread that is at such work. A host that has one on each core gains nothing from workers.
+/// What other processes leave, and until when, in nanoseconds.
+static LEFT: AtomicUsize = AtomicUsize::new(usize::MAX);
+static UNTIL: AtomicU64 = AtomicU64::new(0);
+
+/// A thread at work that costs more when it is cut up. A host that has one on each core gains nothing from workers.
 pub struct Caller {
     /// The threads that it should use, itself included.
     pub free_threads: usize,
@@ -30,7 +36,20 @@ impl Drop for Caller {
 
 /// The threads that a job would get if it started now.
 pub fn at_hand() -> Allowance {
-    if POOL_IS_BUSY.load(Relaxed) { Allowance { threads: 1, lender: None } } else { allowance() }
+    if POOL_IS_BUSY.load(Relaxed) {
+        return Allowance { threads: 1, lender: None };
+    }
+    if LEFT.load(Relaxed) < usize::MAX && thread::clock().as_nanos() >= UNTIL.load(Relaxed).into() {
+        LEFT.store(usize::MAX, Relaxed);
+    }
+    let allowance = allowance();
+    Allowance { threads: allowance.threads.min(LEFT.load(Relaxed)), ..allowance }
+}
+
+/// Uses no more than so many threads for a time.
+pub fn make_way(threads: usize, time: Duration) {
+    UNTIL.store((thread::clock() + time).as_nanos() as u64, Relaxed);
+    LEFT.store(threads, Relaxed);
 }
 
 pub fn set_busy(is_busy: bool) {
@@ -41,4 +60,5 @@ pub fn set_busy(is_busy: bool) {
 pub fn forget() {
     set_busy(false);
     CALLERS.store(0, Relaxed);
+    LEFT.store(usize::MAX, Relaxed);
 }

@@ -5,6 +5,7 @@
 
 mod burst;
 mod count;
+mod crowding;
 mod job;
 mod load;
 mod mailbox;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 use burst::Burst;
 #[cfg_attr(not(feature = "capi"), expect(unused_imports))]
 pub use count::{Limit, num_threads, set_num_threads};
+use crowding::{Crowding, WATCHED_WORK, Watch};
 use job::Job;
 pub use load::Caller;
 use worker::Worker;
@@ -52,12 +54,19 @@ fn run_shared(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) -> bool 
     // Lent threads spin in any case.
     let linger = pool.burst.begin(now, work).or(lender.map(|_| Duration::ZERO));
     let helpers = pool.recruit(now, if linger.is_some() { threads.min(count) - 1 } else { 0 });
-    let job = Job::new(first, count, task, &pool.workers[..helpers], linger.unwrap_or_default());
+    let is_watched = helpers > 0 && work >= WATCHED_WORK && !pool.burst.always_shares;
+    let (linger, watch) = (linger.unwrap_or_default(), is_watched.then(Watch::start));
+    let job = Job::new(first, count, task, &pool.workers[..helpers], linger, watch.as_ref());
     let has_finished = match lender {
         Some(lender) if helpers > 0 => job.lead_on(lender),
         _ => job.lead(work, &pool.cpus),
     };
     pool.burst.end(now..Instant::now(), helpers > 0);
+    if let Some((time, lost)) = watch.map(|watch| watch.stop(helpers + 1))
+        && let Some((threads, respite)) = pool.crowding.count(helpers + 1, time, lost)
+    {
+        load::make_way(threads, respite);
+    }
     load::set_busy(false);
     drop(pool);
     assert!(has_finished, "a task panicked");
@@ -72,6 +81,7 @@ struct Pool {
     ready: usize,
     tasks_run: u64,
     burst: Burst,
+    crowding: Crowding,
     /// That of the last caller, and so of every worker that has not been dismissed.
     priority: Priority,
     cpus: ProcessCpus,

@@ -1,7 +1,8 @@
-//! Where and at what priority Linux runs a thread.
+//! Where, when and at what priority Linux runs a thread.
 
 use std::ffi::{c_int, c_ulong};
 use std::mem;
+use std::time::Duration;
 
 /// How the calling thread is scheduled. A thread inherits this, and may be unable to raise it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -100,4 +101,21 @@ pub fn leave_cpu(cpu: i32) {
         others.confine_self();
         allowed.confine_self();
     }
+}
+
+/// The time since some moment before this process began.
+pub fn clock() -> Duration {
+    read(libc::CLOCK_MONOTONIC)
+}
+
+/// The time for which this thread has run.
+pub fn cpu_time() -> Duration {
+    read(libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+fn read(clock: libc::clockid_t) -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes one time.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }

@@ -11,9 +11,9 @@ mod system;
 #[cfg(target_os = "linux")]
 pub use cpus::ProcessCpus;
 #[cfg(target_os = "linux")]
-pub use linux::{CpuSet, Priority, current_cpu, kernel_id, leave_cpu};
+pub use linux::{CpuSet, Priority, clock, cpu_time, current_cpu, kernel_id, leave_cpu};
 #[cfg(not(target_os = "linux"))]
-pub use other::{Priority, ProcessCpus, current_cpu, kernel_id, leave_cpu};
+pub use other::{Priority, ProcessCpus, clock, cpu_time, current_cpu, kernel_id, leave_cpu};
 pub use system::{after_fork, current_id, spawn};
 
 /// Far more than a task needs: the last thread to end runs the program's `atexit` functions.
@@ -25,6 +25,8 @@ pub trait Run: Sync {
 
 #[cfg(not(target_os = "linux"))]
 mod other {
+    use std::time::{Duration, Instant};
+
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub struct Priority;
 
@@ -38,7 +40,7 @@ mod other {
     pub struct ProcessCpus;
 
     impl ProcessCpus {
-        pub fn have_changed(&mut self, _: std::time::Instant, _: &dyn Fn(i32) -> bool) -> bool {
+        pub fn have_changed(&mut self, _: Instant, _: &dyn Fn(i32) -> bool) -> bool {
             false
         }
 
@@ -56,4 +58,12 @@ mod other {
     }
 
     pub fn leave_cpu(_: i32) {}
+
+    pub fn clock() -> Duration {
+        Duration::ZERO
+    }
+
+    pub fn cpu_time() -> Duration {
+        Duration::ZERO
+    }
 }
