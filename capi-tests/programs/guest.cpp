@@ -35,7 +35,10 @@ void *__libc_malloc(size_t);  // NOLINT(bugprone-reserved-identifier): glibc's n
 
 void *malloc(size_t size) noexcept {
   allocations++;
-  if (forks_between_allocations) fork_is_wanted = true, usleep(2000);
+  if (forks_between_allocations) {
+    for (fork_is_wanted = true; fork_is_wanted;) usleep(100);
+    usleep(2000);
+  }
   return heap_is_exhausted || (memory_is_short && size > 4096) ? nullptr : __libc_malloc(size);
 }
 

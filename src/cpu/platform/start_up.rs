@@ -58,6 +58,8 @@ static ON_LOAD: extern "C" fn() = {
     extern "C" fn on_load() {
         start_up();
         super::room::prepare();
+        // It takes a lock the first time, which a `fork` could catch held.
+        fearless_simd::Level::new();
     }
     on_load
 };
