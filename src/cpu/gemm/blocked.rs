@@ -79,25 +79,49 @@ impl<'a, T: Real, R: Registers<T>> Kernel<'a, T> for Floats<'a, T, R> {
 }
 
 /// The terms in a block. No other choice changes a bit of the result.
-pub fn depth_step<T: Real>(product: &Product<T>) -> usize {
-    let ([m, n, k], b) = (product.shape(), product.b);
-    if b.as_rows().is_some_and(|b| n > LONG_ROW && has_few_rows(m, n) && !is_cached(b)) {
+pub fn depth_step<T: Real, R: Registers<T>>(product: &Product<T>) -> usize {
+    let [m, n, k] = product.shape();
+    let Some(b) = product.b.as_rows().filter(|&b| n > LONG_ROW && !is_cached(b)) else {
+        return even_step(k, DEPTH, 16);
+    };
+    match m {
+        _ if !has_few_rows::<T, R>(m, b) => {
+            // A small block would otherwise have runs too short to arrive in time.
+            let is_waiting = R::SEGMENTS < 4 && m <= 2 * BAND;
+            even_step(
+                k,
+                if !is_waiting {
+                    DEPTH
+                } else if m > BAND {
+                    DEPTH / 2
+                } else {
+                    DEPTH / 4
+                },
+                16,
+            )
+        }
         // From main memory, fewer streams arrive sooner.
-        return STREAMS
-            / if n * k * size_of::<T>() < 8 << 20 {
-                1
-            } else if m > 2 {
-                2
-            } else {
-                4
-            };
+        _ if n * k * size_of::<T>() < 8 << 20 => STREAMS,
+        3.. if !rows_collide::<T, R>(b) => STREAMS / 2,
+        _ => STREAMS / 4,
     }
-    even_step(k, DEPTH, 16)
 }
 
 /// Whether so few strips pass over `b` that packing it would not pay.
-fn has_few_rows(m: usize, n: usize) -> bool {
-    m <= HEIGHT * if n > LONG_ROW { 6 } else { 12 }
+fn has_few_rows<T: Real, R: Registers<T>>(m: usize, b: Grid<T>) -> bool {
+    m <= HEIGHT
+        * if b.cols() <= LONG_ROW {
+            12
+        } else if rows_collide::<T, R>(b) {
+            3
+        } else {
+            6
+        }
+}
+
+/// Whether the rows fall into the same few sets of an L1 cache that has only eight ways.
+fn rows_collide<T: Real, R: Registers<T>>(b: Grid<T>) -> bool {
+    R::SEGMENTS < 4 && (b.stride() * size_of::<T>() + 8) % 4096 <= 16
 }
 
 /// Whether a factor lies within an L1 cache's worth of memory, so that packing would gain nothing.
@@ -107,7 +131,7 @@ fn is_cached<T: Real>(stored: Grid<T>) -> bool {
 
 pub fn multiply<T: Real, R: Registers<T>>(isa: R, product: &Product<T>, depth_step: usize) {
     let &Product { c, a, b, .. } = product;
-    if !b.as_rows().is_some_and(|b| has_few_rows(c.rows(), c.cols()) || is_cached(b)) {
+    if !b.as_rows().is_some_and(|b| has_few_rows::<T, R>(c.rows(), b) || is_cached(b)) {
         return with_packing(isa, product, depth_step);
     }
     for terms in pieces(a.cols(), depth_step).map(|depth| product.terms(depth)) {

@@ -15,7 +15,6 @@ mod partial;
 mod plan;
 mod prefetch;
 mod product;
-mod rank_one;
 pub mod small;
 #[cfg(feature = "system-blas")]
 mod system;
@@ -125,5 +124,5 @@ fn choose<T: Real, R: Registers<T>>(isa: R, product: &Product<T>) {
     if detour.parts > 1 || detour.is_transposed {
         return partial::multiply(isa, method, detour, product);
     }
-    threads::multiply(isa, Plan::new(method, product), product);
+    threads::multiply(isa, Plan::new::<T, R>(method, product), product);
 }

@@ -44,7 +44,7 @@ pub fn multiply<T: Real, R: Registers<T>>(
         .map(|terms| product.terms(terms))
     {
         let (a, b) = detour.factors(&round);
-        in_halves(isa, Plan::new(method, &Product { a, b, ..round }), detour, &round);
+        in_halves(isa, Plan::new::<T, R>(method, &Product { a, b, ..round }), detour, &round);
     }
 }
 

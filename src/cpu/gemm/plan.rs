@@ -3,7 +3,7 @@
 
 use super::product::{Factor, Product};
 use super::small::{self, Small, Way};
-use super::{blocked, dots, fast, rank_one};
+use super::{blocked, dots, fast};
 use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::{Registers, segment_cells};
 
@@ -23,7 +23,6 @@ const MOST_DOT_ROWS: usize = 128;
 #[derive(Clone, Copy)]
 pub enum Method {
     Small(Way),
-    RankOne,
     Blocked,
     Dots,
     Fast,
@@ -60,7 +59,7 @@ impl Method {
         let packing = usize::from(packs_a) * 2 * m + usize::from(packs_b) * TRANSPOSING * vectors;
         let blocked = (step + packing).saturating_mul(k + UPDATE);
         if !packs_b || m > MOST_DOT_ROWS {
-            return (if k == 1 && !packs_b { Self::RankOne } else { Self::Blocked }, blocked);
+            return (Self::Blocked, blocked);
         }
         let steps = k.div_ceil(segment_cells::<T>());
         let column = m.div_ceil(R::SEGMENTS).max(2) * (steps + steps / 16 + UPDATE);
@@ -78,10 +77,10 @@ pub struct Plan {
 
 impl Plan {
     #[inline(always)]
-    pub fn new<T: Real>(method: Method, product: &Product<T>) -> Self {
+    pub fn new<T: Real, R: Registers<T>>(method: Method, product: &Product<T>) -> Self {
         let depth_step = match method {
-            Method::Small(_) | Method::RankOne => 1,
-            Method::Blocked => blocked::depth_step(product),
+            Method::Small(_) => 1,
+            Method::Blocked => blocked::depth_step::<T, R>(product),
             Method::Dots => dots::depth_step(product),
             Method::Fast => fast::depth_step(product),
         };
@@ -93,7 +92,6 @@ impl Plan {
     pub fn run<T: Real, R: Registers<T>>(self, isa: R, block: &Product<T>) {
         match self.method {
             Method::Small(way) => way.run(isa, &Small::of(block)),
-            Method::RankOne => rank_one::multiply(isa, block),
             Method::Blocked => blocked::multiply(isa, block, self.depth_step),
             Method::Dots => dots::multiply(isa, block, self.depth_step),
             Method::Fast => fast::multiply(isa, block, self.depth_step),

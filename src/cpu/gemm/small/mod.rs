@@ -6,6 +6,7 @@
 mod copies;
 mod dots;
 mod outer;
+mod rank_one;
 mod short;
 mod way;
 
@@ -86,6 +87,7 @@ pub(super) fn is_thin<T: Real, R: Registers<T>>(product: &Product<T>) -> bool {
     let middle = m + n + k - least - most;
     // Long rows of `b` are streams, which the other methods prefetch.
     middle <= 64 && least <= 16 && !(b_has_rows && n == most)
+        || k == 1 && b_has_rows
         || m <= few && !b_has_rows
         || n <= few && a_has_rows
 }

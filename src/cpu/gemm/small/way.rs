@@ -1,7 +1,7 @@
 //! Chooses among the kernels.
 
 use super::copies::{self, FEW_ROWS, OUTER_TERMS};
-use super::{Small, dots, outer, short};
+use super::{Small, dots, outer, rank_one, short};
 use crate::cpu::engines::parallel::pieces;
 use crate::cpu::simd::Real;
 use crate::cpu::simd::registers::{Registers, segment_cells};
@@ -22,12 +22,16 @@ pub struct Way {
 enum Kernel {
     Outer { splits: bool },
     Dots,
+    RankOne,
     Short,
 }
 
 #[inline(always)]
 pub fn multiply<T: Real, R: Registers<T>>(isa: R, small: &Small<T>) {
     let &Small { m, n, k, a, b, c, .. } = small;
+    if rank_one::suits::<T, R>(small) {
+        return rank_one::multiply(isa, small);
+    }
     // Either the vectors are well filled, or choosing would cost more than it could save.
     if b.has_rows(n) && c.has_rows(n) && k <= CHAIN && (2 * n > R::LANES || m * k <= 16) {
         outer::multiply(isa, small, outer::splits::<T, R>(small));
@@ -56,6 +60,9 @@ impl Way {
     /// Costs are in about the time of a vector's multiply-add.
     #[inline(always)]
     pub fn cheapest<T: Real, R: Registers<T>>(small: &Small<T>) -> Self {
+        if rank_one::suits::<T, R>(small) {
+            return Self { kernel: Kernel::RankOne, ..Self::PLAIN };
+        }
         let other = &small.transposed();
         let (straight, across) = (outer_cost::<T, R>(small), outer_cost::<T, R>(other));
         let is_transposed = small.n < small.m;
@@ -114,6 +121,7 @@ impl Kernel {
         let &Small { n, k, a, b, c, .. } = small;
         match self {
             Self::Short => short::multiply(isa, small),
+            Self::RankOne => rank_one::multiply(isa, small),
             Self::Dots if a.has_rows(k) => dots::multiply(isa, small),
             Self::Dots => copies::dots(isa, small),
             Self::Outer { splits } if b.has_rows(n) && c.has_rows(n) => {
