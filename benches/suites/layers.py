@@ -262,7 +262,15 @@ CONTESTS: tuple[tuple[str, Callable[..., Contest], tuple[int, ...], *tuple[str, 
 )
 
 
+def keep_freed_memory() -> None:
+    """PyTorch allocates in each call, and would spend most of some in page faults."""
+    trim_threshold, most_mappings = -1, -4
+    for setting, value in ((trim_threshold, 2**31 - 1), (most_mappings, 0)):
+        ctypes.CDLL(None).mallopt(setting, value)
+
+
 def cases(bench: Bench) -> Iterator[Case]:
+    keep_freed_memory()
     for dtype in FLOATS:
         for name, make, shape, *details in CONTESTS:
             label = "x".join(map(str, shape)) + "".join(details)

@@ -3,6 +3,8 @@
 //! Each lane of a vector has a group. A slab of the input is transposed into scratch memory, padding and
 //! all. A tap is then one multiply-add of whole vectors at a fixed offset, whatever the strides and axes.
 
+mod passes;
+
 use std::ops::Range;
 
 use crate::base::error::Result;
@@ -14,7 +16,7 @@ use crate::cpu::grid::{Access, Grid, GridMut, Row, RowMut};
 use crate::cpu::platform::isa::with_simd;
 use crate::cpu::platform::scratch::Heap;
 use crate::cpu::simd::{
-    At, Compensated, MAX_LANES, Real, Simd, Vector, each, for_vectors, lanes, transpose_square,
+    At, MAX_LANES, Real, Simd, Vector, each, for_vectors, lanes, transpose_square,
 };
 
 /// The vectors in a slab, which stay in the L2 cache, and the most if a few of its rows are more than that.
@@ -62,11 +64,13 @@ pub struct Plan<'a> {
     taps: Heap<u32>,
 }
 
-/// Some cells of each channel of the input and the output, and where the first input's row is in the slab.
+/// Some cells of each channel of the input and the output.
 struct Tile {
     inputs: Range<usize>,
     outputs: Range<usize>,
+    /// Where the first channel's rows of inputs start in the slabs, and where the last one's end.
     top: usize,
+    bottom: usize,
 }
 
 /// Lists the offsets of a lattice. It has a count, a start and a step for each axis, slowest first.
@@ -83,10 +87,10 @@ fn lattice(axes: impl DoubleEndedIterator<Item = [usize; 3]> + Clone) -> Result<
     Ok(heap)
 }
 
-/// Takes an item's number, its slabs, and room for weights.
+/// Takes an item's number, its slabs, and spare vectors.
 type ItemBody<'a, T> = dyn Fn(usize, RowMut<T>, GridMut<T>) + 'a;
-/// Takes a tile's place, its slabs, and its block's weights.
-type TileBody<'a, T> = dyn Fn([usize; 3], RowMut<T>, Grid<T>) + 'a;
+/// Takes a tile's place, its slabs, its spare vectors, and its block's weights.
+type TileBody<'a, T> = dyn Fn([usize; 3], RowMut<T>, GridMut<T>, Grid<T>) + 'a;
 
 impl<'a> Plan<'a> {
     pub fn new<T: Real>(sweep: &'a Sweep, flip: bool) -> Result<Self> {
@@ -170,6 +174,9 @@ impl<'a> Plan<'a> {
             inputs: start * inputs..end * inputs,
             outputs: first * outputs..own.end * outputs,
             top,
+            bottom: (self.sweep.input.channels() - 1) * self.slab
+                + top
+                + (end - start) * self.pitch,
         }
     }
 
@@ -201,51 +208,53 @@ impl<'a> Plan<'a> {
         ))
     }
 
-    /// Lends `body` each item, a slab for each channel, and `copies` of a vector for each weight of a group.
-    /// The slabs start as zeros, and each item finds what an earlier one has left there.
+    /// Lends `body` each item, a slab for each channel, and some `rows` of spare `vectors`. The slabs
+    /// start as zeros, and each item finds what an earlier one has left there.
     ///
     /// # Safety
-    /// No item may touch a cell that another writes, or read a weight that it has not written.
+    /// No item may touch a cell that another writes, or read a spare one that it has not written.
     unsafe fn for_items<T: Real>(
         &self,
-        [items, work, copies]: [usize; 3],
+        [items, work]: [usize; 2],
+        [rows, vectors]: [usize; 2],
         body: &ItemBody<T>,
     ) -> Result<()> {
-        let (slabs, rows) =
-            (self.sweep.input.channels() * self.slab, copies * self.sweep.output.channels());
+        let (slabs, cols) = (self.sweep.input.channels() * self.slab, vectors * self.lanes);
         let some_items = |some: Range<usize>, mut scratch: RowMut<T>| {
-            let (slabs, weights) =
-                (scratch.take(1, slabs).row(0), scratch.take(rows, self.depth() * self.lanes));
+            let (slabs, spare) = (scratch.take(1, slabs).row(0), scratch.take(rows, cols));
             slabs.clear();
-            some.for_each(|item| body(item, slabs, weights));
+            some.for_each(|item| body(item, slabs, spare));
             Ok(())
         };
         // SAFETY: the caller's promise.
-        unsafe {
-            workspace::for_items(items, work, slabs + rows * self.depth() * self.lanes, &some_items)
-        }
+        unsafe { workspace::for_items(items, work, slabs + rows * cols, &some_items) }
     }
 
-    /// Runs `body` on each tile of each block of each sample, with the block's weights.
+    /// Runs `body` on each tile of each block of each sample, with a spare square for each filter.
     ///
     /// # Safety
-    /// It may write only what is that tile's.
+    /// It may write only what is that tile's, and read only the spare cells that it has written.
     unsafe fn for_tiles<T: Real>(
         &self,
         batch: usize,
         filter: Grid<T>,
         body: &TileBody<T>,
     ) -> Result<()> {
-        let (blocks, cuts) = (self.blocks(), self.cuts());
-        let one_tile = |item: usize, slabs: RowMut<T>, weights: GridMut<T>| {
+        let (blocks, cuts, filters) = (self.blocks(), self.cuts(), self.sweep.output.channels());
+        let (rows, cols) = (blocks * filters, self.depth() * self.lanes);
+        let mut heap = Heap::zeroed(rows * cols)?;
+        let weights = GridMut::over(heap.cells(), rows, cols);
+        for row in 0..rows {
+            to_lanes(weights.row(row), self.filters(filter, row / filters, row % filters), None);
+        }
+        let one_tile = |item: usize, slabs: RowMut<T>, spare: GridMut<T>| {
             let block = item / cuts % blocks;
-            for number in 0..weights.rows() {
-                to_lanes(weights.row(number), self.filters(filter, block, number), None);
-            }
-            body([item / cuts / blocks, block, item % cuts], slabs, weights.read_only());
+            let weights = weights.row_range(piece(block, filters, rows)).read_only();
+            body([item / cuts / blocks, block, item % cuts], slabs, spare, weights);
         };
-        // SAFETY: the caller's promise, and the weights are written first.
-        unsafe { self.for_items([batch * blocks * cuts, self.work(), 1], &one_tile) }
+        let items = [batch * blocks * cuts, self.work()];
+        // SAFETY: the caller's promise, and the weights are only read.
+        unsafe { self.for_items(items, [filters, self.lanes], &one_tile) }
     }
 
     fn fill<T: Real>(&self, slabs: RowMut<T>, x: Row<T>, block: usize, tile: &Tile) {
@@ -287,155 +296,15 @@ impl<'a> Plan<'a> {
         (taps, taps.iter().max().map_or(0, |&last| last as usize + self.lanes))
     }
 
-    pub fn conv<T: Real>(&self, y: GridMut<T>, x: Grid<T>, filter: Grid<T>) -> Result<()> {
-        let (taps, reach) = self.taps();
-        let one_tile = |[sample, block, cut]: [usize; 3], slabs: RowMut<T>, weights: Grid<T>| {
-            let tile = self.tile(cut, false);
-            self.fill(slabs, x.row(sample), block, &tile);
-            with_simd!(|simd| for number in 0..weights.rows() {
-                let y = self.planes(
-                    y.row(sample),
-                    block,
-                    number * self.sweep.output.plane(),
-                    &tile.outputs,
-                );
-                let (lanes, weights) = (lanes::<T, _>(simd), weights.row(number));
-                for outputs in pieces(y.cols(), lanes) {
-                    let mut square = [Vector::zero(simd); MAX_LANES];
-                    for first in (0..outputs.len()).step_by(CHAINS) {
-                        let windows = self.windows(slabs, outputs.start + first, reach);
-                        let mut sums = [Vector::zero(simd); CHAINS];
-                        for (at, &tap) in taps.iter().enumerate() {
-                            let weight = weights.load(At::full(simd, at * lanes));
-                            for k in 0..CHAINS.min(lanes) {
-                                sums[k] = windows[k]
-                                    .load(At::full(simd, tap as usize))
-                                    .mul_add(weight, sums[k]);
-                            }
-                        }
-                        square[first..first + CHAINS].copy_from_slice(&sums);
-                    }
-                    store_transposed(y, At::up_to(simd, outputs), square);
-                }
-            });
+    /// The taps that reach more than the padding above and below, for some of a tile's outputs.
+    #[inline(always)]
+    fn live_taps(&self, taps: &[u32], tile: &Tile, outputs: Range<usize>) -> Range<usize> {
+        let [first, last] = [outputs.start, outputs.end - 1].map(|at| self.windows.values()[at]);
+        let is_live = |&tap: &u32| {
+            (last + tap) as usize >= tile.top && ((first + tap) as usize) < tile.bottom
         };
-        // SAFETY: a tile has its own outputs, which `ops` keeps apart from the inputs.
-        unsafe { self.for_tiles(x.rows(), filter, &one_tile) }
-    }
-
-    pub fn grad_data<T: Real>(&self, dx: GridMut<T>, filter: Grid<T>, dy: Grid<T>) -> Result<()> {
-        let (taps, reach) = self.taps();
-        let one_tile = |[sample, block, cut]: [usize; 3], slabs: RowMut<T>, weights: Grid<T>| {
-            let tile = self.tile(cut, true);
-            with_simd!(|simd| for number in 0..weights.rows() {
-                let dy = self.planes(
-                    dy.row(sample),
-                    block,
-                    number * self.sweep.output.plane(),
-                    &tile.outputs,
-                );
-                let (lanes, weights) = (lanes::<T, _>(simd), weights.row(number));
-                for outputs in pieces(dy.cols(), lanes) {
-                    let square = dy.load_transposed(
-                        At::up_to(simd, 0..dy.rows()),
-                        At::up_to(simd, outputs.clone()),
-                    );
-                    for (&start, &dy) in self.windows.values()[outputs].iter().zip(&square) {
-                        let window = slabs.slice(start as usize..slabs.len()).first(reach);
-                        for (number, &tap) in taps.iter().enumerate() {
-                            let (at, weight) = (
-                                At::full(simd, tap as usize),
-                                weights.load(At::full(simd, number * lanes)),
-                            );
-                            window.store(at, dy.mul_add(weight, window.load(at)));
-                        }
-                    }
-                }
-            });
-            for channel in 0..self.sweep.input.channels() {
-                let dx = self.planes(
-                    dx.row(sample),
-                    block,
-                    channel * self.sweep.input.plane(),
-                    &tile.inputs,
-                );
-                let slab = slabs.slice(channel * self.slab + tile.top..slabs.len());
-                from_lanes(dx, slab.read_only(), Some(self.inputs.values()));
-            }
-            slabs.clear();
-        };
-        // SAFETY: a tile has its own inputs, which `ops` keeps apart from the other operands.
-        unsafe { self.for_tiles(dy.rows(), filter, &one_tile) }
-    }
-
-    /// Overwrites `sum_of` each of some parts with the gradient over its share of the tiles.
-    pub fn grad_filter<'s, T: Real>(
-        &self,
-        parts: usize,
-        sum_of: &dyn Fn(usize) -> GridMut<'s, T>,
-        x: Grid<T>,
-        dy: Grid<T>,
-    ) -> Result<()> {
-        let ((taps, reach), cuts, filters) =
-            (self.taps(), self.cuts(), self.sweep.output.channels());
-        let one_part = |item: usize, slabs: RowMut<T>, sums: GridMut<T>| {
-            let (block, part) = (item / parts, item % parts);
-            let (runs, totals) = (sums.row_range(0..filters), sums.row_range(filters..2 * filters));
-            sums.flattened().row(0).clear();
-            for index in workspace::share(part, parts, x.rows() * cuts) {
-                let (sample, tile) = (index / cuts, self.tile(index % cuts, false));
-                self.fill(slabs, x.row(sample), block, &tile);
-                with_simd!(|simd| for number in 0..filters {
-                    let dy = self.planes(
-                        dy.row(sample),
-                        block,
-                        number * self.sweep.output.plane(),
-                        &tile.outputs,
-                    );
-                    let (lanes, run, total) =
-                        (lanes::<T, _>(simd), runs.row(number), totals.row(number));
-                    for outputs in pieces(dy.cols(), lanes) {
-                        let square = dy.load_transposed(
-                            At::up_to(simd, 0..dy.rows()),
-                            At::up_to(simd, outputs.clone()),
-                        );
-                        for some in pieces(outputs.len(), CHAINS) {
-                            let windows = self.windows(slabs, outputs.start + some.start, reach);
-                            let dy: [_; CHAINS] =
-                                *square[some.start..].first_chunk().expect("so many");
-                            for (number, &tap) in taps.iter().enumerate() {
-                                let (at, mut sum) =
-                                    (At::full(simd, number * lanes), Vector::zero(simd));
-                                for k in (0..CHAINS.min(lanes)).filter(|&k| k < some.len()) {
-                                    sum = windows[k]
-                                        .load(At::full(simd, tap as usize))
-                                        .mul_add(dy[k], sum);
-                                }
-                                run.store(at, run.load(at) + sum);
-                            }
-                        }
-                        if outputs.end == dy.cols() || outputs.end.is_multiple_of(32 * CHAINS) {
-                            for at in (0..taps.len()).map(|number| At::full(simd, number * lanes)) {
-                                let Compensated { sum, error } =
-                                    Compensated::settled(total.load(at), run.load(at));
-                                total.store(at, sum);
-                                run.store(at, error);
-                            }
-                        }
-                    }
-                });
-            }
-            for number in 0..filters {
-                from_lanes(
-                    self.filters(sum_of(part), block, number),
-                    totals.row(number).read_only(),
-                    None,
-                );
-            }
-        };
-        let work = self.work().saturating_mul(x.rows() * cuts / parts);
-        // SAFETY: an item has its own filters in its own part's sum, and first clears its scratch.
-        unsafe { self.for_items([self.blocks() * parts, work, 2], &one_part) }
+        let start = taps.iter().position(is_live).unwrap_or(0);
+        start..taps.iter().rposition(is_live).map_or(0, |at| at + 1)
     }
 }
 
