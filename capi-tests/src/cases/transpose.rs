@@ -17,7 +17,7 @@ pub const CASES: &[Case] = &[
     Case::once("rk_transpose larger than the cache", |t| {
         // Only the first has rows of whole cache lines. The last tile of the other is shorter than one.
         for (rows, stride) in [(1021, 1024), (1027, 1029)] {
-            let cols = (15 << 20) / t.real.size() / rows;
+            let cols = (29 << 20) / t.real.size() / rows;
             let x = t.matrix(rows, cols, |i, j| (i * cols + j) as f64);
             let y = t.strided(t.real, [cols, rows, stride], |_, _| NAN);
             call!(t, rk_transpose(y, x));

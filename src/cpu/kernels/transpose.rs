@@ -26,16 +26,9 @@ pub fn transpose<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
     if x.rows() == 0 || x.cols() == 0 {
         return Ok(());
     }
-    // Streaming pays only for whole lines. They come straight from registers if every row of `y`
-    // meets them at the same column.
-    let streams = streaming::pays(if y.is_packed() { y.flattened() } else { y }, 2 * y.bytes());
-    if streams && (y.stride() * size_of::<T>()).is_multiple_of(LINE_BYTES) {
-        let head = y.row(0).cells_before_aligned(LINE_BYTES);
-        for (rows, streams) in [(0..head, false), (head..x.rows(), true)] {
-            in_tiles(y.block(0..y.rows(), rows.clone()), x.block(rows, 0..x.cols()), streams);
-        }
-    } else if !streaming::pays(y, 2 * y.bytes()) || staged(y, x).is_err() {
-        in_tiles(y, x, false);
+    // Staging costs a pass, so it pays only where the output alone outgrows the cache.
+    if !streaming::pays(y, y.bytes()) || staged(y, x).is_err() {
+        in_tiles(y, x);
     }
     Ok(())
 }
@@ -71,18 +64,13 @@ pub fn add_transposed<T: Real>(
 
 /// For a matrix that is small enough for one thread.
 pub fn transpose_block<T: Real>(y: GridMut<T>, x: Grid<T>) {
-    one_tile(y, x, None);
+    with_simd!(row_bytes: x.row_bytes(), |simd| transpose_tile(simd, y, x));
 }
 
-fn one_tile<T: Real>(y: GridMut<T>, x: Grid<T>, fence: Option<&Fence>) {
-    with_simd!(row_bytes: x.row_bytes(), |simd| transpose_tile(simd, y, x, fence));
-}
-
-fn in_tiles<T: Real>(y: GridMut<T>, x: Grid<T>, streams: bool) {
-    let tile =
-        |rows: Range<usize>, cols: Range<usize>, (y, Whole(x)): (GridMut<T>, Whole<Grid<T>>)| {
-            one_tile(y, x.block(cols, rows), streams.then(Fence::new).as_ref());
-        };
+fn in_tiles<T: Real>(y: GridMut<T>, x: Grid<T>) {
+    let tile = |rows, cols, (y, Whole(x)): (GridMut<T>, Whole<Grid<T>>)| {
+        transpose_block(y, x.block(cols, rows));
+    };
     if 4 * y.bytes() < PARALLEL_WORK {
         return transpose_block(y, x);
     }
@@ -131,7 +119,7 @@ fn staged<T: Real>(y: GridMut<T>, x: Grid<T>) -> Result<()> {
 
 /// Takes as many rows of `x` at a time as fill one cache line in each row of `y`.
 #[inline(always)]
-fn transpose_tile<T: Real, S: Simd>(simd: S, y: GridMut<T>, x: Grid<T>, fence: Option<&Fence>) {
+fn transpose_tile<T: Real, S: Simd>(simd: S, y: GridMut<T>, x: Grid<T>) {
     let (lanes, line) = (lanes::<T, S>(simd), line_cells::<T>());
     let (height, width) = (x.rows() / line * line, x.cols() / lanes * lanes);
     for top in (0..height).step_by(line) {
@@ -144,16 +132,7 @@ fn transpose_tile<T: Real, S: Simd>(simd: S, y: GridMut<T>, x: Grid<T>, fence: O
                 *square = x.load_transposed(At::full(simd, k * lanes), At::full(simd, 0));
             }
             for (row, y) in (0..lanes).map(|row| (row, y.row(row))) {
-                if let Some(fence) = fence {
-                    y.stream(
-                        simd,
-                        fence,
-                        #[inline(always)]
-                        |at| squares[at.index / lanes][row],
-                    );
-                } else {
-                    for_vectors!(at: T, simd, 0..line => y.store(at, squares[at.index / lanes][row]));
-                }
+                for_vectors!(at: T, simd, 0..line => y.store(at, squares[at.index / lanes][row]));
             }
         }
     }
