@@ -24,6 +24,8 @@ def run(suite: str, case: Case, timer: Timer, limits: machine.Limits) -> Iterato
     floors = {probe: times[probe].wall * case.bytes / limits.PROBE_BYTES for probe in probes}
     if case.flops:
         floors["FMA"] = case.flops / limits.flops(timer) * (2 if case.dtype == "float64" else 1)
+    if case.flops and case.name.endswith(", fast"):
+        floors["int16"] = floors["FMA"] / limits.integer_gain
     if case.floor:
         floors[case.floor] = times[case.floor].wall / case.calls
     threads = timer.threads if case.has_threads else 1

@@ -3,6 +3,7 @@
 import platform
 import re
 import subprocess
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -64,3 +65,11 @@ class Limits:
         """The peak in float; double has half."""
         flops = timer.threads * self.PROBE_STEPS * self.probes.symbols.flops_per_step()
         return float(flops / timer.best_probe)
+
+    @cached_property
+    def integer_gain(self) -> float:
+        """The peak on 16-bit integers, over that in float."""
+        probes = ("multiply_add", "multiply_add_pairs")
+        calls = [self.probes.plain(probe, self.PROBE_STEPS) for probe in probes]
+        floats, pairs = np.min([list(map(seconds_per_call, calls)) for _ in range(200)], axis=0)
+        return float(2 * floats / pairs)

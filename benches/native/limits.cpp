@@ -1,4 +1,4 @@
-// Loops that reach the machine's bandwidth and its peak of multiply-adds.
+// Loops that reach the machine's bandwidth and its peaks of multiply-adds.
 
 #include <omp.h>
 
@@ -42,6 +42,37 @@ void copy_line(char *to, const char *from) {
 #endif
 }
 
+// In assembly, as a compiler would spill or reorder these.
+void add_pair_dots(Vector &sum, const Vector &pairs) {
+#if defined(__AVX512VNNI__)
+  asm("vpdpwssd %1, %1, %0" : "+v"(sum) : "v"(pairs));
+#elif defined(__AVX2__)
+  Vector dots;
+  asm("vpmaddwd %2, %2, %1; vpaddd %1, %0, %0" : "+x"(sum), "=&x"(dots) : "x"(pairs));
+#else
+  sum += pairs * pairs;
+#endif
+}
+
+template <typename Step>
+void repeat(size_t steps, Step step) {
+#pragma omp parallel
+  {
+    const Vector half = Vector{} + opaque;
+    Vector chains[kChains];
+#pragma GCC unroll 12
+    for (Vector &chain : chains) chain = Vector{} + opaque;
+    for (size_t done = 0; done < steps; done++) {
+#pragma GCC unroll 12
+      for (Vector &chain : chains) step(chain, half);
+    }
+    Vector total{};
+#pragma GCC unroll 12
+    for (const Vector &chain : chains) total += chain;
+    asm volatile("" : : "m"(total));
+  }
+}
+
 }  // namespace
 
 extern "C" {
@@ -79,18 +110,11 @@ void touch_rows(char *matrix, size_t row_bytes, const int *rows, size_t count, b
 int flops_per_step() { return 2 * kChains * kVectorBytes / static_cast<int>(sizeof(float)); }
 
 void multiply_add(size_t steps) {
-#pragma omp parallel
-  {
-    const Vector half = Vector{} + opaque;
-    Vector chains[kChains];
-    for (Vector &chain : chains) chain = Vector{} + opaque;
-    for (size_t step = 0; step < steps; step++) {
-#pragma GCC unroll 12
-      for (Vector &chain : chains) chain = chain * half + half;
-    }
-    Vector total{};
-    for (const Vector &chain : chains) total += chain;
-    asm volatile("" : : "m"(total));
-  }
+  repeat(steps, [](Vector &chain, const Vector &half) { chain = chain * half + half; });
+}
+
+// A step has twice as many operations.
+void multiply_add_pairs(size_t steps) {
+  repeat(steps, [](Vector &chain, const Vector &pairs) { add_pair_dots(chain, pairs); });
 }
 }
