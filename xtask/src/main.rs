@@ -110,10 +110,16 @@ fn demo(files: &[String]) -> Result<()> {
 }
 
 fn test(arguments: &[String]) -> Result<()> {
+    // Given a name itself, cargo would test the adapters too, which link only as libraries.
+    let mut arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
+    if arguments.first().is_some_and(|first| !first.starts_with('-')) {
+        arguments.retain(|&word| word != "--");
+        arguments.insert(0, "--");
+    }
     let test = |cargo: &mut Command| {
         // The optimised package, on which the table of cases runs, keeps every instruction set.
         cargo.env("REKERN_PRIVATE_ONLY_SSE2", "1");
-        cargo.args(["--locked", "--no-fail-fast"]).args(arguments).run()
+        cargo.args(["--locked", "--no-fail-fast"]).args(&arguments).run()
     };
     let [library, rest] = SCOPES.map(|scope| test(cargo().arg("test").args(scope)));
     library.and(rest).and(test(&mut cargo_on_coaster("test")?))
