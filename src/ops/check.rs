@@ -164,7 +164,8 @@ pub fn ranges(ranges: Operand, limit: usize) -> Result<()> {
         return Ok(());
     }
     let (name, ranges) = (ranges.name(), Indices::from(ranges));
-    for (at, [start, end]) in (0..ranges.len()).map(|at| (at, [0, 1].map(|k| ranges.cell(at, k)))) {
+    for at in 0..ranges.len() {
+        let (start, end) = (ranges.cell(at, 0), ranges.cell(at, 1));
         require!(
             end <= start || start >= 0 && is_below(end - 1, limit),
             Index,

@@ -22,6 +22,7 @@ pub struct Region {
 
 impl Region {
     /// Returns `None` if there are no bytes, whatever the pointer is.
+    #[inline(always)]
     pub fn new(
         name: &str,
         start: *const c_void,
@@ -70,6 +71,7 @@ impl Region {
 ///
 /// # Safety
 /// The regions must have one shape, `to` must be writable and `from` readable.
+#[inline(always)]
 pub unsafe fn copy(to: Region, from: Region) -> Result {
     if (to.end() <= from.start || from.end() <= to.start)
         && let (Some(to), Some(from)) = (to.as_large_matrix(), from.as_large_matrix())

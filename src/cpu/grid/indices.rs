@@ -102,6 +102,15 @@ impl<A: Access> Indices<'_, A> {
         })
     }
 
+    /// Compiles `body`, which must be `#[inline(always)]`, for each width, so that no loop has to ask.
+    #[inline(always)]
+    pub fn by_width<R>(self, body: impl FnOnce(Self) -> R) -> R {
+        match self {
+            Self::I32(grid) => body(Self::I32(grid)),
+            Self::I64(grid) => body(Self::I64(grid)),
+        }
+    }
+
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = i64> {
         (0..self.len()).map(move |at| self.get(at))

@@ -38,10 +38,11 @@ impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
         let picks = Indices::from(rows.picks());
         // Of indices, the greatest stands for all in the check of sizes.
         let check = |pick| rows.check(pick, dense, X::Access::WRITES);
-        picks.bounds().map_or(Ok(()), |(_, most)| check(most))?;
+        let most = picks.bounds().map(|(_, most)| most);
+        most.map_or(Ok(()), check)?;
         let (bytes, others) =
             (dense.cols() * size_of::<T>(), [dense, rows.picks()].map(Operand::addresses));
-        let is_plainly_sound = |row: *mut u8| {
+        let is_plainly_sound = |row: *mut u8, bytes: usize| {
             let is_clear = |other: &Range<usize>| {
                 row.addr().wrapping_sub(other.start).wrapping_add(bytes) > other.len() + bytes
             };
@@ -50,9 +51,15 @@ impl<'a, T: Element, X: Grants> PickedRows<'a, T, X> {
                 & is_clear(&others[1])
                 & (row.addr() as isize > 0)
         };
-        for pick in picks.iter() {
-            if !rows.address(pick).is_none_or(is_plainly_sound) {
-                check(pick)?;
+        // Mostly the whole matrix is, up to the last row that is picked.
+        let span = rows.matrix().zip(most.and_then(|most| rows.address(most)));
+        if !span.is_some_and(|((first, _), last)| {
+            is_plainly_sound(first, last.addr() - first.addr() + bytes)
+        }) {
+            for pick in picks.iter() {
+                if !rows.address(pick).is_none_or(|row| is_plainly_sound(row, bytes)) {
+                    check(pick)?;
+                }
             }
         }
         Ok(Self { rows, picks, len: dense.cols(), element: PhantomData })

@@ -14,6 +14,21 @@ fn named(rows: Option<Indices>, cols: Indices) -> impl Iterator<Item = (usize, u
         .map(move |at| (at, rows.map_or(at, |rows| rows.checked(at)), cols.checked(at)))
 }
 
+/// [`named`] as a loop for each width, for work so light that looking at the width would show.
+#[inline(always)]
+fn for_named(rows: Option<Indices>, cols: Indices, visit: impl Fn(usize, usize, usize)) {
+    cols.by_width(
+        #[inline(always)]
+        |cols| {
+            for at in 0..cols.len() {
+                if let Ok(col) = usize::try_from(cols.get(at)) {
+                    visit(at, rows.map_or(at, |rows| rows.checked(at)), col);
+                }
+            }
+        },
+    );
+}
+
 pub fn look_up<T: Real>(
     y: GridMut<T>,
     x: Grid<T>,
@@ -21,10 +36,10 @@ pub fn look_up<T: Real>(
     rows: Option<Indices>,
     cols: Indices,
 ) -> Result<()> {
-    for (at, row, col) in named(rows, cols) {
+    for_named(rows, cols, move |at, row, col| {
         let (row, col) = transpose.apply(row, col);
         y.set(at, 0, x.get(row, col));
-    }
+    });
     Ok(())
 }
 
@@ -43,7 +58,7 @@ pub fn add<T: Real>(
 }
 
 pub fn add_in_each_row<T: Real>(y: GridMut<T>, value: f64, cols: Indices) -> Result<()> {
-    named(None, cols).for_each(|(_, row, col)| y.set(row, col, y.get(row, col) + T::of(value)));
+    for_named(None, cols, move |_, row, col| y.set(row, col, y.get(row, col) + T::of(value)));
     Ok(())
 }
 

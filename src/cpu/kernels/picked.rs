@@ -114,6 +114,7 @@ fn update_row<T: Real, S: Simd>(simd: S, y: RowMut<T>, x: Row<T>, update: Update
     let x = x.first(y.len());
     match update {
         // A partial vector is stored in pieces, which takes longer than so few cells do.
+        Update::Assign if y.len() < 4 => (0..y.len()).for_each(|col| y.set(col, x.get(col))),
         _ if y.len() < 4 => (0..y.len()).for_each(|col| {
             y.set(col, T::of(update.apply(y.get(col).to_f64(), x.get(col).to_f64())))
         }),

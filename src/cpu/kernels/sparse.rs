@@ -30,23 +30,36 @@ impl Rows<'_> {
         (self.columns.get(entry) - self.base) as usize
     }
 
+    /// Compiles `body`, which must be `#[inline(always)]`, a second time for the types that Kaldi has.
+    #[inline(always)]
+    fn by_types(self, body: impl FnOnce(Self)) {
+        use {Floats::F32, Indices::I32};
+        match self {
+            Self { starts: I32(starts), columns: I32(columns), values: F32(values), base: 0 } => {
+                body(Self {
+                    starts: I32(starts),
+                    columns: I32(columns),
+                    values: F32(values),
+                    base: 0,
+                })
+            }
+            _ => body(self),
+        }
+    }
+
     /// Visits each entry's number, its row and column in this matrix or its transpose, and its value.
     #[inline(always)]
-    fn for_entries(self, transpose: Transpose, mut visit: impl FnMut(usize, (usize, usize), f64)) {
-        for row in 0..self.rows() {
-            let entries = self.row(row);
-            // What Kaldi has gets a loop without tags.
-            if let (Indices::I32(columns), Floats::F32(values)) = (self.columns, self.values) {
-                for entry in entries {
-                    let col = (i64::from(columns.get(entry, 0)) - self.base) as usize;
-                    visit(entry, transpose.apply(row, col), values.get(entry, 0).into());
+    fn for_entries(self, transpose: Transpose, visit: impl Fn(usize, (usize, usize), f64)) {
+        self.by_types(
+            #[inline(always)]
+            |x| {
+                for row in 0..x.rows() {
+                    for entry in x.row(row) {
+                        visit(entry, transpose.apply(row, x.column(entry)), x.values.get(entry, 0));
+                    }
                 }
-                continue;
-            }
-            for entry in entries {
-                visit(entry, transpose.apply(row, self.column(entry)), self.values.get(entry, 0));
-            }
-        }
+            },
+        );
     }
 }
 
@@ -96,26 +109,47 @@ pub fn select_rows(
     Ok(())
 }
 
-/// A counting sort by column, in which the starts of `y` are the counters.
 pub fn transpose(y: RowsMut, x: Rows) -> Result<()> {
-    let add = |row: usize, amount: i64| y.starts.set(row, y.starts.get(row) + amount);
+    x.by_types(
+        #[inline(always)]
+        |x| {
+            y.starts.by_width(
+                #[inline(always)]
+                |starts| sort(Sparse { starts, ..y }, x),
+            )
+        },
+    );
+    Ok(())
+}
+
+/// A counting sort by column, in which the starts of `y` are the counters.
+#[inline(always)]
+fn sort(y: RowsMut, x: Rows) {
     let rows = y.starts.len() - 1;
     (0..=rows).for_each(|row| y.starts.set(row, 0));
-    (0..x.rows()).flat_map(|row| x.row(row)).for_each(|entry| add(x.column(entry), 1));
-    (0..rows).for_each(|row| add(row + 1, y.starts.get(row)));
+    for row in 0..x.rows() {
+        for col in x.row(row).map(|entry| x.column(entry)) {
+            y.starts.set(col, y.starts.get(col) + 1);
+        }
+    }
+    let mut end = y.base;
+    for row in 0..=rows {
+        end += y.starts.get(row);
+        y.starts.set(row, end);
+    }
     // Each counter now runs back from its row's end to its start.
     for col in (0..x.rows()).rev() {
         for entry in x.row(col).rev() {
-            add(x.column(entry), -1);
-            let to = y.starts.checked(x.column(entry));
+            let row = x.column(entry);
+            let start = y.starts.get(row) - 1;
+            y.starts.set(row, start);
+            let to = (start - y.base) as usize;
             y.columns.set(to, col as i64 + y.base);
             if y.values.rows() > 0 {
                 y.values.set(to, 0, x.values.get(entry, 0));
             }
         }
     }
-    (0..=rows).for_each(|row| add(row, y.base));
-    Ok(())
 }
 
 /// The kernel takes a row of `a` and rows of `b`. What is stored otherwise is transposed first.

@@ -38,13 +38,14 @@ pub fn limit_and_mark<T: Real>(
     limit: f64,
     sign: f64,
 ) -> Result<()> {
-    let (limit, sign) = (T::of(limit), T::of(sign));
+    let (limit, sign) = (T::of(sign * limit), T::of(sign));
     with_simd!(move |_simd| for row in 0..y.rows() {
         let (y, marks) = (y.row(row), marks.row(row).first(y.cols()));
         for col in 0..y.len() {
-            let is_beyond = sign * y.get(col) > sign * limit;
-            y.set(col, if is_beyond { limit } else { y.get(col) });
-            marks.set(col, is_beyond.into());
+            // Keeping the old cell would compile to a masked store, which is slow.
+            let cell = sign * y.get(col);
+            y.set(col, sign * if cell > limit { limit } else { cell });
+            marks.set(col, (cell > limit).into());
         }
     });
     Ok(())

@@ -112,6 +112,9 @@ fn weighted_sum(y: Output, alpha: f64, a: Operand, beta: f64, b: Operand) -> Res
     check_inputs(*y, [a, b], true)?;
     if beta == 0.0 {
         run(Affine, y, [a], [alpha, -0.0])
+    } else if a.cols() < b.cols() {
+        // The CPU has a loop of its own for a column that comes last.
+        run(Add, y, [b, a], [beta, alpha])
     } else {
         run(Add, y, [a, b], [alpha, beta])
     }
