@@ -37,7 +37,7 @@ impl Watch {
     pub fn over(&self, part: &dyn Fn()) {
         let before = thread::cpu_time();
         part();
-        let used = thread::cpu_time() - before;
+        let used = thread::cpu_time().saturating_sub(before);
         let lost = thread::clock().saturating_sub(self.start + used + GRACE);
         self.lost_nanos.fetch_add(lost.as_nanos() as u64, Relaxed);
         self.present.fetch_add(1, Relaxed);

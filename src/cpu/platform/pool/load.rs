@@ -39,7 +39,7 @@ pub fn at_hand() -> Allowance {
     if POOL_IS_BUSY.load(Relaxed) {
         return Allowance { threads: 1, lender: None };
     }
-    if LEFT.load(Relaxed) < usize::MAX && thread::clock().as_nanos() >= UNTIL.load(Relaxed).into() {
+    if is_making_way() && thread::clock().as_nanos() >= UNTIL.load(Relaxed).into() {
         LEFT.store(usize::MAX, Relaxed);
     }
     let allowance = allowance();
@@ -50,6 +50,10 @@ pub fn at_hand() -> Allowance {
 pub fn make_way(threads: usize, time: Duration) {
     UNTIL.store((thread::clock() + time).as_nanos() as u64, Relaxed);
     LEFT.store(threads, Relaxed);
+}
+
+pub fn is_making_way() -> bool {
+    LEFT.load(Relaxed) < usize::MAX
 }
 
 pub fn set_busy(is_busy: bool) {

@@ -54,7 +54,9 @@ fn run_shared(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) -> bool 
     // Lent threads spin in any case.
     let linger = pool.burst.begin(now, work).or(lender.map(|_| Duration::ZERO));
     let helpers = pool.recruit(now, if linger.is_some() { threads.min(count) - 1 } else { 0 });
-    let is_watched = helpers > 0 && work >= WATCHED_WORK && !pool.burst.always_shares;
+    // Only a trial of all the threads shows whether the crowd has gone.
+    let is_watched =
+        helpers > 0 && work >= WATCHED_WORK && !load::is_making_way() && !pool.burst.always_shares;
     let (linger, watch) = (linger.unwrap_or_default(), is_watched.then(Watch::start));
     let job = Job::new(first, count, task, &pool.workers[..helpers], linger, watch.as_ref());
     let has_finished = match lender {
