@@ -91,7 +91,7 @@ class Timer:
         if pace is Pace.PROGRAM:
             count, patience, turns = 3, 1, [partial(timed, c, 0) for c in calls]
         elif pace is Pace.JOB:
-            count, patience, turns = 9, 5, [partial(timed, c, LONG_PAUSE_SECONDS) for c in calls]
+            count, patience, turns = 21, 5, [partial(timed, c, LONG_PAUSE_SECONDS) for c in calls]
         elif pace is Pace.BURST:
             count, patience, turns = 21, PATIENCE, [partial(after_pause, c) for c in calls]
         else:
