@@ -84,39 +84,31 @@ pub fn depth_step<T: Real, R: Registers<T>>(product: &Product<T>) -> usize {
     let Some(b) = product.b.as_rows().filter(|&b| n > LONG_ROW && !is_cached(b)) else {
         return even_step(k, DEPTH, 16);
     };
-    match m {
-        _ if !has_few_rows::<T, R>(m, b) => {
-            // A small block would otherwise have runs too short to arrive in time.
-            let is_waiting = R::SEGMENTS < 4 && m <= 2 * BAND;
-            even_step(
-                k,
-                if !is_waiting {
-                    DEPTH
-                } else if m > BAND {
-                    DEPTH / 2
-                } else {
-                    DEPTH / 4
-                },
-                16,
-            )
-        }
+    if has_few_rows::<T, R>(m, b) {
         // From main memory, fewer streams arrive sooner.
-        _ if n * k * size_of::<T>() < 8 << 20 => STREAMS,
-        3.. if !rows_collide::<T, R>(b) => STREAMS / 2,
-        _ => STREAMS / 4,
+        return match m {
+            _ if n * k * size_of::<T>() < 8 << 20 => STREAMS,
+            3.. if !rows_collide::<T, R>(b) => STREAMS / 2,
+            _ => STREAMS / 4,
+        };
     }
+    // Where blocks are small and few bands pass over them, their rows must be longer to arrive in time.
+    let depth = match m.div_ceil(BAND) {
+        1 if R::SEGMENTS < 4 => DEPTH / 4,
+        2 if R::SEGMENTS < 4 => DEPTH / 2,
+        _ => DEPTH,
+    };
+    even_step(k, depth, 16)
 }
 
 /// Whether so few strips pass over `b` that packing it would not pay.
 fn has_few_rows<T: Real, R: Registers<T>>(m: usize, b: Grid<T>) -> bool {
-    m <= HEIGHT
-        * if b.cols() <= LONG_ROW {
-            12
-        } else if rows_collide::<T, R>(b) {
-            3
-        } else {
-            6
-        }
+    let strips = match b.cols() {
+        ..=LONG_ROW => 12,
+        _ if rows_collide::<T, R>(b) => 3,
+        _ => 6,
+    };
+    m <= strips * HEIGHT
 }
 
 /// Whether the rows fall into the same few sets of an L1 cache that has only eight ways.

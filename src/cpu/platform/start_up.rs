@@ -59,7 +59,7 @@ static ON_LOAD: extern "C" fn() = {
         start_up();
         super::room::prepare();
         // It takes a lock the first time, which a `fork` could catch held.
-        fearless_simd::Level::new();
+        _ = fearless_simd::Level::new();
     }
     on_load
 };

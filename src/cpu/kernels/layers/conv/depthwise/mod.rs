@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use crate::base::error::Result;
 use crate::base::settings::shape::{Axis, MAX_AXES, Sweep};
-use crate::cpu::engines::parallel::{piece, pieces};
+use crate::cpu::engines::parallel::piece;
 use crate::cpu::engines::workspace;
 use crate::cpu::gemm::even_step;
 use crate::cpu::grid::{Access, Grid, GridMut, Row, RowMut};
